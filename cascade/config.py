@@ -60,6 +60,7 @@ class Config(BaseModel):
     lowercase: bool = True
     max_length: Annotated[int, Field(ge=32)] = 512
     max_windows: _Count = 8
+    passages: Literal["auto", True, False] = "auto"
     lexical: bool = True
     temperature: bool = True
 

@@ -21,6 +21,7 @@ lowercase: false
 freeze_embeddings: false
 attention_dropout: 0.1
 max_windows: 1
+passages: false
 lexical: false
 temperature: false
 calibration_size: 0

@@ -15,6 +15,7 @@ def test_paper_config_is_the_papers_recipe_with_our_additions_off():
     assert (paper.order, paper.decoding) == (("type", "site", "severity"), "greedy")
     assert paper.encoder == Config().encoder == "PlanTL-GOB-ES/bsc-bio-ehr-es"
     assert (paper.lexical, paper.temperature) == (False, False)
+    assert paper.passages is False
     assert (paper.max_windows, paper.calibration_size) == (1, 0)
 
 
@@ -36,6 +37,7 @@ def test_assignments_are_yaml_and_win_over_the_file():
         (["epoch=3"], "Unknown setting epoch. Did you mean epochs?"),
         (["self=1"], "Unknown setting self"),
         (["split_column=2024-13-45"], "Put it in quotes"),
+        (["passages=64"], "passages: Input should be 'auto', True or False, not 64"),
         (["epochs"], "expected KEY=VALUE"),
         (["epochs=0"], "epochs: Input should be greater than or equal to 1, not 0"),
         (["order=[type"], "--set order, line 1: not valid YAML"),

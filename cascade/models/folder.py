@@ -67,7 +67,7 @@ def load_architecture(folder: Path, manifest: Manifest, hardware: Hardware) -> C
     """Build the networks from the library's own classes, so no code in the folder can run."""
     components = manifest.components
     tree = RelationTree(manifest.diseases, manifest.order)
-    tokenizer = NoteTokenizer(_load_tokenizer(folder), components.reading)
+    tokenizer = NoteTokenizer(_load_tokenizer(folder), components.reading, components.passages)
     config = AutoConfig.from_pretrained(
         required_file(folder, ENCODER_CONFIG).parent, local_files_only=True, trust_remote_code=False
     )

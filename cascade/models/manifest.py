@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from cascade.errors import CascadeError
 from cascade.models.calibration import Blend, Temperature
-from cascade.models.tokens import Reading
+from cascade.models.tokens import Passages, Reading
 from cascade.models.tree import Disease
 
 FORMAT_VERSION = 1
@@ -35,6 +35,7 @@ class Components(BaseModel, extra="forbid"):
     """An absent component is off. An unknown one is refused, as ignoring it would mispredict."""
 
     reading: Reading
+    passages: Passages | None = None
     chain: ChainComponent | None = None
     fused: FusedComponent | None = None
     anonymizer: AnonymizerComponent | None = None

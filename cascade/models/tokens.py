@@ -24,6 +24,12 @@ class Reading(BaseModel, frozen=True):
     max_windows: int
 
 
+class Passages(BaseModel, frozen=True):
+    """What is read of a note is cut into windows that hold at most this many of its tokens."""
+
+    tokens: int
+
+
 class Window(NamedTuple):
     ids: np.ndarray
     # Where the second text's token type starts; the window's length if it has none.
@@ -41,11 +47,14 @@ class _Frame(NamedTuple):
 class NoteTokenizer:
     """Tokenizes a note once, then frames it for any stage. Only the note is ever cut."""
 
-    def __init__(self, tokenizer: Tokenizer, reading: Reading) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, reading: Reading, passages: Passages | None = None
+    ) -> None:
         tokenizer.no_truncation()
         tokenizer.no_padding()
         self.backend = tokenizer
         self.reading = reading
+        self.passages = passages
         added = tokenizer.get_added_tokens_decoder().values()
         self._special = [token.content for token in added if token.special]
         self._frames: dict[Prefix, _Frame] = {}
@@ -56,22 +65,30 @@ class NoteTokenizer:
         return [np.array(encoding.ids, dtype=np.int32) for encoding in encodings]
 
     def windows(self, note: np.ndarray, prefix: Prefix = ()) -> list[Window]:
-        """The note in evenly sized windows, each followed by the relations in `prefix`."""
+        """The note's pieces, each followed by the relations in `prefix`."""
         frame = self._frame(prefix)
+        pieces = self.pieces(note, prefix)
+        framed = (np.concatenate([frame.before, piece, frame.after]) for piece in pieces)
+        return [Window(ids, len(ids) - frame.second_length) for ids in framed]
+
+    def pieces(self, note: np.ndarray, prefix: Prefix = ()) -> list[np.ndarray]:
+        """What is read of the note, in evenly sized pieces that overlap."""
         note = note[: self.capacity(prefix)]
-        room, overlap = self._room(prefix)
+        room = self._room(prefix)
+        if self.passages:
+            room = min(room, self.passages.tokens)
+        overlap = _overlap(room)
         count = max(1, math.ceil((len(note) - overlap) / (room - overlap)))
         size = math.ceil((len(note) + (count - 1) * overlap) / count)
         starts = (number * (size - overlap) for number in range(count))
-        framed = (np.concatenate([frame.before, note[s : s + size], frame.after]) for s in starts)
-        return [Window(ids, len(ids) - frame.second_length) for ids in framed]
+        return [note[start : start + size] for start in starts]
 
     def capacity(self, prefix: Prefix = ()) -> int:
         """How many of a note's tokens are read."""
-        room, overlap = self._room(prefix)
-        return overlap + self.reading.max_windows * (room - overlap)
+        room = self._room(prefix)
+        return room + (self.reading.max_windows - 1) * (room - _overlap(room))
 
-    def _room(self, prefix: Prefix) -> tuple[int, int]:
+    def _room(self, prefix: Prefix) -> int:
         frame = self._frame(prefix)
         room = self.reading.window - len(frame.before) - len(frame.after)
         if room < 1:
@@ -79,7 +96,7 @@ class NoteTokenizer:
                 f"The relations '{describe(prefix)}' fill a window of {self.reading.window} "
                 "tokens. Raise max_length, or shorten them in the relation table."
             )
-        return room, min(OVERLAP, room // 4)
+        return room
 
     def _frame(self, prefix: Prefix) -> _Frame:
         if prefix not in self._frames:
@@ -98,3 +115,7 @@ class NoteTokenizer:
         for token in self._special:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
+
+
+def _overlap(room: int) -> int:
+    return min(OVERLAP, room // 4)

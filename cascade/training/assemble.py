@@ -64,7 +64,9 @@ def _write_encoder(job: Job, order: Sequence[str], folder: Path) -> None:
 
 def _manifest(job: Job, config: Config) -> Manifest:
     split = job.corpus.split
-    components = Components(reading=job.tokenizer.reading, anonymizer=split.anonymizer)
+    components = Components(
+        reading=job.tokenizer.reading, passages=job.tokenizer.passages, anonymizer=split.anonymizer
+    )
     if job.is_fused(config.order):
         components.fused = FusedComponent(max_queries=config.max_queries)
     else:

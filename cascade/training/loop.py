@@ -20,6 +20,7 @@ from cascade.models.network import Network, pool_windows
 from cascade.models.tokens import Window
 from cascade.records.atomic import atomic_file
 from cascade.training.dropout import quicken_dropout
+from cascade.training.passages import draw_passages
 from cascade.training.processes import merge_shares, new_accelerator, on_first_process, own_share
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,13 @@ History = list[dict[str, float | None]]
 class Example:
     windows: list[Window]
     target: int
+    # For a training note in passages: the windows' places, the most telling first.
+    ranking: list[int] | None = None
+
+    def for_epoch(self, random: np.random.Generator) -> "Example":
+        if self.ranking is None:
+            return self
+        return Example([self.windows[i] for i in draw_passages(self.ranking, random)], self.target)
 
     @property
     def width(self) -> int:
@@ -176,6 +184,7 @@ def plan_batches(
 ) -> list[list[Example]]:
     """Batches of similar length in a random order, the same in every process."""
     random = np.random.default_rng(seed)
+    examples = [example.for_epoch(random) for example in examples]
     lengths = np.array([sum(len(window.ids) for window in e.windows) for e in examples])
     order = np.argsort(lengths * random.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE, len(lengths)))
     batches = np.array_split(order, math.ceil(len(order) / size))

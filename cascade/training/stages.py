@@ -4,7 +4,7 @@ import gc
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from cascade.config import Config
 from cascade.models.encoders import Pretrained, longest_window
 from cascade.models.fused import FusedNetwork
 from cascade.models.hardware import Hardware, advising_on_memory
+from cascade.models.lexical import LexicalExpert
 from cascade.models.network import Network
 from cascade.models.scores import DISEASE
 from cascade.models.tokens import NoteTokenizer, Reading
@@ -26,6 +27,7 @@ from cascade.models.tree import Prefix, RelationTree
 from cascade.records.atomic import atomic_file
 from cascade.training.corpus import Corpus
 from cascade.training.loop import Example, History, Loop
+from cascade.training.passages import choose_passages, rank_passages
 from cascade.training.processes import on_first_process, processes, training_precision
 from cascade.training.splits import TRAIN, VALIDATION
 
@@ -61,16 +63,30 @@ class Job:
         self.folder = folder
         window = min(config.max_length, longest_window(encoder.config))
         reading = Reading(lowercase=config.lowercase, window=window, max_windows=config.max_windows)
-        self.tokenizer = NoteTokenizer(encoder.tokenizer, reading)
+        self._in_windows = NoteTokenizer(encoder.tokenizer, reading)
+
+    @cached_property
+    def tokenizer(self) -> NoteTokenizer:
+        passages = choose_passages(self.config, self.tokens[TRAIN])
+        if passages:
+            logger.info("Notes are read in passages of %d tokens (see passages).", passages.tokens)
+        return NoteTokenizer(self.encoder.tokenizer, self._in_windows.reading, passages)
+
+    @cached_property
+    def guide(self) -> LexicalExpert:
+        """Finds the training notes' telling passages. It is no part of the model."""
+        texts = [note.text for note in self.corpus.kept(TRAIN)]
+        labels = [disease.label for disease in self.corpus.diseases]
+        return LexicalExpert.fit(texts, self.corpus.targets(TRAIN), labels)
 
     @cached_property
     def tokens(self) -> dict[str, list[np.ndarray]]:
         """The train and validation notes, tokenized once for all stages."""
         tokens = {
-            part: _tokenize([note.text for note in self.corpus.kept(part)], self.tokenizer)
+            part: _tokenize([note.text for note in self.corpus.kept(part)], self._in_windows)
             for part in _LEARNED_PARTS
         }
-        capacity = self.tokenizer.capacity()
+        capacity = self._in_windows.capacity()
         if cut := sum(len(note) > capacity for note in tokens[TRAIN]):
             logger.warning("Training notes cut at %d tokens (see max_windows): %d.", capacity, cut)
         return tokens
@@ -162,17 +178,21 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
 
 
 def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Example]:
-    paths = [tree.paths[disease] for disease in job.corpus.targets(part)]
+    notes, diseases = job.tokens[part], job.corpus.targets(part)
+    paths = [tree.paths[disease] for disease in diseases]
     contexts: list[Prefix] = [path[:depth] for path in paths]
     if job.config.architecture == "fused":
         contexts = [()] * len(paths)
     elif job.config.context == "predicted" and depth:
         earlier = [train_stage(job, *place) for place in job.places(tree.targets[:depth])[:-1]]
         contexts = list(zip(*(stage.guesses[part] for stage in earlier), strict=True))
+    rankings: Iterable[list[int] | None] = [None] * len(notes)
+    if part == TRAIN and job.tokenizer.passages:
+        rankings = rank_passages(job.guide, job.tokenizer, notes, contexts, diseases)
     column = {value: place for place, value in enumerate(tree.classes[depth])}
     return [
-        Example(job.tokenizer.windows(note, context), column[path[depth]])
-        for note, context, path in zip(job.tokens[part], contexts, paths, strict=True)
+        Example(job.tokenizer.windows(note, context), column[path[depth]], ranking)
+        for note, context, path, ranking in zip(notes, contexts, paths, rankings, strict=True)
     ]
 
 

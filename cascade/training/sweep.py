@@ -4,7 +4,7 @@ import json
 import logging
 import shutil
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -67,6 +67,7 @@ def sweep(
     check_k(k)
     on_first_process(lambda: _check_destination(out, overwrite))
     with open_workspace(out) as workspace:
+        plan = replace(plan, base=workspace.as_begun(plan.base))
         corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
         encoders = _each_or_its_error(plan.grid["encoder"], Pretrained)
         runner = Runner(plan, corpora, encoders, workspace.folder, k, oracle)

@@ -80,6 +80,7 @@ def _train_into(
 ) -> Cascade:
     on_first_process(lambda: layout.check_destination(out, overwrite))
     with open_workspace(out) as workspace:
+        config = workspace.as_begun(config)
         corpus = on_first_process(lambda: prepare_corpus(notes, config, read))
         encoder = Pretrained(config.encoder)
         workspace.claim(run_identity(corpus, config, encoder))

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from cascade.config import Config
 from cascade.errors import CascadeError
 from cascade.records.atomic import atomic_file
 from cascade.training.processes import on_first_process, processes
@@ -31,18 +32,29 @@ class Workspace:
         """Record what this run is, or check that the run to be resumed was the same."""
         on_first_process(lambda: self._claim({"format_version": FORMAT_VERSION, **identity}))
 
+    def as_begun(self, config: Config) -> Config:
+        """A run from a release that had no passages goes on without them, as its stages expect."""
+        before = on_first_process(self._unfinished_run)
+        if before is not None and "passages" not in before and config.passages == "auto":
+            return config.replace(passages=False)
+        return config
+
     def has_progress(self) -> bool:
         return any(path.is_file() for path in self.folder.glob("*/**/[!.]*"))
 
-    def _claim(self, identity: dict[str, Any]) -> None:
+    def _unfinished_run(self) -> dict[str, Any] | None:
         path = self.folder / _IDENTITY
+        return json.loads(path.read_bytes()) if path.is_file() and self.has_progress() else None
+
+    def _claim(self, identity: dict[str, Any]) -> None:
         text = json.dumps(identity, indent=1)
-        if not (path.is_file() and self.has_progress()):
-            with atomic_file(path) as draft:
+        before = self._unfinished_run()
+        if before is None:
+            with atomic_file(self.folder / _IDENTITY) as draft:
                 draft.write_text(text, encoding="utf-8")
             return
-        before = json.loads(path.read_bytes())
-        # A key that only a later release knows says nothing about the earlier run.
+        before.setdefault("passages", False)
+        # Any other key that only a later release knows says nothing about the earlier run.
         changed = [key for key, now in json.loads(text).items() if before.get(key, now) != now]
         if changed:
             raise CascadeError(

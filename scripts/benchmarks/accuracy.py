@@ -29,6 +29,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "single": {"order": []},
     "chain": {},
     "first-window": {"architecture": "fused", "max_windows": 1},
+    "first-passages": {"architecture": "fused", "max_windows": 1, "passages": True},
 }
 SVM = "TF-IDF SVM"
 RAW_SVM = "TF-IDF SVM, not anonymized"
@@ -39,6 +40,7 @@ PAIRS = [
     ("fused, bare", "chain, greedy"),
     ("fused, bare", "single, bare"),
     ("fused, bare", "first-window, bare"),
+    ("fused, bare", "first-passages, bare"),
     ("fused, blended", "first-window, blended"),
     ("fused, blended", "fused, lexical alone"),
     ("fused, blended", RAW_SVM),

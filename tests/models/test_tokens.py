@@ -8,13 +8,13 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from cascade import CascadeError
 from cascade.models.encoders import Pretrained, longest_window
-from cascade.models.tokens import NoteTokenizer, Reading
+from cascade.models.tokens import NoteTokenizer, Passages, Reading
 from tests.support.toy import tiny_encoder
 
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 
 
-def sentencepiece(window=512, max_windows=8, lowercase=True):
+def sentencepiece(window=512, max_windows=8, lowercase=True, passages=None):
     """Like XLM-R's tokenizer, it has its special tokens in the model's own vocabulary."""
     letters = [(letter, -5.0) for letter in "▁<>/abcdefghijklmnopqrstuvwxyzáéñ,\u0301"]
     backend = Tokenizer(models.Unigram([(token, 0.0) for token in SPECIAL] + letters, unk_id=3))
@@ -26,7 +26,7 @@ def sentencepiece(window=512, max_windows=8, lowercase=True):
         special_tokens=[("<s>", 0), ("</s>", 2)],
     )
     reading = Reading(lowercase=lowercase, window=window, max_windows=max_windows)
-    return NoteTokenizer(backend, reading)
+    return NoteTokenizer(backend, reading, passages)
 
 
 def test_a_short_note_is_framed_as_the_tokenizer_frames_a_pair():
@@ -47,6 +47,17 @@ def test_windows_cover_the_note_up_to_the_cap_and_all_keep_the_relations(length,
     assert all(len(w.ids) <= 64 and w.ids[-len(ending) :].tolist() == ending for w in windows)
     read = {token for window in windows for token in window.ids if token >= 1000}
     assert read == set(note[: tokenizer.capacity(("piel",))])
+
+
+@given(length=st.integers(0, 700), window=st.integers(32, 200), tokens=st.integers(4, 64))
+def test_passages_cover_just_what_windows_would(length, window, tokens):
+    note = np.arange(1000, 1000 + length, dtype=np.int32)
+    whole = sentencepiece(window, max_windows=3).pieces(note, ("piel",))
+    tokenizer = sentencepiece(window, max_windows=3, passages=Passages(tokens=tokens))
+    pieces = tokenizer.pieces(note, ("piel",))
+    assert set(np.concatenate(pieces)) == set(np.concatenate(whole))
+    assert all(min(length, 1) <= len(piece) <= tokens for piece in pieces)
+    assert all(len(w.ids) <= window for w in tokenizer.windows(note, ("piel",)))
 
 
 @given(st.lists(st.sampled_from([*SPECIAL, "</S>", "<", "s>", "/", " ", "a"])).map("".join))

@@ -43,6 +43,17 @@ def toy_notes(per_class=20, seed=0):
     return draw.sample(list(rows.values()), len(rows))
 
 
+def long_notes(per_class, seed=0):
+    """Rows of 900 filler words, and somewhere among them the one phrase that gives the label away."""
+    draw = random.Random(seed)
+    rows = []
+    for label, word in [("psoriasis", "placas"), ("acné", "comedones")] * per_class:
+        words = draw.choices(FILLER, k=900)
+        words.insert(draw.randrange(len(words)), " ".join([word] * 12))
+        rows.append({"text": " ".join(words), "label": label})
+    return rows
+
+
 def write_jsonl(path, rows):
     lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     Path(path).write_text("".join(lines), encoding="utf-8")

@@ -88,8 +88,9 @@ def test_a_half_precision_encoder_of_each_family_trains_on_full_windows(
     assert len(model.predict(["zona " * 510, "zona " * 5000])[1].suggestions) == 2
 
 
+@pytest.mark.parametrize("passages", [True, False])
 @pytest.mark.parametrize("architecture", ["chain", "fused"])
-def test_a_deciding_word_past_token_512_is_read(single, architecture, caplog):
+def test_a_deciding_word_past_token_512_is_read(single, architecture, passages, caplog):
     draw = random.Random(0)
 
     def long_notes(count):
@@ -98,7 +99,7 @@ def test_a_deciding_word_past_token_512_is_read(single, architecture, caplog):
 
     notes, new = list(long_notes(16)), list(long_notes(8))
     settings = {**single, "architecture": architecture, "order": ["type"], "lexical": False}
-    settings |= {"batch_size": 4, "epochs": 6}
+    settings |= {"batch_size": 4, "epochs": 6, "passages": passages}
     assert evaluate(train(notes, settings), new).metrics["accuracy"] == 1
     cut = train(notes, {**settings, "max_windows": 1})
     assert "Training notes cut at 510 tokens" in caplog.text

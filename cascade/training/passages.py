@@ -1,0 +1,52 @@
+"""Learning from long notes: when to read them in passages, and which of those to learn from.
+
+A few words decide a long note. Averaged with thousands of others they leave too faint a trace for
+a few hundred notes to teach, so each update takes the passages that are likeliest to hold them.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cascade.config import Config
+from cascade.models.lexical import LexicalExpert
+from cascade.models.tokens import NoteTokenizer, Passages
+from cascade.models.tree import Prefix
+
+PASSAGE_TOKENS = 64
+# What an epoch takes of a note: its most telling passages, and others drawn at random. Those teach
+# the network to say little where there is little, as most passages are like that when it predicts.
+TELLING, DRAWN = 2, 2
+LONG_NOTE_TOKENS = 256
+_NOTES_AT_A_TIME = 256
+
+
+def choose_passages(config: Config, notes: Sequence[np.ndarray]) -> Passages | None:
+    """One way of reading for all of a model's notes, so that it predicts as it was trained."""
+    wanted = config.passages
+    if wanted == "auto":
+        are_long = np.median([len(note) for note in notes]) > LONG_NOTE_TOKENS
+        wanted = config.max_windows > 1 and bool(are_long)
+    return Passages(tokens=PASSAGE_TOKENS) if wanted else None
+
+
+def rank_passages(
+    guide: LexicalExpert,
+    tokenizer: NoteTokenizer,
+    notes: Sequence[np.ndarray],
+    prefixes: Sequence[Prefix],
+    diseases: Sequence[int],
+) -> Iterator[list[int]]:
+    """The places of each note's passages, from the one that points most to its own disease."""
+    for start in range(0, len(notes), _NOTES_AT_A_TIME):
+        chunk = slice(start, start + _NOTES_AT_A_TIME)
+        pieces = list(map(tokenizer.pieces, notes[chunk], prefixes[chunk]))
+        texts = tokenizer.backend.decode_batch([ids.tolist() for note in pieces for ids in note])
+        by_note = np.split(guide.margins(texts), np.cumsum([len(note) for note in pieces])[:-1])
+        for margins, disease in zip(by_note, diseases[chunk], strict=True):
+            yield np.argsort(-margins[:, disease], kind="stable").tolist()
+
+
+def draw_passages(ranking: Sequence[int], random: np.random.Generator) -> list[int]:
+    """The places of the passages that one epoch learns from, in the note's own order."""
+    return sorted([*ranking[:TELLING], *random.permutation(ranking[TELLING:])[:DRAWN].tolist()])
