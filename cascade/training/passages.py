@@ -17,6 +17,7 @@ PASSAGE_TOKENS = 64
 # What an epoch takes of a note: its most telling passages, and others drawn at random. Those teach
 # the network to say little where there is little, as most passages are like that when it predicts.
 TELLING, DRAWN = 2, 2
+# At this length, passages and whole windows learn about equally well.
 LONG_NOTE_TOKENS = 256
 _NOTES_AT_A_TIME = 256
 

@@ -28,6 +28,15 @@ def test_a_version_1_model_predicts_as_it_did(architecture):
     assert model._has_seen(notes) == [True, False]
 
 
+def test_a_version_1_model_that_reads_passages_predicts_as_it_did():
+    model = Cascade.load(DATA / "v1-passages", precision="fp32")
+    texts = ["placas " * 8 + "zona leve " * 40, "piel zona " * 300 + "comedones " * 12]
+    texts[1] += "control " * 100
+    second = [prediction.suggestions[1] for prediction in model.predict(texts)]
+    assert [suggestion.label for suggestion in second] == ["acné", "psoriasis"]
+    assert [s.probability for s in second] == pytest.approx([1.1474e-3, 3.146e-4], rel=1e-2)
+
+
 def test_a_version_1_config_keeps_every_setting():
     written = yaml.safe_load((DATA / "v1-config.yaml").read_bytes())
     written |= {key: str(DATA / written[key]) for key in ("lists", "label_map", "relations")}

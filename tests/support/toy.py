@@ -44,7 +44,7 @@ def toy_notes(per_class=20, seed=0):
 
 
 def long_notes(per_class, seed=0):
-    """Rows of 900 filler words, and somewhere among them the one phrase that gives the label away."""
+    """Rows of 900 filler words, with one phrase somewhere that gives the label away."""
     draw = random.Random(seed)
     rows = []
     for label, word in [("psoriasis", "placas"), ("acné", "comedones")] * per_class:
