@@ -1,7 +1,7 @@
 """Windows packed into tensors, with little padding."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,22 @@ def pack(windows: Sequence[Window], device: torch.device) -> Batch:
         tensor = tensor.pin_memory()
     tensor = tensor.to(device, non_blocking=True)
     return Batch(tensor[0], tensor[1], tensor[2].bool())
+
+
+def distinct_windows(windows: Iterable[Window]) -> tuple[list[Window], list[int]]:
+    """Each different window once, and the place among those of every window given.
+
+    The copies of a note that a search for reasons scores have most of their passages in common.
+    """
+    distinct: list[Window] = []
+    place_of: dict[tuple[bytes, int], int] = {}
+    places = []
+    for window in windows:
+        key = (window.ids.tobytes(), window.second_from)
+        places.append(place_of.setdefault(key, len(distinct)))
+        if places[-1] == len(distinct):
+            distinct.append(window)
+    return distinct, places
 
 
 def same_width_batches(windows: Sequence[Window], budget: int) -> Iterator[list[int]]:

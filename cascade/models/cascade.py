@@ -8,7 +8,7 @@ import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -209,9 +209,8 @@ class Cascade:
         confidence = float(probabilities[ranked[0]])
         reasons = None
         if request.explain:
-            reasons = find_reasons(
-                blank.text, ranked[0], confidence, lambda texts: self._score(texts).log_probs
-            )
+            score = partial(self._scorer.score_shortened, blank.text)
+            reasons = find_reasons(blank.text, ranked[0], confidence, score)
         return dataclasses.replace(
             blank,
             suggestions=[

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from cascade.models.attention import Packing
-from cascade.models.batches import Batch, pack, same_width_batches
+from cascade.models.batches import Batch, distinct_windows, pack, same_width_batches
 from cascade.models.encoders import first_position
 from cascade.models.tokens import Window
 
@@ -43,12 +43,12 @@ class Network(nn.Module):
     @torch.inference_mode()
     def infer(self, notes: Sequence[Sequence[Window]], batch_tokens: int) -> Tensor:
         """Logits of one note or more, on the CPU."""
-        windows = [window for note in notes for window in note]
+        windows, copies = distinct_windows(window for note in notes for window in note)
         plan = list(same_width_batches(windows, batch_tokens))
         device = self.head.weight.device
         logits = torch.cat([self(pack([windows[i] for i in places], device)) for places in plan])
         in_order = logits.cpu()[np.argsort(np.concatenate(plan))]
-        return pool_windows(in_order, [len(note) for note in notes])
+        return pool_windows(in_order[copies], [len(note) for note in notes])
 
     def _encode(self, present: Tensor, sees: Tensor, **inputs: Tensor) -> Tensor:
         """Every token's last state. A training batch mixes lengths, so a CPU skips its padding."""

@@ -17,6 +17,7 @@ from cascade.models.hardware import Hardware, advising_on_memory
 from cascade.models.lexical import LexicalExpert
 from cascade.models.manifest import Components, Manifest
 from cascade.models.scores import Scores
+from cascade.models.tokens import cut_like
 from cascade.models.tree import Prefix
 
 
@@ -48,7 +49,23 @@ class Scorer:
 
     def score(self, texts: Sequence[str]) -> Scores:
         """Scores for one anonymized text or more."""
+        return self._score(texts, self.architecture.tokenizer.encode(texts))
+
+    def score_shortened(self, whole: str, texts: Sequence[str]) -> np.ndarray:
+        """Log-probabilities for copies of a text that each lack a stretch of it."""
+        original, *notes = self.architecture.tokenizer.encode([whole, *texts])
+        if self.components.passages:
+            # Cut afresh, every passage would shift, which can outweigh what was removed.
+            notes = [cut_like(original, note) for note in notes]
+        return self._score(texts, notes).log_probs
+
+    def score_given(self, texts: Sequence[str], prefixes: Sequence[Prefix]) -> np.ndarray:
+        """Oracle mode, for the architecture alone."""
         notes = self.architecture.tokenizer.encode(texts)
+        with self._advice():
+            return _checked(self.architecture.score_given(notes, prefixes, self.batch_tokens))
+
+    def _score(self, texts: Sequence[str], notes: Sequence[np.ndarray]) -> Scores:
         with self._advice():
             scores = self.architecture.score(notes, self.batch_tokens)
         log_probs, parts = _checked(scores.log_probs).astype(np.float64), {}
@@ -60,12 +77,6 @@ class Scorer:
             log_probs = self.components.temperature.apply(log_probs)
         cut = [row for row, note in enumerate(notes) if len(note) > self.architecture.capacity]
         return dataclasses.replace(scores, log_probs=log_probs, parts=parts, cut=cut)
-
-    def score_given(self, texts: Sequence[str], prefixes: Sequence[Prefix]) -> np.ndarray:
-        """Oracle mode, for the architecture alone."""
-        notes = self.architecture.tokenizer.encode(texts)
-        with self._advice():
-            return _checked(self.architecture.score_given(notes, prefixes, self.batch_tokens))
 
     def _advice(self) -> AbstractContextManager[None]:
         return advising_on_memory(

@@ -14,6 +14,8 @@ from cascade.models.tree import Prefix, describe
 
 # Tokens that neighbouring windows share, so that no phrase is only ever read cut in two.
 OVERLAP = 32
+# Holds the place of a removed token while a note is cut. The encoder never sees it.
+_GAP = -1
 
 
 class Reading(BaseModel, frozen=True):
@@ -81,7 +83,8 @@ class NoteTokenizer:
         count = max(1, math.ceil((len(note) - overlap) / (room - overlap)))
         size = math.ceil((len(note) + (count - 1) * overlap) / count)
         starts = (number * (size - overlap) for number in range(count))
-        return [note[start : start + size] for start in starts]
+        pieces = (note[start : start + size] for start in starts)
+        return [piece[piece != _GAP] for piece in pieces]
 
     def capacity(self, prefix: Prefix = ()) -> int:
         """How many of a note's tokens are read."""
@@ -115,6 +118,14 @@ class NoteTokenizer:
         for token in self._special:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
+
+
+def cut_like(whole: np.ndarray, shortened: np.ndarray) -> np.ndarray:
+    """A note that lacks a stretch of `whole`, made to fall into the same pieces."""
+    shared = min(len(whole), len(shortened))
+    differ = np.flatnonzero(whole[:shared] != shortened[:shared])
+    gap = np.full(len(whole) - shared, _GAP, dtype=shortened.dtype)
+    return np.insert(shortened, differ[0] if len(differ) else shared, gap)
 
 
 def _overlap(room: int) -> int:

@@ -41,8 +41,7 @@ def comparison_verdict(metrics: Mapping[str, Any]) -> list[str]:
 
 
 def _changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple]:
-    pairs = {
-        name: (old["settings"].get(name), new["settings"].get(name))
-        for name in {**old["settings"], **new["settings"]}
-    }
+    # A model from before the setting existed has no passages.
+    before, after = ({"passages": False, **model["settings"]} for model in (old, new))
+    pairs = {name: (before.get(name), after.get(name)) for name in {**before, **after}}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}

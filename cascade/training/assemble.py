@@ -31,7 +31,7 @@ def assemble(job: Job, order: Sequence[str], folder: Path) -> Cascade:
 
     It runs in one process.
     """
-    config = job.config.replace(order=order)
+    config = job.config.replace(order=order, passages=bool(job.tokenizer.passages))
     _write_encoder(job, order, folder)
     _manifest(job, config).save(folder)
     job.corpus.split.seen.save(folder / layout.SEEN_NOTES)

@@ -4,16 +4,18 @@ A few words decide a long note. Averaged with thousands of others they leave too
 a few hundred notes to teach, so each update takes the passages that are likeliest to hold them.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cascade.config import Config
 from cascade.models.lexical import LexicalExpert
 from cascade.models.tokens import NoteTokenizer, Passages
 from cascade.models.tree import Prefix
 
-PASSAGE_TOKENS = 64
+logger = logging.getLogger(__name__)
+
+PASSAGES = Passages(tokens=64)
 # What an epoch takes of a note: its most telling passages, and others drawn at random. Those teach
 # the network to say little where there is little, as most passages are like that when it predicts.
 TELLING, DRAWN = 2, 2
@@ -22,13 +24,13 @@ LONG_NOTE_TOKENS = 256
 _NOTES_AT_A_TIME = 256
 
 
-def choose_passages(config: Config, notes: Sequence[np.ndarray]) -> Passages | None:
-    """One way of reading for all of a model's notes, so that it predicts as it was trained."""
-    wanted = config.passages
-    if wanted == "auto":
-        are_long = np.median([len(note) for note in notes]) > LONG_NOTE_TOKENS
-        wanted = config.max_windows > 1 and bool(are_long)
-    return Passages(tokens=PASSAGE_TOKENS) if wanted else None
+def need_passages(notes: Sequence[np.ndarray], max_windows: int) -> bool:
+    """What `passages=auto` means. It holds for all notes, so a model predicts as it was trained."""
+    median = float(np.median([len(note) for note in notes]))
+    needed = max_windows > 1 and median > LONG_NOTE_TOKENS
+    if needed:
+        logger.info("The median note has %d tokens, so notes are read in passages.", median)
+    return needed
 
 
 def rank_passages(

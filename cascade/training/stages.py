@@ -27,7 +27,7 @@ from cascade.models.tree import Prefix, RelationTree
 from cascade.records.atomic import atomic_file
 from cascade.training.corpus import Corpus
 from cascade.training.loop import Example, History, Loop
-from cascade.training.passages import choose_passages, rank_passages
+from cascade.training.passages import PASSAGES, need_passages, rank_passages
 from cascade.training.processes import on_first_process, processes, training_precision
 from cascade.training.splits import TRAIN, VALIDATION
 
@@ -67,9 +67,10 @@ class Job:
 
     @cached_property
     def tokenizer(self) -> NoteTokenizer:
-        passages = choose_passages(self.config, self.tokens[TRAIN])
-        if passages:
-            logger.info("Notes are read in passages of %d tokens (see passages).", passages.tokens)
+        wanted = self.config.passages
+        if wanted == "auto":
+            wanted = need_passages(self.tokens[TRAIN], self.config.max_windows)
+        passages = PASSAGES if wanted else None
         return NoteTokenizer(self.encoder.tokenizer, self._in_windows.reading, passages)
 
     @cached_property
@@ -114,7 +115,8 @@ def train_stage(job: Job, prefix: Sequence[str], target: str) -> Stage:
     """Train the stage that predicts `target` after the relations in `prefix`, unless it is done."""
     folder = job.stage_folder(prefix, target)
     if not on_first_process((folder / _STAGE_RECORD).is_file):
-        advice = f"Lower batch_tokens, which is now {job.config.batch_tokens}, then max_windows."
+        also = "" if job.tokenizer.passages else ", then max_windows"
+        advice = f"Lower batch_tokens, which is now {job.config.batch_tokens}{also}."
         with advising_on_memory(advice):
             _train(job, tuple(prefix), target, folder)
         # The network, its optimizer and accelerate's wrappers refer to one another.

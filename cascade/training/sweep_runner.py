@@ -32,6 +32,8 @@ class Runner:
 
     candidates: list[Candidate] = field(default_factory=list)
     winner: Candidate | None = None
+    # Settled by the first trial: with `auto`, two tokenizers could otherwise choose differently.
+    _passages: bool | None = None
     _winners_job: Job | None = None
     _winners_stages: set[Path] = field(default_factory=set)
     # Not kept on disk: a resumed sweep tries these again, as their cause may have been mended.
@@ -47,10 +49,7 @@ class Runner:
                     for order in self.plan.orders
                 ]
                 continue
-            jobs = [
-                Job(corpus, _bare(config), encoder, self.folder / f"{number}-seed-{config.seed}")
-                for config in cell
-            ]
+            jobs = [self._bare_job(corpus, config, encoder, number) for config in cell]
             for position, order in enumerate(self.plan.orders):
                 self._run_candidate(jobs, order, self.plan.orders[position + 1 :])
 
@@ -60,11 +59,20 @@ class Runner:
             error = next(t.error for c in self.candidates for t in c.trials if t.error)
             raise CascadeError(f"No trial finished with all its seeds. The first failure: {error}")
         bare, order, base = self._winners_job, self.winner.config.order, self.plan.base
-        config = bare.config.replace(lexical=base.lexical, temperature=base.temperature)
+        config = bare.config.replace(
+            lexical=base.lexical, temperature=base.temperature, passages=self._passages
+        )
         # They are there already, unless a seed that had failed has now made this one the winner.
         for place in bare.places(order):
             train_stage(bare, *place)
         return self.winner, Job(bare.corpus, config, bare.encoder, bare.folder)
+
+    def _bare_job(self, corpus: Corpus, config: Config, encoder: Pretrained, cell: int) -> Job:
+        passages = config.passages if self._passages is None else self._passages
+        bare = config.replace(lexical=False, temperature=False, passages=passages)
+        job = Job(corpus, bare, encoder, self.folder / f"{cell}-seed-{config.seed}")
+        self._passages = bool(job.tokenizer.passages)
+        return job
 
     def _run_candidate(self, jobs: Sequence[Job], order: Order, later: Sequence[Order]) -> None:
         needed_later = _stages(jobs, later)
@@ -129,10 +137,6 @@ class Runner:
         varied = [f"{key}={columns[key]}" for key, values in self.plan.grid.items() if values[1:]]
         name = ", ".join([columns["order"], *varied])
         logger.info("Trial %d of %d: %s", number, self.plan.trials, name)
-
-
-def _bare(config: Config) -> Config:
-    return config.replace(lexical=False, temperature=False)
 
 
 def _stages(jobs: Iterable[Job], orders: Sequence[Order]) -> set[Path]:

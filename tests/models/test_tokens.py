@@ -8,7 +8,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from cascade import CascadeError
 from cascade.models.encoders import Pretrained, longest_window
-from cascade.models.tokens import NoteTokenizer, Passages, Reading
+from cascade.models.tokens import NoteTokenizer, Passages, Reading, cut_like
 from tests.support.toy import tiny_encoder
 
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
@@ -58,6 +58,15 @@ def test_passages_cover_just_what_windows_would(length, window, tokens):
     assert set(np.concatenate(pieces)) == set(np.concatenate(whole))
     assert all(min(length, 1) <= len(piece) <= tokens for piece in pieces)
     assert all(len(w.ids) <= window for w in tokenizer.windows(note, ("piel",)))
+
+
+@given(length=st.integers(1, 400), start=st.integers(0, 400), removed=st.integers(0, 150))
+def test_a_removal_leaves_the_passages_where_they_were(length, start, removed):
+    tokenizer = sentencepiece(window=64, max_windows=4, passages=Passages(tokens=16))
+    whole = np.arange(1000, 1000 + length, dtype=np.int32)
+    shortened = np.delete(whole, slice(start, start + removed))
+    expected = [piece[np.isin(piece, shortened)].tolist() for piece in tokenizer.pieces(whole)]
+    assert [piece.tolist() for piece in tokenizer.pieces(cut_like(whole, shortened))] == expected
 
 
 @given(st.lists(st.sampled_from([*SPECIAL, "</S>", "<", "s>", "/", " ", "a"])).map("".join))

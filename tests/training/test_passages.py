@@ -1,18 +1,19 @@
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade import Cascade, CascadeError, Config, evaluate, sweep, train
+from cascade import Cascade, CascadeError, compare, evaluate, sweep, train
 from cascade.models.encoders import Pretrained
 from cascade.models.lexical import LexicalExpert
 from cascade.models.tokens import NoteTokenizer, Passages, Reading
-from cascade.training import passages
-from cascade.training.passages import choose_passages, draw_passages, rank_passages
-from tests.support.toy import FILLER, long_notes
+from cascade.training import passages, stages
+from cascade.training.passages import draw_passages, need_passages, rank_passages
+from tests.support.toy import FILLER, long_notes, tiny_encoder, toy_notes
 from tests.training.test_resume import interrupt_second_epoch, weights_of
 
 
@@ -23,18 +24,11 @@ def bare(quick):
 
 
 @pytest.mark.parametrize(
-    ("settings", "lengths", "expected"),
-    [
-        ({}, [20, 900, 900], True),
-        ({}, [20, 20, 5000], False),
-        ({"max_windows": 1}, [900], False),
-        ({"max_windows": 1, "passages": True}, [20], True),
-        ({"passages": False}, [900], False),
-    ],
+    ("lengths", "max_windows", "expected"),
+    [([20, 900, 900], 8, True), ([20, 20, 5000], 8, False), ([900], 1, False)],
 )
-def test_auto_goes_by_the_typical_note_and_leaves_a_cut_alone(settings, lengths, expected):
-    chosen = choose_passages(Config(**settings), [np.zeros(length) for length in lengths])
-    assert chosen == (Passages(tokens=64) if expected else None)
+def test_auto_goes_by_the_typical_note_and_leaves_a_cut_alone(lengths, max_windows, expected):
+    assert need_passages([np.zeros(length) for length in lengths], max_windows) is expected
 
 
 def test_the_passage_with_the_notes_own_disease_ranks_first(encoder, monkeypatch):
@@ -62,11 +56,40 @@ def test_every_epoch_takes_the_telling_passages_and_any_other_can_be_drawn(ranki
 )
 def test_one_phrase_anywhere_in_a_long_note_decides(tmp_path, bare, settings):
     model = train(long_notes(16), {**bare, **settings}, out=tmp_path / "model")
-    assert "passages of 64 tokens" in (model.folder / "README.md").read_text(encoding="utf-8")
+    assert model.manifest.settings["passages"] is True
+    assert "passages of up to 64 tokens" in (model.folder / "README.md").read_text(encoding="utf-8")
     assert not (model.folder / "weights" / "lexical.safetensors").exists()
     assert evaluate(model, long_notes(8, seed=1)).metrics["accuracy"] == 1
     short = model.predict(["placas", "comedones"])
     assert [prediction.suggestions[0].label for prediction in short] == ["psoriasis", "acné"]
+
+
+def test_the_reasons_are_not_lost_in_a_shift_of_the_passages(bare):
+    model = train(long_notes(16), {**bare, "lexical": True})
+    for prediction in model.predict(long_notes(6, seed=9), explain=True):
+        assert {"placas", "comedones"} & set(prediction.reasons[0].phrase.split())
+
+
+def test_a_sweep_reads_in_one_way_whatever_its_other_encoders_would_choose(
+    tmp_path, bare, monkeypatch
+):
+    answers = iter([True, False])
+    monkeypatch.setattr(stages, "need_passages", lambda *_: next(answers))
+    encoders = [bare["encoder"], str(tiny_encoder(tmp_path / "other", "bert"))]
+    settings = {**bare, "epochs": 1, "orders": [[]], "encoder": encoders}
+    result = sweep(long_notes(6), settings, out=tmp_path / "out")
+    assert list(answers) == [False]
+    assert Cascade.load(result.best).manifest.components.passages
+
+
+def test_a_comparison_shows_passages_only_where_the_reading_changed(tmp_path, bare):
+    data = Path(__file__).parents[1] / "models" / "data"
+    for name, notes, changed in [("short", toy_notes(6), False), ("long", long_notes(6), True)]:
+        new = train(notes, {**bare, "epochs": 1, "order": []})
+        compare(Cascade.load(data / "v1-fused"), new, toy_notes(3, seed=1), out=tmp_path / name)
+        page = (tmp_path / name / "report.html").read_text(encoding="utf-8")
+        assert ('<td>passages</td><td class="text">false</td>' in page) is changed
+        assert ('<td>passages</td><td class="text">null</td>' in page) is False
 
 
 def test_a_resumed_run_draws_the_passages_of_an_unbroken_one(tmp_path, bare, monkeypatch):
