@@ -29,6 +29,7 @@ def test_doubtful_notes_come_first_with_their_phrases_marked():
         assert page.locator(".id").all_inner_texts() == ["empty", "doubtful", "middling", "sure"]
         assert page.locator(".flag").count() == 2
         assert page.locator("mark").all_inner_texts() == ["<b>pústulas</b>", "cara"]
+        assert sorted(page.locator(".reasons q").all_inner_texts()) == ["<b>pústulas</b>", "cara"]
         last = page.inner_text("article >> nth=-1")
         assert all(part in last for part in ("<i>acné</i>", "90.0%", "site: cara", "sala: <3>"))
 
