@@ -17,7 +17,6 @@ from cascade.models.encoders import WORD_EMBEDDINGS
 from cascade.models.lexical import LexicalExpert
 from cascade.models.manifest import ChainComponent, Components, FusedComponent, Manifest
 from cascade.records.output import write_rows
-from cascade.training.corpus import Corpus
 from cascade.training.splits import CALIBRATION, PARTS, TRAIN, VALIDATION
 from cascade.training.stages import STAGE_WEIGHTS, Job, finished_stage
 
@@ -41,7 +40,7 @@ def assemble(job: Job, order: Sequence[str], folder: Path) -> Cascade:
     write_rows(rows, folder / layout.SPLIT)
 
     model = Cascade(folder, job.hardware, config.lists)
-    _fit_shared_steps(model, job.corpus, config)
+    _fit_shared_steps(model, job)
     if model._scorer.lexical:
         model._scorer.lexical.save(folder / layout.LEXICAL_WEIGHTS)
     model.manifest.save(folder)
@@ -90,8 +89,9 @@ def _manifest(job: Job, config: Config) -> Manifest:
     )
 
 
-def _fit_shared_steps(model: Cascade, corpus: Corpus, config: Config) -> None:
+def _fit_shared_steps(model: Cascade, job: Job) -> None:
     """Switch on the blend, the temperature and conformal sets, each fitted after those before."""
+    corpus, config = job.corpus, job.config
     scorer, components = model._scorer, model.manifest.components
     texts = {part: [note.text for note in corpus.kept(part)] for part in PARTS}
     targets = {part: corpus.targets(part) for part in PARTS}
@@ -100,8 +100,7 @@ def _fit_shared_steps(model: Cascade, corpus: Corpus, config: Config) -> None:
     if texts[VALIDATION] and (config.lexical or config.temperature):
         log_probs = scorer.score(texts[VALIDATION]).log_probs
         if config.lexical:
-            expert = LexicalExpert.fit(texts[TRAIN], targets[TRAIN], model.labels)
-            margins = expert.margins(texts[VALIDATION])
+            margins = job.train_expert.margins(texts[VALIDATION])
             blend = fit_blend(log_probs, margins, targets[VALIDATION])
             log_probs = blend.mix(log_probs, blend.lexical_log_probs(margins))
         if config.temperature:

@@ -74,8 +74,8 @@ class Job:
         return NoteTokenizer(self.encoder.tokenizer, self._in_windows.reading, passages)
 
     @cached_property
-    def guide(self) -> LexicalExpert:
-        """Finds the training notes' telling passages. It is no part of the model."""
+    def train_expert(self) -> LexicalExpert:
+        """Fitted on the training notes alone, to rank passages and weigh the blend. Not stored."""
         texts = [note.text for note in self.corpus.kept(TRAIN)]
         labels = [disease.label for disease in self.corpus.diseases]
         return LexicalExpert.fit(texts, self.corpus.targets(TRAIN), labels)
@@ -190,7 +190,7 @@ def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Examp
         contexts = list(zip(*(stage.guesses[part] for stage in earlier), strict=True))
     rankings: Iterable[list[int] | None] = [None] * len(notes)
     if part == TRAIN and job.tokenizer.passages:
-        rankings = rank_passages(job.guide, job.tokenizer, notes, contexts, diseases)
+        rankings = rank_passages(job.train_expert, job.tokenizer, notes, contexts, diseases)
     column = {value: place for place, value in enumerate(tree.classes[depth])}
     return [
         Example(job.tokenizer.windows(note, context), column[path[depth]], ranking)
