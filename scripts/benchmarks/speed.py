@@ -133,7 +133,9 @@ def time_prediction(bench: Bench, system: str) -> Measure:
 
 def stream_notes(bench: Bench, count: int) -> Measure:
     model = Cascade.load(bench.folder / "fused")
-    texts = itertools.islice(itertools.cycle(bench.texts), count)
+    # Rotated on each lap, as a model reads identical notes only once.
+    laps = (text[lap:] + text[:lap] for lap in itertools.count() for text in bench.texts)
+    texts = itertools.islice(laps, count)
     return timed(lambda _: collections.deque(model.stream(texts), maxlen=0), 1)
 
 
