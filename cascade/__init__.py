@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cascade.config import Config as Config
-    from cascade.enrichment import enrich as enrich
     from cascade.errors import CascadeError as CascadeError
     from cascade.evaluation.compare import compare as compare
     from cascade.evaluation.evaluate import evaluate as evaluate
-    from cascade.inspection import inspect_notes as inspect_notes
-    from cascade.models.cascade import Cascade as Cascade
-    from cascade.models.prediction import Prediction as Prediction
-    from cascade.records.note import ReadOptions as ReadOptions
-    from cascade.training.sweep import sweep as sweep
+    from cascade.inference.cascade import Cascade as Cascade
+    from cascade.inference.prediction import Prediction as Prediction
+    from cascade.labels.enrichment import enrich as enrich
+    from cascade.note import ReadOptions as ReadOptions
+    from cascade.training.inspection import inspect_notes as inspect_notes
+    from cascade.training.sweeps.sweep import sweep as sweep
     from cascade.training.train import train as train
 
 _HOMES = {
-    "Cascade": "cascade.models.cascade",
+    "Cascade": "cascade.inference.cascade",
     "CascadeError": "cascade.errors",
     "Config": "cascade.config",
-    "Prediction": "cascade.models.prediction",
-    "ReadOptions": "cascade.records.note",
+    "Prediction": "cascade.inference.prediction",
+    "ReadOptions": "cascade.note",
     "compare": "cascade.evaluation.compare",
-    "enrich": "cascade.enrichment",
+    "enrich": "cascade.labels.enrichment",
     "evaluate": "cascade.evaluation.evaluate",
-    "inspect_notes": "cascade.inspection",
-    "sweep": "cascade.training.sweep",
+    "inspect_notes": "cascade.training.inspection",
+    "sweep": "cascade.training.sweeps.sweep",
     "train": "cascade.training.train",
 }
 __all__ = list(_HOMES)

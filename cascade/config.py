@@ -9,7 +9,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cascade.errors import CascadeError
-from cascade.records.atomic import user_path
+from cascade.files import user_path
 
 DEFAULT_ENCODER = "PlanTL-GOB-ES/bsc-bio-ehr-es"
 SMALL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -23,7 +23,7 @@ _FILE_KEYS = ("relations", "lists", "label_map")
 
 
 class Config(BaseModel):
-    """Every setting of a training. docs/training.md describes each."""
+    """Every setting of a training. docs/reference/training.md describes each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from cascade import deidentify
-from cascade.deidentify import anonymize_notes, build_anonymizer
-from cascade.records.note import Note
+from cascade.deidentify import running as deidentify
+from cascade.deidentify.running import anonymize_notes, build_anonymizer
+from cascade.note import Note
 
 
 def endless_notes():

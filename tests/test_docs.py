@@ -14,7 +14,7 @@ from cascade.training import train as training
 from tests.support.toy import toy_notes
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def text_of(page):
@@ -34,7 +34,7 @@ def empty_folder(tmp_path, monkeypatch, encoder):
 
 
 def test_the_tutorial_runs(cli, empty_folder):
-    script = "".join(blocks("docs/tutorial.md", "sh")).replace("\\\n", "")
+    script = "".join(blocks("docs/tutorials/first-model.md", "sh")).replace("\\\n", "")
     assert SMALL_ENCODER in script
     shown = ""
     for line in script.splitlines():
@@ -54,13 +54,15 @@ def test_the_tutorial_runs(cli, empty_folder):
 def test_the_python_example_runs(empty_folder, capsys):
     lines = [f"{note['text']},{note['label']},{note['code']}" for note in toy_notes()]
     Path("notes.csv").write_text("\n".join(["text,label,code", *lines]), encoding="utf-8")
-    [example] = blocks("docs/python.md", "python")
+    [example] = blocks("docs/reference/python.md", "python")
     exec(example, {})
     assert capsys.readouterr().out.startswith("psoriasis L40 0.")
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"^\| `(\w+)` \|", text_of("docs/training.md"), re.MULTILINE))
+    documented = set(
+        re.findall(r"^\| `(\w+)` \|", text_of("docs/reference/training.md"), re.MULTILINE)
+    )
     assert documented == set(Config.model_fields) - {"format_version"}
 
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from cascade.inspection import Conflict, LabelCount, inspect_notes
+from cascade.training.inspection import Conflict, LabelCount, inspect_notes
 
 TABLE = """id;nota;diagnóstico;cie10;nhc;edad
 1;SECRETO uno;acné;L70.0;a;20

@@ -124,7 +124,7 @@ def test_a_model_folder_holds_what_the_docs_say(model):
     assert {path.name for path in model.iterdir()} == MODEL_FILES
     suffixes = {path.suffix for path in Machine.files(model)}
     assert suffixes == {".md", ".json", ".csv", ".html", ".safetensors"}
-    page = (ROOT / "docs/privacy.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/privacy.md").read_text(encoding="utf-8")
     assert [name for name in MODEL_FILES if f"`{name}" not in page] == []
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from cascade.cli.options import Lists, Notes, Output, with_read_options
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 Profile = Annotated[
     Literal["strict", "paper"], typer.Option(help="paper leaks names, and needs --lists.")
@@ -40,7 +40,7 @@ def command(
     read: ReadOptions,
 ) -> None:
     """Mask names, places, dates and numbers in notes. De-identified is not anonymous."""
-    from cascade.deidentify import anonymized_rows, build_anonymizer
+    from cascade.deidentify.running import anonymized_rows, build_anonymizer
     from cascade.records.notes import read_notes
     from cascade.records.output import write_rows
 

@@ -7,7 +7,7 @@ import typer
 
 from cascade.cli.anonymize import Allow, KeepMeasurements, Profile
 from cascade.cli.options import Lists, Notes, OutFolder, Output, with_read_options
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 command = typer.Typer(
     help="Measure the anonymizer's leaks on your own notes.", no_args_is_help=True
@@ -33,8 +33,8 @@ def sample(
     read: ReadOptions,
 ) -> None:
     """Anonymize a sample of the original notes, and write a sheet for each of two reviewers."""
-    from cascade.audit.sampling import write_sample
-    from cascade.deidentify import build_anonymizer
+    from cascade.deidentify.audit.sampling import write_sample
+    from cascade.deidentify.running import build_anonymizer
     from cascade.records.notes import read_notes
 
     reader = read_notes(notes, read)
@@ -60,7 +60,7 @@ def score(
     output: Output = None,
 ) -> None:
     """Give leak rates with 95% intervals, and the reviewers' agreement."""
-    from cascade.audit.scoring import find_sheets, score_sheets
+    from cascade.deidentify.audit.scoring import find_sheets, score_sheets
     from cascade.records.output import write_rows
 
     paths = find_sheets(sheets)

@@ -7,7 +7,7 @@ import typer
 
 from cascade.cli.options import Lists, Notes, OutFolder, with_read_options
 from cascade.cli.verdicts import TopK, conclude
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 _HEADLINE = ("notes", "seen_notes", "difference", "interval", "outcome")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from cascade.cli.options import Output
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 
 def _source(flag: str, text: str, metavar: str | None = None) -> Any:
@@ -62,9 +62,9 @@ def command(
     ] = False,
 ) -> None:
     """Give each diagnosis its type, site and severity, in a table to check and train with."""
-    from cascade.enrichment import enrich
+    from cascade.labels.enrichment import enrich
+    from cascade.labels.relation_table import review_row
     from cascade.records.output import write_rows
-    from cascade.records.relation_table import review_row
 
     read = ReadOptions(
         label_column=label_column,

@@ -6,7 +6,7 @@ import typer
 
 from cascade.cli.options import Lists, Model, Notes, OutFolder, with_read_options
 from cascade.cli.verdicts import Oracle, TopK, conclude
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 _HEADLINE = ("notes", "accuracy", "macro_f1", "top_k_accuracy", "accuracy_all_notes")
 

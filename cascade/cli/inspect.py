@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from cascade.cli.options import Notes, with_read_options
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 if TYPE_CHECKING:
-    from cascade.inspection import Inspection
+    from cascade.training.inspection import Inspection
 
 _LABELS_SHOWN = 100
 
@@ -34,8 +34,8 @@ def command(
     read: ReadOptions,
 ) -> None:
     """Show what was understood: columns, labels, lengths and duplicates. Prints no note."""
-    from cascade.inspection import inspect_notes
     from cascade.records.output import write_rows
+    from cascade.training.inspection import inspect_notes
 
     found = inspect_notes(
         notes,

@@ -21,6 +21,6 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the official lists of names, towns, hospitals and frequent words."""
-    from cascade.records.list_downloads import fetch_lists
+    from cascade.deidentify.list_downloads import fetch_lists
 
     fetch_lists(out, mirror=mirror)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 Notes = Annotated[
     str,

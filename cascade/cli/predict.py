@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from cascade.cli.options import Lists, Model, Notes, Output, with_read_options
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 
 @with_read_options
@@ -40,13 +40,13 @@ def command(
     read: ReadOptions,
 ) -> None:
     """Suggest the likeliest diagnoses for each note. -o FILE.html writes a review page."""
-    from cascade.models.prediction import Request
+    from cascade.inference.prediction import Request
 
     request = Request(k, coverage, min_confidence, explain)
 
-    from cascade.models.cascade import Cascade
-    from cascade.predicting import predict_to
-    from cascade.training.processes import processes
+    from cascade.inference.cascade import Cascade
+    from cascade.inference.output import predict_to
+    from cascade.processes import processes
 
     loaded = Cascade.load(
         model,

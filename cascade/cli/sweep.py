@@ -15,7 +15,7 @@ from cascade.cli.options import (
     with_read_options,
 )
 from cascade.cli.verdicts import Oracle, TopK, conclude
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Try every order of the relations, and keep the best. Run it again to resume."""
     from cascade.records.output import write_rows
-    from cascade.training.sweep_plan import load_plan
+    from cascade.training.sweeps.plan import load_plan
 
     plan = load_plan(config, assignments or ())
     speaks = os.environ.get("RANK", "0") == "0"
@@ -49,7 +49,7 @@ def command(
         return
 
     from cascade.reports.sweep_report import sweep_verdict
-    from cascade.training.sweep import sweep
+    from cascade.training.sweeps.sweep import sweep
 
     result = sweep(data, plan, out=out, overwrite=overwrite, k=k, oracle=oracle, read=read)
     if speaks:

@@ -14,7 +14,7 @@ from cascade.cli.options import (
 )
 from cascade.cli.verdicts import conclude
 from cascade.console import is_first_process
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from cascade.config import SMALL_ENCODER, load_config
 from cascade.demo.notes import synthetic_notes
 from cascade.errors import CascadeError
 from cascade.evaluation.assess import METRICS, REPORT
-from cascade.models.cascade import Cascade
+from cascade.inference.cascade import Cascade
 from cascade.models.folder import check_destination
 from cascade.records.notes import read_notes
 from cascade.records.output import write_rows

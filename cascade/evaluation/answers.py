@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cascade.errors import CascadeError
-from cascade.records.labels import label_key
-from cascade.records.note import Note
+from cascade.labels.spelling import label_key
+from cascade.note import Note
 
 # In place of a label's index: a true label that the model lacks, or no suggestion at all.
 NONE = -1

@@ -15,12 +15,12 @@ from cascade.evaluation.baselines import MAJORITY, majority_scores, tfidf_scores
 from cascade.evaluation.bootstrap import paired_difference, share_interval
 from cascade.evaluation.metrics import classification_metrics
 from cascade.models.scores import Scores
-from cascade.records.note import Note
+from cascade.note import Note
 from cascade.records.output import write_rows
 from cascade.reports.model_report import describe_model, model_report
 
 if TYPE_CHECKING:
-    from cascade.models.cascade import Cascade
+    from cascade.inference.cascade import Cascade
 
 logger = logging.getLogger(__name__)
 

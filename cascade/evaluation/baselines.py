@@ -23,7 +23,7 @@ from sklearn.pipeline import make_union
 from sklearn.svm import LinearSVC
 
 from cascade.evaluation.answers import AnswerKey
-from cascade.records.note import Note
+from cascade.note import Note
 
 logger = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from cascade.evaluation.answers import AnswerKey, texts_of
 from cascade.evaluation.assess import REPORT, figures, write_json
 from cascade.evaluation.bootstrap import paired_difference
 from cascade.evaluation.inputs import ModelSource, as_model, check_k, check_out, labelled
-from cascade.models.cascade import Cascade
-from cascade.records.atomic import atomic_folder
-from cascade.records.labels import label_key
-from cascade.records.note import Note, ReadOptions
+from cascade.files import atomic_folder
+from cascade.inference.cascade import Cascade
+from cascade.labels.spelling import label_key
+from cascade.note import Note, ReadOptions
 from cascade.records.notes import NoteSource
 from cascade.reports.comparison_report import comparison_report
 from cascade.reports.model_report import describe_model

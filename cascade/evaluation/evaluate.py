@@ -7,10 +7,10 @@ from pathlib import Path
 from cascade.errors import CascadeError
 from cascade.evaluation.assess import METRICS, PREDICTIONS, REPORT, Evaluation, assess
 from cascade.evaluation.inputs import ModelSource, as_model, check_k, check_out, labelled
-from cascade.models.cascade import Cascade
+from cascade.files import atomic_folder
+from cascade.inference.cascade import Cascade
 from cascade.models.seen import text_key
-from cascade.records.atomic import atomic_folder
-from cascade.records.note import Note, ReadOptions
+from cascade.note import Note, ReadOptions
 from cascade.records.notes import NoteSource
 
 logger = logging.getLogger(__name__)

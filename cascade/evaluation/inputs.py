@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cascade.errors import CascadeError
-from cascade.models.cascade import Cascade
-from cascade.records.atomic import check_replaceable, user_path
-from cascade.records.note import Note
+from cascade.files import check_replaceable, user_path
+from cascade.inference.cascade import Cascade
+from cascade.note import Note
 
 logger = logging.getLogger(__name__)
 

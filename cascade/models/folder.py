@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from cascade.config import MAX_RELATIONS
 from cascade.errors import CascadeError
+from cascade.files import check_replaceable
 from cascade.models.chain import Chain
 from cascade.models.encoders import ENCODER_OPTIONS
 from cascade.models.fused import Fused, FusedNetwork
@@ -20,7 +21,6 @@ from cascade.models.manifest import MANIFEST, Manifest
 from cascade.models.network import Network
 from cascade.models.tokens import NoteTokenizer
 from cascade.models.tree import RelationTree
-from cascade.records.atomic import check_replaceable
 
 ENCODER_CONFIG = "encoder/config.json"
 TOKENIZER = "encoder/tokenizer.json"

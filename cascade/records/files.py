@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cascade.errors import CascadeError
-from cascade.records import frames, workbooks
+from cascade.note import ReadOptions
 from cascade.records.decoding import Sampled, choose_encoding, decode, open_text, read_lines
-from cascade.records.delimited import delimited_table, is_table
-from cascade.records.folders import NOTE_BYTES
-from cascade.records.hl7_messages import Message, parse_message, split_messages
-from cascade.records.hl7_table import HL7Table
-from cascade.records.json_files import json_items
-from cascade.records.mappings import mapping_table
-from cascade.records.note import ReadOptions
+from cascade.records.formats import frames, workbooks
+from cascade.records.formats.delimited import delimited_table, is_table
+from cascade.records.formats.folders import NOTE_BYTES
+from cascade.records.formats.hl7.messages import Message, parse_message, split_messages
+from cascade.records.formats.hl7.table import HL7Table
+from cascade.records.formats.json_files import json_items
+from cascade.records.formats.mappings import mapping_table
 from cascade.records.rows import BadRecord, Row, Table
 
 logger = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""The most that a reader accepts: far above real notes, and listed in docs/reading.md."""
+"""The most that a reader accepts: far above real notes, and listed in docs/reference/reading.md."""
 
 NOTE_CHARACTERS = 1_000_000
 LABEL_CHARACTERS = 500

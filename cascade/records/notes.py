@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cascade.errors import CascadeError
+from cascade.note import Note, ReadOptions
 from cascade.records import limits
 from cascade.records.cells import NestedText, name_key
 from cascade.records.column_names import ALL_NAMES, IDENTIFYING_NAMES
 from cascade.records.dates import DateError, DateParser
-from cascade.records.note import Note, ReadOptions
 from cascade.records.roles import ROLES, Roles, assign_roles, named_columns
 from cascade.records.rows import BadRecord, Record, Row, Skipped, Table, shown_name
 from cascade.records.tables import TableSource, open_table, python_items

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from cascade.errors import CascadeError
+from cascade.files import atomic_file, user_path
 from cascade.records import writers
-from cascade.records.atomic import atomic_file, user_path
 from cascade.records.cells import cell_text, to_json
 
 Flatten = Callable[[dict[str, Any]], dict[str, Any]]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from cascade.errors import CascadeError
+from cascade.note import ReadOptions
 from cascade.records.cells import name_key
 from cascade.records.column_names import USUAL_NAMES, role_of
 from cascade.records.grids import without_repeat_mark
-from cascade.records.note import ReadOptions
 from cascade.records.rows import Table
 
 ROLES = ("id", "label", "code", "patient", "date")

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from cascade.errors import CascadeError
-from cascade.records import files, folders, frames, hub
+from cascade.note import ReadOptions
+from cascade.records import files
 from cascade.records.cells import name_key
 from cascade.records.decoding import Sampled
-from cascade.records.hl7_table import HL7Table
-from cascade.records.mappings import Item, mapping_table
-from cascade.records.note import ReadOptions
+from cascade.records.formats import folders, frames, hub
+from cascade.records.formats.hl7.table import HL7Table
+from cascade.records.formats.mappings import Item, mapping_table
 from cascade.records.rows import Row, Table
 
 __all__ = ["Row", "Table", "TableSource", "read_table"]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from anonymize import Anonymized, Span
-from cascade.records.note import Note
+from cascade.note import Note
 from cascade.reports.page import render_page
 
 

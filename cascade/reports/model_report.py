@@ -9,7 +9,7 @@ from cascade.reports.page import render_page
 from cascade.reports.verdict import NAMES, model_verdict, order_name
 
 if TYPE_CHECKING:
-    from cascade.models.cascade import Cascade
+    from cascade.inference.cascade import Cascade
 
 _DESCRIBED = ("order", "settings", "versions", "data_fingerprint", "history", "dropped_classes")
 

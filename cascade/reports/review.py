@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from cascade.reports.page import render_page
 
 if TYPE_CHECKING:
-    from cascade.models.prediction import Prediction
+    from cascade.inference.prediction import Prediction
 
 
 def review_page(predictions: Iterable["Prediction"]) -> str:

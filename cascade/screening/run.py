@@ -11,7 +11,7 @@ from typing import Any, get_args
 from threadpoolctl import threadpool_limits
 
 from cascade.errors import CascadeError
-from cascade.records.atomic import atomic_folder, check_replaceable
+from cascade.files import atomic_folder, check_replaceable
 from cascade.screening import results as describe
 from cascade.screening.cohort import Cohort, read_cohort
 from cascade.screening.features import feature_matrix

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from cascade.errors import CascadeError
-from cascade.records.labels import label_key
+from cascade.labels.spelling import label_key
 from cascade.records.tables import read_table
 from cascade.screening.columns import Column
 from cascade.screening.numbers import is_missing, proven_marks, readings

@@ -10,9 +10,9 @@ import numpy as np
 from safetensors.torch import save
 
 from cascade.config import Config
+from cascade.inference.cascade import Cascade
 from cascade.models import folder as layout
 from cascade.models.calibration import Blend, fit_blend, fit_temperature
-from cascade.models.cascade import Cascade
 from cascade.models.encoders import WORD_EMBEDDINGS
 from cascade.models.lexical import LexicalExpert
 from cascade.models.manifest import ChainComponent, Components, FusedComponent, Manifest

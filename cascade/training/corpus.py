@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cascade.config import Config
-from cascade.deidentify import anonymize_notes, build_anonymizer, lists_fingerprint
-from cascade.enrichment import relations_for
+from cascade.deidentify.running import anonymize_notes, build_anonymizer, lists_fingerprint
 from cascade.errors import CascadeError
+from cascade.labels.enrichment import relations_for
+from cascade.labels.spelling import read_label_map, relabel
 from cascade.models.manifest import AnonymizerComponent
 from cascade.models.scores import DISEASE
 from cascade.models.seen import SeenNotes
 from cascade.models.tree import Disease
-from cascade.records.labels import read_label_map, relabel
-from cascade.records.note import Note, ReadOptions
+from cascade.note import Note, ReadOptions
 from cascade.records.notes import NoteSource, read_notes
 from cascade.training.splits import PARTS, TEST, TRAIN, assign_parts
 from ontology.results import UNKNOWN

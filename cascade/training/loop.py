@@ -15,13 +15,13 @@ from transformers import get_linear_schedule_with_warmup
 from cascade.config import Config
 from cascade.console import progress
 from cascade.errors import CascadeError
+from cascade.files import atomic_file
 from cascade.models.batches import pack, padded_length
 from cascade.models.network import Network, pool_windows
 from cascade.models.tokens import Window
-from cascade.records.atomic import atomic_file
+from cascade.processes import merge_shares, new_accelerator, on_first_process, own_share
 from cascade.training.dropout import quicken_dropout
 from cascade.training.passages import draw_passages
-from cascade.training.processes import merge_shares, new_accelerator, on_first_process, own_share
 
 logger = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from cascade.config import Config
 from cascade.errors import CascadeError
+from cascade.labels.spelling import label_key
 from cascade.models.seen import text_key
-from cascade.records.labels import label_key
-from cascade.records.note import Note
+from cascade.note import Note
 
 logger = logging.getLogger(__name__)
 

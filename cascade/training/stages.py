@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from safetensors.torch import save
 
 from cascade.config import Config
+from cascade.files import atomic_file
 from cascade.models.encoders import Pretrained, longest_window
 from cascade.models.fused import FusedNetwork
 from cascade.models.hardware import Hardware, advising_on_memory
@@ -24,11 +25,10 @@ from cascade.models.network import Network
 from cascade.models.scores import DISEASE
 from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.models.tree import Prefix, RelationTree
-from cascade.records.atomic import atomic_file
+from cascade.processes import on_first_process, processes, training_precision
 from cascade.training.corpus import Corpus
 from cascade.training.loop import Example, History, Loop
 from cascade.training.passages import PASSAGES, need_passages, rank_passages
-from cascade.training.processes import on_first_process, processes, training_precision
 from cascade.training.splits import TRAIN, VALIDATION
 
 logger = logging.getLogger(__name__)

@@ -8,17 +8,17 @@ from typing import Any
 from cascade.config import Config, ConfigSource, load_config
 from cascade.errors import CascadeError
 from cascade.evaluation.assess import assess
+from cascade.files import atomic_folder, user_path
+from cascade.inference.cascade import Cascade
 from cascade.models import folder as layout
 from cascade.models.card import model_card
-from cascade.models.cascade import Cascade
 from cascade.models.encoders import Pretrained
-from cascade.records.atomic import atomic_folder, user_path
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
+from cascade.processes import on_first_process, processes
 from cascade.records.notes import NoteSource
 from cascade.reports.model_report import training_only_report
 from cascade.training.assemble import assemble
 from cascade.training.corpus import Corpus, prepare_corpus
-from cascade.training.processes import on_first_process, processes
 from cascade.training.splits import CALIBRATION, TEST, TRAIN, VALIDATION
 from cascade.training.stages import Job, train_stage
 from cascade.training.workspace import open_workspace

@@ -14,8 +14,8 @@ from filelock import FileLock, Timeout
 
 from cascade.config import Config
 from cascade.errors import CascadeError
-from cascade.records.atomic import atomic_file
-from cascade.training.processes import on_first_process, processes
+from cascade.files import atomic_file
+from cascade.processes import on_first_process, processes
 
 logger = logging.getLogger(__name__)
 

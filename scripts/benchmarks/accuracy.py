@@ -20,7 +20,7 @@ from cascade.evaluation.baselines import majority_scores, tfidf_scores
 from cascade.evaluation.bootstrap import paired_difference
 from cascade.evaluation.confidence import calibration
 from cascade.models.chain import Chain
-from cascade.records.note import Note
+from cascade.note import Note
 from cascade.records.tables import read_table
 
 SETTINGS = {"encoder": SMALL_ENCODER, "min_examples": 2, "test_size": 0}

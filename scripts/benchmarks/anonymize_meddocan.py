@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from anonymize import Anonymizer
-from cascade.deidentify import build_anonymizer
+from cascade.deidentify.running import build_anonymizer
 
 Spans = list[list[tuple[int, int]]]
 System = Callable[[list[str]], tuple[Spans, float]]

@@ -13,7 +13,7 @@ from collections import deque
 from pathlib import Path
 
 from anonymize import Anonymizer
-from cascade.deidentify import anonymize_notes
+from cascade.deidentify.running import anonymize_notes
 from cascade.records.notes import read_notes
 
 ODD_UNITS = (

@@ -17,7 +17,7 @@ from pathlib import Path
 import simple_icd_10
 from rapidfuzz import fuzz, process
 
-from cascade.enrichment import enrich
+from cascade.labels.enrichment import enrich
 from cascade.records.tables import read_table
 from ontology import Enricher
 from ontology.codes import category, parse_code

@@ -19,7 +19,7 @@ import wordfreq
 from faker.providers.person.es_ES import Provider
 
 from anonymize import Anonymizer
-from cascade.records.official_lists import list_files
+from cascade.deidentify.official_lists import list_files
 from cascade.records.tables import read_table
 
 WORD = re.compile(r"[^\W\d_]+")

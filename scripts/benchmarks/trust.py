@@ -9,7 +9,7 @@ import numpy as np
 
 from cascade import Cascade
 from cascade.evaluation.bootstrap import paired_difference
-from cascade.models.explain import phrases, without
+from cascade.inference.explain import phrases, without
 
 # Model-written everyday Spanish, one text a line.
 NOT_CLINICAL = Path(__file__).parent / "data" / "not_clinical.txt"

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade.audit.sampling import share_out, stratified_sample
-from cascade.audit.scoring import score_sheets
+from cascade.deidentify.audit.sampling import share_out, stratified_sample
+from cascade.deidentify.audit.scoring import score_sheets
 from cascade.errors import CascadeError
-from cascade.records.note import Note
+from cascade.note import Note
 from tests.reports.browser import open_page
 
 VERSION_1 = Path(__file__).parent / "data"

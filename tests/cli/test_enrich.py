@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from cascade.enrichment import enrich, relations_for
+from cascade.labels.enrichment import enrich, relations_for
 from tests.ontology.miniature_umls import tables, write_zip
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from cascade.models.manifest import Manifest
 from cascade.models.scores import Scores
 from cascade.models.tree import Disease, RelationTree
-from cascade.records.note import Note
+from cascade.note import Note
 
 DISEASES = [
     Disease(label="acné", code="L70", relations={"type": "inflamatoria"}, notes=60),

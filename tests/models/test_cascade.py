@@ -10,8 +10,8 @@ import torch
 from datasets import Dataset
 
 from cascade import Cascade, CascadeError, train
+from cascade.inference.explain import phrases, without
 from cascade.models.chain import Chain
-from cascade.models.explain import phrases, without
 from tests.support.toy import DISEASES, toy_notes, write_jsonl
 
 NEW = toy_notes(5, seed=1)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade.models.explain import find_reasons, phrases, without
+from cascade.inference.explain import find_reasons, phrases, without
 
 
 @given(st.text("aé1 ,.\n[]\u0301", max_size=60))

@@ -8,7 +8,7 @@ import yaml
 
 from cascade import Cascade
 from cascade.config import load_config
-from cascade.records.note import Note
+from cascade.note import Note
 from tests.support.toy import toy_notes
 
 DATA = Path(__file__).parent / "data"

@@ -11,7 +11,7 @@ import datasets
 import pytest
 
 from cascade.errors import CascadeError
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 from cascade.records.notes import read_notes
 
 EXPECTED = [("007", "Niño SECRETO", "nevus"), ("8", "NA", None)]

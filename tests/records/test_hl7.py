@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cascade.errors import CascadeError
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
 from cascade.records.notes import read_notes
 
 PEOPLE = (

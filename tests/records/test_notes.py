@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from cascade.errors import CascadeError
-from cascade.records.labels import label_key, read_label_map, relabel
-from cascade.records.note import Note, ReadOptions
+from cascade.labels.spelling import label_key, read_label_map, relabel
+from cascade.note import Note, ReadOptions
 from cascade.records.notes import read_notes
 
 

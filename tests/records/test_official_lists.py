@@ -7,9 +7,9 @@ import threading
 import openpyxl
 import pytest
 
-from cascade.deidentify import lists_fingerprint
+from cascade.deidentify.official_lists import read_lists
+from cascade.deidentify.running import lists_fingerprint
 from cascade.errors import CascadeError
-from cascade.records.official_lists import read_lists
 
 
 def workbook(path, **sheets):

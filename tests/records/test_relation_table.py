@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from cascade.enrichment import relations_for
 from cascade.errors import CascadeError
-from cascade.records.relation_table import read_relation_table
+from cascade.labels.enrichment import relations_for
+from cascade.labels.relation_table import read_relation_table
 
 FORMAT_1 = Path(__file__).parent / "data" / "relations-v1.csv"
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cascade.errors import CascadeError
-from cascade.records import decoding, json_files, limits
-from cascade.records.note import ReadOptions
+from cascade.note import ReadOptions
+from cascade.records import decoding, limits
+from cascade.records.formats import json_files
 from cascade.records.notes import read_notes
 from cascade.records.tables import read_table
 

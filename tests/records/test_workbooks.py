@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 
 from cascade.errors import CascadeError
+from cascade.note import ReadOptions
 from cascade.records import limits
-from cascade.records.note import ReadOptions
 from cascade.records.notes import read_notes
 from cascade.records.tables import read_table
 

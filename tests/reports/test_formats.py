@@ -10,8 +10,8 @@ from cascade import Config, compare, evaluate
 from cascade.reports.comparison_report import comparison_report
 from cascade.reports.model_report import model_report
 from cascade.reports.sweep_report import sweep_report
-from cascade.training.sweep import sweep
-from cascade.training.sweep_trials import Trial
+from cascade.training.sweeps.sweep import sweep
+from cascade.training.sweeps.trials import Trial
 from tests.support.toy import toy_notes
 
 FORMATS = Path(__file__).parent / "formats"

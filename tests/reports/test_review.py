@@ -4,7 +4,7 @@ from html import unescape
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade.models.prediction import Prediction, Reason, Suggestion
+from cascade.inference.prediction import Prediction, Reason, Suggestion
 from cascade.reports.review import review_page
 from tests.reports.browser import open_page
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cascade import CascadeError, Config
-from cascade.records.note import Note
+from cascade.note import Note
 from cascade.training.splits import assign_parts
 
 

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from cascade import Cascade, CascadeError, evaluate, train
-from cascade.training import sweep_runner
-from cascade.training.sweep import sweep
+from cascade.training.sweeps import runner as sweep_runner
+from cascade.training.sweeps.sweep import sweep
 from tests.reports.browser import open_page
 from tests.support.toy import toy_notes, write_jsonl
 from tests.training.test_launch import launch

@@ -5,7 +5,7 @@ import pytest
 
 from cascade import CascadeError, Config
 from cascade.config import load_config
-from cascade.training.sweep_plan import load_plan
+from cascade.training.sweeps.plan import load_plan
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 

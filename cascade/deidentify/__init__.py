@@ -1,0 +1,1 @@
+"""Running the anonymizer: its lists, pseudonyms and the audit."""

@@ -1,0 +1,158 @@
+"""Runs the anonymizer over a stream of notes, on every core when there are enough of them."""
+
+import dataclasses
+import hashlib
+import itertools
+import logging
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from anonymize import Anonymized, Anonymizer
+from cascade.deidentify.official_lists import list_files, read_lists
+from cascade.deidentify.pseudonyms import pseudonym, read_key
+from cascade.note import Note
+from cascade.records.notes import NoteReader
+
+logger = logging.getLogger(__name__)
+
+# Workers take about a second to start, so they pay only once there is much text.
+_CHARACTERS_ON_ONE_CORE = 2_000_000
+_BATCH_CHARACTERS = 200_000
+_BATCH_NOTES = 2_000
+
+_Job = tuple[str, tuple[str, ...]]
+_worker_anonymizer: Anonymizer
+
+
+def build_anonymizer(
+    profile: str,
+    *,
+    lists: Path | None = None,
+    keep_measurements: bool = False,
+    allow: Iterable[str] = (),
+) -> Anonymizer:
+    """An anonymizer that also uses the word lists in the folder `lists`."""
+    word_lists = read_lists(Path(lists)) if lists else None
+    return Anonymizer(profile, lists=word_lists, keep_measurements=keep_measurements, allow=allow)
+
+
+def lists_fingerprint(lists: Path) -> str:
+    """A digest of a folder of word lists, which changes when their contents do."""
+    digests = sorted(
+        f"{role} {hashlib.sha256(path.read_bytes()).hexdigest()}"
+        for role, path in list_files(Path(lists))
+    )
+    return hashlib.sha256("\n".join(digests).encode()).hexdigest()
+
+
+def anonymize_notes(notes: Iterable[Note], anonymizer: Anonymizer) -> Iterator[Note]:
+    """The same notes in the same order, with their text masked."""
+    for note, result in with_results(notes, anonymizer):
+        yield dataclasses.replace(note, text=result.text)
+
+
+def anonymized_rows(
+    reader: NoteReader, anonymizer: Anonymizer, *, spans: bool = False, key_file: Path | None = None
+) -> Iterator[dict[str, Any]]:
+    """The rows of `cascade anonymize`: id, text, and what there is of label, code and patient."""
+    key = read_key(key_file)
+    is_id_patient = False
+    for note, result in with_results(reader, anonymizer):
+        row: dict[str, Any] = {"id": note.id, "text": result.text}
+        patient = note.patient and pseudonym(note.patient, key)
+        optional = {"label": note.label, "code": note.code, "patient": patient}
+        row |= {role: value for role, value in optional.items() if role in reader.columns}
+        if spans:
+            row["spans"] = [{"start": s.start, "end": s.end, "kind": s.kind} for s in result.spans]
+        is_id_patient |= "id" in reader.columns and note.id == note.patient
+        yield row
+    if dropped := [*reader.unused_columns, *filter(None, [reader.columns.get("date")])]:
+        logger.info("Dropped these columns, which may identify people: %s.", ", ".join(dropped))
+    if is_id_patient:
+        logger.warning("Some ids are the patient's own, and ids are not masked. Use --id-column.")
+    if "patient" in reader.columns and key_file is None:
+        logger.info("Pseudonyms use a random key. To match another run's, give both --key-file.")
+
+
+def with_results(
+    notes: Iterable[Note], anonymizer: Anonymizer
+) -> Iterator[tuple[Note, Anonymized]]:
+    """Each note as it was given, with its masked text and spans."""
+    notes, done = iter(notes), 0
+    for note in notes:
+        yield note, anonymizer.anonymize(*_job(note))
+        done += len(note.text)
+        if done > _CHARACTERS_ON_ONE_CORE and _cores() > 1:
+            yield from _in_workers(notes, anonymizer)
+
+
+def _job(note: Note) -> _Job:
+    """The patient column holds a record number or a name, and either may be in the text."""
+    return note.text, (*note.identifiers, note.patient or "")
+
+
+def _cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def _in_workers(notes: Iterator[Note], anonymizer: Anonymizer) -> Iterator[tuple[Note, Anonymized]]:
+    """Loky starts clean processes, which neither inherit CUDA nor run the caller's script again."""
+    import loky
+
+    cores, batches = _cores(), _batches(notes)
+    pending: deque[tuple[list[Note], Future[list[Anonymized]]]] = deque()
+    pool = loky.ProcessPoolExecutor(cores, initializer=_start_worker, initargs=(anonymizer,))
+    try:
+        with _interrupts_ignored():
+            pool.submit(_work, [])  # The first job starts the workers.
+        while True:
+            for batch in itertools.islice(batches, 2 * cores - len(pending)):
+                pending.append((batch, pool.submit(_work, [_job(note) for note in batch])))
+            if not pending:
+                return
+            batch, results = pending.popleft()
+            yield from zip(batch, results.result(), strict=True)
+    finally:
+        pool.shutdown()
+
+
+@contextmanager
+def _interrupts_ignored() -> Iterator[None]:
+    """Ctrl-C is the parent's to handle. Workers started in this block are born deaf to it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _batches(notes: Iterator[Note]) -> Iterator[list[Note]]:
+    batch, size = [], 0
+    for note in notes:
+        batch.append(note)
+        size += len(note.text)
+        if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_NOTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _start_worker(anonymizer: Anonymizer) -> None:
+    global _worker_anonymizer
+    _worker_anonymizer = anonymizer
+
+
+def _work(jobs: list[_Job]) -> list[Anonymized]:
+    return [_worker_anonymizer.anonymize(*job) for job in jobs]

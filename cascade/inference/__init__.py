@@ -1,0 +1,1 @@
+"""From notes to answers: prepare, score, decide, explain."""

@@ -1,0 +1,1 @@
+"""Label spellings and maps, relation tables, and the enrichment of a corpus."""

@@ -1,0 +1,90 @@
+"""Labels in, each with its type, site and severity out."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from cascade.labels.lists import read_labels
+from cascade.labels.relation_table import read_relation_table, relation_row
+from cascade.labels.spelling import label_key
+from cascade.note import ReadOptions
+from cascade.records.rows import counted
+from cascade.records.tables import TableSource
+from ontology import Enricher, Enrichment
+from ontology.enricher import MIXED, most_doubtful_first
+from ontology.results import NO_SOURCE
+
+logger = logging.getLogger(__name__)
+
+_DEFAULTS = ReadOptions()
+
+
+def enrich(
+    labels: TableSource | Mapping[str, str | None],
+    *,
+    table: str | Path | None = None,
+    nomenclature: bool = True,
+    umls: str | Path | None = None,
+    doid: str | Path | Sequence[str | Path] = (),
+    medcat: bool | str | Path = False,
+    translate: bool = False,
+    read: ReadOptions = _DEFAULTS,
+) -> list[Enrichment]:
+    """Each distinct label's relations, the most doubtful first.
+
+    `labels` is a labels table, a plain list or a notes file, as a path, a DataFrame or a Dataset;
+    or a list of labels; or a mapping from label to code. `table` is the user's relation table,
+    and `ontology.Enricher` describes the other sources.
+    """
+    coded = labels if isinstance(labels, Mapping) else read_labels(labels, read)
+    enricher = Enricher(
+        table=_own_rows(table, coded),
+        nomenclature=nomenclature,
+        umls=umls,
+        doid=doid,
+        medcat=medcat,
+        translate=translate,
+    )
+    results = most_doubtful_first(enricher.enrich_all(coded))
+    _summarize(results)
+    return results
+
+
+def relations_for(
+    labels: Mapping[str, str | None], *, table: Path | None = None, nomenclature: bool = True
+) -> list[dict[str, str]]:
+    """One row per label, in order: its code, its relations and the source of each."""
+    enricher = Enricher(table=_own_rows(table, labels), nomenclature=nomenclature)
+    return [relation_row(result) for result in enricher.enrich_all(labels)]
+
+
+def _own_rows(table: str | Path | None, labels: Collection[str]) -> dict[str, dict[str, str]]:
+    if table is None:
+        return {}
+    rows = read_relation_table(table)
+    keys = set(map(label_key, rows))
+    if absent := [label for label in labels if label_key(label) not in keys]:
+        logger.warning(
+            "%s has no row for %d of %s, such as %r. The other sources fill them in.",
+            table,
+            len(absent),
+            counted(len(labels), "label"),
+            absent[0],
+        )
+    return rows
+
+
+def _summarize(results: Sequence[Enrichment]) -> None:
+    sources = Counter(source for result in results for source in set(result.sources.values()))
+    incomplete = sources.pop(NO_SOURCE, 0)
+    doubtful = sum(any(doubt != MIXED for doubt in result.doubts) for result in results)
+    logger.info(
+        "%s: %d with every relation, %d to review. Sources: %s.",
+        counted(len(results), "label"),
+        len(results) - incomplete,
+        doubtful,
+        ", ".join(f"{source} {count}" for source, count in sorted(sources.items())) or "none",
+    )
+    if "icd10" in sources:
+        logger.info("Values from icd10 are model-labelled rules: have a clinician check them.")

@@ -1,0 +1,132 @@
+"""Excel workbooks, new and old."""
+
+import errno
+import functools
+import io
+import itertools
+import logging
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NamedTuple
+
+from cascade.errors import CascadeError
+from cascade.records import limits
+from cascade.records.cells import cell_text, name_key
+from cascade.records.grids import HEAD_ROWS, Line, filled, grid_table, hits
+from cascade.records.rows import Table
+
+logger = logging.getLogger(__name__)
+
+XLSX_MAGIC = b"PK\x03\x04"
+XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+
+
+class _Sheet(NamedTuple):
+    title: str
+    hidden: bool
+    # Each call starts again, and gives rows with their numbers.
+    rows: Callable[[], Iterator[tuple[int, list[str]]]]
+
+
+def workbook_table(name: str, file: BinaryIO, wanted: str | None, hints: frozenset[str]) -> Table:
+    try:
+        with _damage_explained(name):
+            is_old = file.read(len(XLS_MAGIC)) == XLS_MAGIC
+            file.seek(0)
+            sheets = _xls_sheets(file) if is_old else _xlsx_sheets(name, file)
+            sheet = _best(name, sheets, hints) if wanted is None else _named(name, sheets, wanted)
+    except BaseException:
+        file.close()
+        raise
+    place = f"{name}, sheet {sheet.title}" if len(sheets) > 1 else name
+    return grid_table(place, _lines(place, sheet, file), hints, exact_width=False)
+
+
+def _lines(place: str, sheet: _Sheet, file: BinaryIO) -> Iterator[Line]:
+    with file, _damage_explained(place):
+        for number, cells in sheet.rows():
+            yield Line(f"{place}, row {number}", cells)
+
+
+@contextmanager
+def _damage_explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (CascadeError, MemoryError):
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        # The libraries raise a dozen kinds of error on a bad file, and some quote its cells.
+        raise CascadeError(
+            f"{name} is damaged, has a password, or is not an Excel workbook. "
+            "Open it and save it again as .xlsx or .csv, with no password."
+        ) from None
+
+
+def _named(name: str, sheets: list[_Sheet], wanted: str) -> _Sheet:
+    matches = [sheet for sheet in sheets if sheet.title == wanted]
+    matches += [sheet for sheet in sheets if name_key(sheet.title) == name_key(wanted)]
+    if matches:
+        return matches[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
+        return sheets[int(wanted) - 1]
+    titles = ", ".join(sheet.title for sheet in sheets)
+    raise CascadeError(f"{name} has no sheet {wanted!r}. Choose one of {titles} with --sheet.")
+
+
+def _best(name: str, sheets: list[_Sheet], hints: frozenset[str]) -> _Sheet:
+    """The visible sheet with the most hinted names; among equals, the first that holds a table."""
+    scores = {}
+    for sheet in sheets:
+        head = list(itertools.islice((row for _, row in sheet.rows() if filled(row)), HEAD_ROWS))
+        if head:
+            most_hits = max(hits(row, hints) for row in head)
+            is_table = sum(filled(row) > 1 for row in head) > 1
+            scores[sheet] = (not sheet.hidden, most_hits, is_table)
+    if not scores:
+        raise CascadeError(f"{name} is empty. Check that the export finished.")
+    best = max(scores, key=scores.__getitem__)
+    if others := [sheet.title for sheet in scores if sheet is not best]:
+        logger.warning(
+            "%s: read sheet %s, and not %s. Choose another with --sheet.",
+            name,
+            best.title,
+            ", ".join(others),
+        )
+    return best
+
+
+def _xlsx_sheets(name: str, file: BinaryIO) -> list[_Sheet]:
+    from cascade.records.formats.xlsx import Workbook
+
+    with zipfile.ZipFile(file) as archive:
+        if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
+            raise CascadeError(
+                f"{name} unpacks to more than the limit of "
+                f"{limits.WORKBOOK_UNPACKED_BYTES:,} bytes. Save it as CSV."
+            )
+    book = Workbook(file)
+    return [
+        _Sheet(sheet.title, sheet.sheet_state != "visible", functools.partial(book.rows, sheet))
+        for sheet in book.wb.worksheets
+    ]
+
+
+def _xls_sheets(file: BinaryIO) -> list[_Sheet]:
+    import xlrd
+
+    book = xlrd.open_workbook(file_contents=file.read(), logfile=io.StringIO())
+
+    def text(cell: Any) -> str:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return cell_text(xlrd.xldate_as_datetime(cell.value, book.datemode))
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        return cell_text(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
+
+    def rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+        return enumerate(([text(cell) for cell in row] for row in sheet.get_rows()), 1)
+
+    return [_Sheet(s.name, bool(s.visibility), functools.partial(rows, s)) for s in book.sheets()]

@@ -1,0 +1,156 @@
+"""Runs a sweep's trials one after another, keeping only the weights that are still needed."""
+
+import gc
+import logging
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cascade.config import Config
+from cascade.errors import CascadeError
+from cascade.models.encoders import Pretrained
+from cascade.processes import on_first_process, processes
+from cascade.training.corpus import Corpus
+from cascade.training.stages import Job, train_stage
+from cascade.training.sweeps.plan import Order, Plan, trial_columns
+from cascade.training.sweeps.trials import Candidate, Trial, record_trial
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Runner:
+    """`corpora` are keyed by min_examples. Text in place of one, or of an encoder, is its error."""
+
+    plan: Plan
+    corpora: Mapping[int, Corpus | str]
+    encoders: Mapping[str, Pretrained | str]
+    folder: Path
+    k: int
+    oracle: bool
+
+    candidates: list[Candidate] = field(default_factory=list)
+    winner: Candidate | None = None
+    # Settled by the first trial: with `auto`, two tokenizers could otherwise choose differently.
+    _passages: bool | None = None
+    _winners_job: Job | None = None
+    _winners_stages: set[Path] = field(default_factory=set)
+    # Not kept on disk: a resumed sweep tries these again, as their cause may have been mended.
+    _failed_stages: dict[Path, str] = field(default_factory=dict)
+
+    def run(self) -> None:
+        for number, cell in enumerate(self.plan.cells()):
+            corpus, encoder = self.corpora[cell[0].min_examples], self.encoders[cell[0].encoder]
+            if isinstance(corpus, str) or isinstance(encoder, str):
+                error = corpus if isinstance(corpus, str) else str(encoder)
+                self.candidates += [
+                    Candidate([Trial.failed(config.replace(order=order), error) for config in cell])
+                    for order in self.plan.orders
+                ]
+                continue
+            jobs = [self._bare_job(corpus, config, encoder, number) for config in cell]
+            for position, order in enumerate(self.plan.orders):
+                self._run_candidate(jobs, order, self.plan.orders[position + 1 :])
+
+    def finished_winner(self) -> tuple[Candidate, Job]:
+        """The winner, and its first seed's job with the blend and temperature switched back on."""
+        if not (self.winner and self._winners_job):
+            error = next(t.error for c in self.candidates for t in c.trials if t.error)
+            raise CascadeError(f"No trial finished with all its seeds. The first failure: {error}")
+        bare, order, base = self._winners_job, self.winner.config.order, self.plan.base
+        config = bare.config.replace(
+            lexical=base.lexical, temperature=base.temperature, passages=self._passages
+        )
+        # They are there already, unless a seed that had failed has now made this one the winner.
+        for place in bare.places(order):
+            train_stage(bare, *place)
+        return self.winner, Job(bare.corpus, config, bare.encoder, bare.folder)
+
+    def _bare_job(self, corpus: Corpus, config: Config, encoder: Pretrained, cell: int) -> Job:
+        passages = config.passages if self._passages is None else self._passages
+        bare = config.replace(lexical=False, temperature=False, passages=passages)
+        job = Job(corpus, bare, encoder, self.folder / f"{cell}-seed-{config.seed}")
+        self._passages = bool(job.tokenizer.passages)
+        return job
+
+    def _run_candidate(self, jobs: Sequence[Job], order: Order, later: Sequence[Order]) -> None:
+        needed_later = _stages(jobs, later)
+        trials: list[Trial] = []
+        for job in jobs:
+            trials.append(self._run_trial(job, order, len(trials)))
+            # Only the first seed can end up in best/: taking the luckiest would fit the noise.
+            if job is not jobs[0]:
+                _discard(_stages([job], [order]) - needed_later)
+        candidate = Candidate(trials)
+        self.candidates.append(candidate)
+        own, former = _stages(jobs[:1], [order]), self._winners_stages
+        if self._wins(candidate):
+            self.winner, self._winners_job, self._winners_stages = candidate, jobs[0], own
+        _discard((own | former) - needed_later - self._winners_stages)
+
+    def _wins(self, candidate: Candidate) -> bool:
+        if not candidate.complete or self.winner is None:
+            return candidate.complete
+        # Fewer classes make an easier task, so thresholds never compete: the first one decides.
+        same_task = candidate.config.min_examples == self.winner.config.min_examples
+        return same_task and candidate.merit > self.winner.merit
+
+    def _run_trial(self, job: Job, order: Order, seeds_done: int) -> Trial:
+        config = job.config.replace(order=order)
+        number = len(self.candidates) * len(self.plan.grid["seed"]) + seeds_done + 1
+        path = self.folder / "trials" / f"{number}.json"
+        if not on_first_process(path.is_file):
+            self._announce(number, config)
+            error = self._attempt(job, order, path)
+            if error:
+                # Its network is caught in reference cycles, and may be filling the GPU.
+                gc.collect()
+                logger.warning("Trial %d failed, and the sweep goes on: %s", number, error)
+                return Trial.failed(config, error)
+        return on_first_process(lambda: Trial.load(config, path))
+
+    def _attempt(self, job: Job, order: Order, path: Path) -> str | None:
+        """Train and score a trial. Returns why it failed, if it did."""
+        stage = None
+        try:
+            for place in job.places(order):
+                stage = job.stage_folder(*place)
+                if stage in self._failed_stages:
+                    return self._failed_stages[stage]
+                train_stage(job, *place)
+            stage = None
+            on_first_process(lambda: record_trial(job, order, path, k=self.k, oracle=self.oracle))
+        except Exception as error:
+            if _ends_the_sweep(error):
+                raise
+            # A library's message may quote a note.
+            known = isinstance(error, CascadeError)
+            message = str(error) if known else f"Internal error: {type(error).__name__}."
+            if stage:
+                self._failed_stages[stage] = message
+            return message
+        return None
+
+    def _announce(self, number: int, config: Config) -> None:
+        columns = trial_columns(config, config.order)
+        varied = [f"{key}={columns[key]}" for key, values in self.plan.grid.items() if values[1:]]
+        name = ", ".join([columns["order"], *varied])
+        logger.info("Trial %d of %d: %s", number, self.plan.trials, name)
+
+
+def _stages(jobs: Iterable[Job], orders: Sequence[Order]) -> set[Path]:
+    return {job.stage_folder(*at) for job in jobs for order in orders for at in job.places(order)}
+
+
+def _discard(stages: Iterable[Path]) -> None:
+    if processes().is_main_process:
+        for stage in stages:
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def _ends_the_sweep(error: Exception) -> bool:
+    """A full disk is no trial's fault, and a process that fails alone can't rejoin the others."""
+    out_of_memory = isinstance(error.__context__, RuntimeError | MemoryError)
+    in_every_process = isinstance(error, CascadeError) and not out_of_memory
+    return isinstance(error, OSError) or (processes().num_processes > 1 and not in_every_process)

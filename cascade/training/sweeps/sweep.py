@@ -1,0 +1,159 @@
+"""Try every order of the relations, and a grid of settings, on one split."""
+
+import json
+import logging
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cascade.config import ConfigSource
+from cascade.errors import CascadeError
+from cascade.evaluation.assess import METRICS, REPORT, write_json
+from cascade.evaluation.inputs import check_k, check_out
+from cascade.files import atomic_folder, user_path
+from cascade.models.encoders import Pretrained
+from cascade.models.folder import check_destination
+from cascade.note import ReadOptions
+from cascade.processes import on_first_process
+from cascade.records.notes import NoteSource
+from cascade.records.output import write_rows
+from cascade.reports.sweep_report import sweep_report
+from cascade.training.assemble import assemble
+from cascade.training.corpus import Corpus, Split, check_order, select_classes, split_notes
+from cascade.training.splits import VALIDATION
+from cascade.training.stages import Job
+from cascade.training.sweeps.plan import Plan, load_plan
+from cascade.training.sweeps.results import summarize, trial_rows
+from cascade.training.sweeps.runner import Runner
+from cascade.training.sweeps.trials import Candidate
+from cascade.training.train import run_identity, write_assessment
+from cascade.training.workspace import open_workspace
+
+logger = logging.getLogger(__name__)
+
+SUMMARY, TABLE, BEST = "sweep.json", "sweep.csv", "best"
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`best` is the winner's model folder, `trials` the rows of sweep.csv, `metrics` sweep.json."""
+
+    best: Path
+    trials: list[dict[str, Any]] = field(repr=False)
+    metrics: dict[str, Any] = field(repr=False)
+
+
+def sweep(
+    notes: NoteSource,
+    config: ConfigSource | Plan = None,
+    *,
+    out: str | Path,
+    overwrite: bool = False,
+    k: int = 2,
+    oracle: bool = False,
+    read: ReadOptions | None = None,
+) -> Sweep:
+    """Train a bare cascade for each order and grid value, and leave the winner in `out`/best.
+
+    `config` may also hold `orders`, and a list of values for min_examples, encoder,
+    learning_rate, batch_size, epochs or seed. A killed sweep resumes.
+    """
+    plan, out = load_plan(config), user_path(out)
+    check_k(k)
+    on_first_process(lambda: _check_destination(out, overwrite))
+    with open_workspace(out) as workspace:
+        plan = replace(plan, base=workspace.as_begun(plan.base))
+        corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
+        encoders = _each_or_its_error(plan.grid["encoder"], Pretrained)
+        runner = Runner(plan, corpora, encoders, workspace.folder, k, oracle)
+        workspace.claim(_identity(runner))
+        runner.run()
+        winner, job = runner.finished_winner()
+        return on_first_process(lambda: _publish(runner, winner, job, out, overwrite))
+
+
+def _check_destination(out: Path, overwrite: bool) -> None:
+    check_out(out, SUMMARY, TABLE, REPORT, BEST)
+    if (out / SUMMARY).exists() and not overwrite:
+        raise CascadeError(f"{out} already holds a sweep. Add --overwrite to replace it.")
+    check_destination(out / BEST, overwrite)
+
+
+def _corpora(split: Split, plan: Plan) -> dict[int, Corpus | str]:
+    def select(min_examples: int) -> Corpus:
+        corpus = select_classes(split, plan.base.replace(min_examples=min_examples))
+        if not corpus.kept(VALIDATION):
+            raise CascadeError(
+                f"{split.name}: a sweep chooses its winner on validation notes, and there are "
+                "none. Raise validation_size, or give more notes."
+            )
+        return corpus
+
+    corpora = _each_or_its_error(plan.grid["min_examples"], select)
+    relations = sorted({relation for order in plan.orders for relation in order})
+    check_order(relations, next(iter(_usable(corpora).values())).diseases)
+    return corpora
+
+
+def _each_or_its_error(keys: Iterable[Key], make: Callable[[Key], Value]) -> dict[Key, Value | str]:
+    """A grid value that can't be used fails its own trials. If none can be, nothing starts."""
+    made: dict[Key, Value | str] = {}
+    for key in keys:
+        try:
+            made[key] = make(key)
+        except CascadeError as error:
+            made[key] = str(error)
+    errors = [value for value in made.values() if isinstance(value, str)]
+    if len(errors) == len(made):
+        raise CascadeError(errors[0])
+    for message in errors:
+        logger.warning("Some trials will be recorded as failed. %s", message)
+    return made
+
+
+def _usable(made: Mapping[Key, Value | str]) -> dict[Key, Value]:
+    return {key: value for key, value in made.items() if not isinstance(value, str)}
+
+
+def _identity(runner: Runner) -> dict[str, Any]:
+    corpora, encoders = _usable(runner.corpora), _usable(runner.encoders)
+    # The lowest threshold's classes include those of all the others.
+    widest = corpora[min(corpora)]
+    return {
+        **run_identity(widest, runner.plan.base, next(iter(encoders.values()))),
+        **{f"the files of {name}": encoder.fingerprint for name, encoder in encoders.items()},
+        # As lists, which no `train` has: neither command resumes the other's run.
+        **runner.plan.grid,
+        "orders": runner.plan.orders,
+        "-k": runner.k,
+        "--oracle": runner.oracle,
+    }
+
+
+def _publish(runner: Runner, winner: Candidate, job: Job, out: Path, overwrite: bool) -> Sweep:
+    # Built inside the workspace, so that a kill leaves nothing beside `out`.
+    staged = runner.folder / ".sweep"
+    shutil.rmtree(staged, ignore_errors=True)
+    (staged / BEST).mkdir(parents=True)
+    write_assessment(assemble(job, winner.config.order, staged / BEST), job.corpus)
+
+    corpora = _usable(runner.corpora)
+    rows = trial_rows(runner.candidates, winner, corpora)
+    summary = summarize(runner.plan, runner.candidates, winner, corpora, runner.k)
+    summary["blended_accuracy"] = None
+    if job.config.lexical and (tested := staged / BEST / METRICS).exists():
+        summary["blended_accuracy"] = json.loads(tested.read_bytes())["accuracy"]
+    write_rows(rows, staged / TABLE)
+    write_json(summary, staged / SUMMARY)
+    (staged / REPORT).write_text(sweep_report(summary), encoding="utf-8")
+
+    _check_destination(out, overwrite)
+    with atomic_folder(out) as draft:
+        draft.rmdir()
+        staged.rename(draft)
+    return Sweep(out / BEST, rows, summary)
