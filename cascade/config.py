@@ -29,11 +29,15 @@ class Config(BaseModel):
 
     format_version: Literal[1] = 1
 
-    anonymize: Literal["strict", "paper", "none"] = "strict"
+    anonymize: Literal["clinical", "strict", "paper", "none"] = "strict"
     lists: Path | None = None
     keep_measurements: bool = False
     label_from: Literal["label", "code", "category"] = "label"
     label_map: Path | None = None
+    diagnoses: Literal["auto", "one", "several"] = "auto"
+    catalogue: Annotated[str, Field(min_length=1)] | None = None
+    code_system: Annotated[str, Field(min_length=1)] = "auto"
+    assertions: bool = True
     min_examples: _Count = 5
     max_classes: Annotated[int, Field(ge=2)] | None = None
     relations: Path | None = None
@@ -63,6 +67,7 @@ class Config(BaseModel):
     passages: Literal["auto", True, False] = "auto"
     lexical: bool = True
     temperature: bool = True
+    baselines: bool = True
 
     epochs: _Count = 6
     batch_size: _Count = 16

@@ -3,6 +3,12 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Diagnosis(NamedTuple):
+    label: str | None
+    code: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +27,16 @@ class Note:
     place: str = ""
     # The columns asked for in `ReadOptions.keep`, under the names given there.
     kept: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # Its diagnoses after the first, which `label` and `code` hold.
+    secondary: tuple[Diagnosis, ...] = ()
+    # The code system that the source names, such as "icd10" or "icpc2".
+    code_system: str | None = None
+
+    @property
+    def diagnoses(self) -> tuple[Diagnosis, ...]:
+        """Every diagnosis, the principal one first."""
+        principal = (Diagnosis(self.label, self.code),) if self.label or self.code else ()
+        return principal + self.secondary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,3 +54,5 @@ class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
     skip_bad: bool = False
+    # Read a record's secondary diagnoses too, where a format ranks them.
+    all_diagnoses: bool = False

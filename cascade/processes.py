@@ -1,63 +1,59 @@
-"""Sharing work among the processes that `accelerate launch` starts. One alone works the same."""
+"""Sharing work among the processes that `accelerate launch` starts.
+
+One alone works the same, and imports no torch for it.
+"""
 
 import itertools
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
-import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
-from accelerate.state import AcceleratorState
-from accelerate.utils import broadcast_object_list, gather_object, parse_flag_from_env
-
-from cascade.config import Precision
 from cascade.errors import CascadeError
-from cascade.models.hardware import resolve_precision
+
+if TYPE_CHECKING:
+    from accelerate import PartialState
 
 Item = TypeVar("Item")
 
 # The others wait while the first process reads the notes or fits the baselines.
 _PATIENCE = timedelta(hours=6)
 _GATHERED_AT_ONCE = 4096
+# What torchrun and the MPI launchers set.
+_LAUNCHER_SIZES = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
 
 
-def processes() -> PartialState:
+def processes() -> "PartialState":
+    import torch
+    from accelerate import PartialState
+    from accelerate.utils import parse_flag_from_env
+
     # `accelerate launch --cpu` sets this.
     on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
     return PartialState(cpu=on_cpu, timeout=_PATIENCE)
 
 
-def training_precision(precision: Precision) -> Precision:
-    """The setting, or else the launcher's --mixed_precision, or else the device's best."""
-    launched_with = os.environ.get("ACCELERATE_MIXED_PRECISION")
-    if precision == "auto" and launched_with in ("bf16", "fp16"):
-        precision = cast(Precision, launched_with)
-    device = processes().device
-    if precision == "fp16" and device.type == "cpu":
-        raise CascadeError("Training in fp16 needs a GPU. Set precision=auto.")
-    return resolve_precision(precision, device)
+def is_launched() -> bool:
+    return any(name in os.environ for name in (*_LAUNCHER_SIZES, "ACCELERATE_USE_CPU"))
 
 
-def new_accelerator(precision: Precision) -> Accelerator:
-    # Accelerate fixes one precision for the whole process, but each training has its own.
-    AcceleratorState._reset_state()
-    return Accelerator(
-        mixed_precision="no" if precision == "fp32" else precision,
-        cpu=processes().device.type == "cpu",
-        # Processes may run different numbers of passes a step, so a pass must not synchronize.
-        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
-    )
+def process_count() -> int:
+    return processes().num_processes if is_launched() else 1
+
+
+def process_index() -> int:
+    return processes().process_index if process_count() > 1 else 0
 
 
 def on_first_process(work: Callable[[], Item]) -> Item:
     """Do `work` once. Every process gets its result, or its CascadeError."""
-    state = processes()
-    if state.num_processes == 1:
+    if process_count() == 1:
         return work()
+    from accelerate.utils import broadcast_object_list
+
     outcome: Item | CascadeError | None = None
-    if state.is_main_process:
+    if process_index() == 0:
         try:
             outcome = work()
         except CascadeError as error:
@@ -70,21 +66,26 @@ def on_first_process(work: Callable[[], Item]) -> Item:
 
 def total_of(counts: Counter[Item]) -> Counter[Item]:
     """Every process's counts, added up."""
-    return sum(gather_object([counts]), Counter()) if processes().num_processes > 1 else counts
+    return sum(_from_each(counts), Counter()) if process_count() > 1 else counts
 
 
 def own_share(items: Iterable[Item]) -> Iterator[Item]:
     """This process's items. Nothing is repeated to even out the shares."""
-    state = processes()
-    return itertools.islice(items, state.process_index, None, state.num_processes)
+    return itertools.islice(items, process_index(), None, process_count())
 
 
 def merge_shares(results: Iterable[Item]) -> Iterator[Item]:
     """Every process's results for its `own_share`, back in the items' order."""
     results = iter(results)
-    if processes().num_processes == 1:
+    if process_count() == 1:
         yield from results
         return
-    while any(shares := gather_object([list(itertools.islice(results, _GATHERED_AT_ONCE))])):
-        for place in range(len(shares[0])):
-            yield from (share[place] for share in shares if place < len(share))
+    while any(shares := _from_each(list(itertools.islice(results, _GATHERED_AT_ONCE)))):
+        for index in range(len(shares[0])):
+            yield from (share[index] for share in shares if index < len(share))
+
+
+def _from_each(value: Item) -> list[Item]:
+    from accelerate.utils import gather_object
+
+    return gather_object([value])

@@ -2,11 +2,13 @@
 
 import importlib
 import sys
+from typing import Annotated
 
 import typer
 
 from cascade.cli.failures import exit_cleanly
 from cascade.console import log_to_stderr
+from cascade.errors import naming_flags
 
 # Each module holds a `command`: a function, or a Typer with subcommands.
 COMMANDS = (
@@ -26,6 +28,23 @@ COMMANDS = (
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"clinical-cascade {version('clinical-cascade')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """The options that stand before any command."""
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
         name="cascade",
@@ -35,6 +54,7 @@ def build_app() -> typer.Typer:
         # Typer's tracebacks can show local variables, and so notes.
         pretty_exceptions_enable=False,
     )
+    app.callback()(_options)
     for name in COMMANDS:
         command = importlib.import_module(f"cascade.cli.{name}").command
         if isinstance(command, typer.Typer):
@@ -46,5 +66,5 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command line, by default the process's own, and exit with its status."""
-    with log_to_stderr(), exit_cleanly():
+    with log_to_stderr(), naming_flags(), exit_cleanly():
         build_app()(args=sys.argv[1:] if arguments is None else arguments, prog_name="cascade")

@@ -46,12 +46,11 @@ def command(
 
     from cascade.inference.cascade import Cascade
     from cascade.inference.output import predict_to
-    from cascade.processes import processes
 
     loaded = Cascade.load(
         model,
         lists=lists,
-        device=device or str(processes().device),
+        device=device,
         precision=precision,
         batch_tokens=batch_tokens,
     )

@@ -57,7 +57,7 @@ def assess(
     key = AnswerKey.of(notes, model.labels)
     key.require_answerable("the model")
     texts = texts_of(notes)
-    scores = model._score(texts)
+    scores = model.scorer.score(texts)
     if scores.cut:
         logger.warning("Test notes that were cut short (see max_windows): %d.", len(scores.cut))
     rivals = {} if training_notes is None else tfidf_scores(training_notes, model.labels, texts)
@@ -119,7 +119,7 @@ def measure_oracle(model: "Cascade", notes: Sequence[Note], k: int) -> dict[str,
     key = AnswerKey.of(known, model.labels)
     labels = [model.labels[index] for index in key.truth[key.has_text]]
     systems = {
-        "model": model._score_oracle(texts_of(known), labels),
+        "model": model.scorer.score_oracle(texts_of(known), labels),
         "lookup": breakdown.lookup_scores(key, model.manifest.diseases, model.manifest.order),
     }
     return {
@@ -160,7 +160,7 @@ def _confidence(model: "Cascade", key: AnswerKey, scores: Scores) -> dict[str, A
     return {
         "calibration": confidence.calibration(first, right),
         "by_confidence": confidence.accuracy_by_confidence(first, right),
-        "conformal": confidence.conformal_sets(probabilities, truth, model._threshold),
+        "conformal": confidence.conformal_sets(probabilities, truth, model.scorer.set_threshold),
     }
 
 

@@ -68,12 +68,12 @@ def compare(
     check_k(k)
     check_out(out, COMPARISON, REPORT)
     old, new = as_model(old, lists), as_model(new, lists)
-    reader = new._read(notes, read or ReadOptions())
+    reader = new.preparer.read(notes, read or ReadOptions())
     # Numbered, to find each note again after either model has set some aside.
     given = [dataclasses.replace(note, id=str(row)) for row, note in enumerate(reader)]
     for_new = labelled(new, given, reader.name)
-    for_old = {note.id: note for note in old._relabel(given)}
-    seen = np.array(old._has_seen(for_new)) | np.array(new._has_seen(for_new))
+    for_old = {note.id: note for note in old.preparer.relabel(given)}
+    seen = np.array(old.has_seen(for_new)) | np.array(new.has_seen(for_new))
     unseen = [note for note, was_seen in zip(for_new, seen, strict=True) if not was_seen]
     if not unseen:
         raise CascadeError(
@@ -128,10 +128,10 @@ def _measure(
 
 
 def _answer(model: Cascade, notes: Sequence[Note], k: int, age: str) -> _Side:
-    anonymized = list(model._anonymize(notes))
+    anonymized = list(model.preparer.anonymize(notes))
     key = AnswerKey.of(anonymized, model.labels)
     key.require_answerable(f"the {age} model")
-    return _Side(key, key.rank(model._score(texts_of(anonymized)).log_probs, k))
+    return _Side(key, key.rank(model.scorer.score(texts_of(anonymized)).log_probs, k))
 
 
 def _summary(model: Cascade, side: _Side, k: int) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def evaluate(
     if oracle and not model.manifest.order:
         raise CascadeError("Oracle mode gives a model its relations, and this one has none.")
     tested = _read(model, notes, read)
-    seen = sum(model._has_seen(tested))
+    seen = sum(model.has_seen(tested))
     if seen:
         logger.warning(
             "The model was built with %d of these %d notes, so the figures flatter it.",
@@ -47,9 +47,9 @@ def evaluate(
         )
     training = None
     if baseline_data is not None:
-        training = list(model._anonymize(_apart(_read(model, baseline_data, read), tested)))
+        training = list(model.preparer.anonymize(_apart(_read(model, baseline_data, read), tested)))
     evaluation = assess(
-        model, list(model._anonymize(tested)), k=k, oracle=oracle, training_notes=training
+        model, list(model.preparer.anonymize(tested)), k=k, oracle=oracle, training_notes=training
     )
     evaluation.metrics["seen_notes"] = seen
     if unknown := evaluation.metrics["unknown_labels"]:
@@ -66,7 +66,7 @@ def evaluate(
 
 
 def _read(model: Cascade, source: NoteSource, read: ReadOptions | None) -> list[Note]:
-    reader = model._read(source, read or ReadOptions())
+    reader = model.preparer.read(source, read or ReadOptions())
     return labelled(model, list(reader), reader.name)
 
 

@@ -34,7 +34,7 @@ def check_out(out: str | Path | None, results: str, *others: str) -> None:
 
 def labelled(model: Cascade, notes: Sequence[Note], name: str) -> list[Note]:
     """The notes that have a label, spelled and mapped as in the model's training."""
-    kept = [note for note in model._relabel(notes) if note.label]
+    kept = [note for note in model.preparer.relabel(notes) if note.label]
     if not kept:
         raise CascadeError(
             f"{name}: no note has a label. Name the column of the true diagnosis with "

@@ -9,16 +9,20 @@ from typing import Any
 from cascade.console import progress
 from cascade.errors import CascadeError
 from cascade.files import user_path
-from cascade.inference.cascade import Cascade, warn_of_unread
+from cascade.inference.answering import Answerer, warn_of_unread
+from cascade.inference.cascade import Cascade
 from cascade.inference.prediction import Prediction, Request
+from cascade.models.scores import DISEASE
 from cascade.note import ReadOptions
-from cascade.processes import merge_shares, own_share, processes, total_of
+from cascade.processes import merge_shares, own_share, process_count, process_index, total_of
 from cascade.records.output import output_draft, write_rows
 from cascade.reports.review import review_page
 
 PAGE_EXTENSIONS = (".html", ".htm")
 # A relation of the user's own might bear one of these names.
-_OWN_COLUMN = re.compile(r"id|review|reasons|set|set_size|(label|code|probability)_\d+|stage_.*")
+_OWN_COLUMN = re.compile(
+    r"id|model|outside|review|reasons|set|set_size|(label|code|probability)_\d+|stage_.*"
+)
 
 
 def predict_to(
@@ -28,7 +32,7 @@ def predict_to(
     request: Request,
     read: ReadOptions,
 ) -> None:
-    if source == "-" and processes().num_processes > 1:
+    if source == "-" and process_count() > 1:
         raise CascadeError("Several processes can't share stdin. Give a file.")
     if str(output) == "-":
         output = None
@@ -46,11 +50,11 @@ def predict_to(
             f"--keep {clash.pop()}: the output has a field of that name. Rename the column."
         )
 
-    unread = collections.Counter[str]()
-    predictions = merge_shares(model._stream(own_share(model._read(source, read)), request, unread))
+    answerer, notes = Answerer(model.scorer, request), model.preparer.read(source, read)
+    predictions = merge_shares(answerer.stream(model.preparer.anonymize(own_share(notes))))
     if output:
         predictions = iter(progress(predictions, "Predicting"))
-    if not processes().is_main_process:
+    if process_index() > 0:
         collections.deque(predictions, maxlen=0)
     elif output and as_page:
         with output_draft(output, PAGE_EXTENSIONS, [source]) as draft:
@@ -58,7 +62,7 @@ def predict_to(
     else:
         rows = map(Prediction.to_dict, predictions)
         write_rows(rows, output, flatten=table.flatten if output else table.narrow, inputs=[source])
-    warn_of_unread(total_of(unread))
+    warn_of_unread(total_of(answerer.unread))
 
 
 class _Table:
@@ -71,7 +75,7 @@ class _Table:
             f"relation_{name}" if _OWN_COLUMN.fullmatch(name) else name: name
             for name in model.manifest.diseases[0].relations
         }
-        self.stages = model._scorer.architecture.tree.targets
+        self.stages = (*model.manifest.order, DISEASE)
 
     def own_names(self) -> set[str]:
         blank = Prediction("", [], {}, {}, review=True, reasons=[]).to_dict()
@@ -89,6 +93,7 @@ class _Table:
             flat["set"] = " | ".join(suggestion["label"] for suggestion in suggestions)
         flat |= {column: relations.get(name) for column, name in self.relation_of_column.items()}
         flat |= {f"stage_{stage}": stages.get(stage) for stage in self.stages}
+        flat |= {name: flat.pop(name) for name in ("model", "outside")}
         if "review" in flat:
             flat["review"] = flat.pop("review")
         if "reasons" in flat:
@@ -97,7 +102,7 @@ class _Table:
 
     def narrow(self, row: dict[str, Any]) -> dict[str, Any]:
         """The columns that a terminal has room for."""
-        hidden = re.compile(rf"code_\d+|stage_(?:{'|'.join(map(re.escape, self.stages))})")
+        hidden = re.compile(rf"model|code_\d+|stage_(?:{'|'.join(map(re.escape, self.stages))})")
         return {
             name: cell for name, cell in self.flatten(row).items() if not hidden.fullmatch(name)
         }

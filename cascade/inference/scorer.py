@@ -1,8 +1,7 @@
-"""The scoring pipeline: an architecture, then the blend, then the temperature."""
+"""From anonymized texts to probabilities: the experts, then the blend, then the temperature."""
 
 import dataclasses
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,32 +9,30 @@ import numpy as np
 from safetensors import SafetensorError
 
 from cascade.errors import CascadeError
-from cascade.models.chain import Chain
-from cascade.models.folder import LEXICAL_WEIGHTS, load_architecture, required_file
-from cascade.models.fused import Fused
-from cascade.models.hardware import Hardware, advising_on_memory
+from cascade.models.calibration import conformal_threshold
+from cascade.models.folder import LEXICAL_WEIGHTS, required_file, verify
 from cascade.models.lexical import LexicalExpert
-from cascade.models.manifest import Components, Manifest
+from cascade.models.loading import load_cascade
+from cascade.models.manifest import Manifest
+from cascade.models.neural import CascadeExpert
+from cascade.models.runtime import Placement
 from cascade.models.scores import Scores
-from cascade.models.tokens import cut_like
-from cascade.models.tree import Prefix
+
+_CHUNK_NOTES = 512
 
 
 @dataclass
 class Scorer:
-    architecture: Chain | Fused
-    components: Components
-    batch_tokens: int
+    folder: Path
+    manifest: Manifest
+    cascade: CascadeExpert | None = None
     lexical: LexicalExpert | None = None
 
     @classmethod
-    def load(cls, folder: Path, manifest: Manifest, hardware: Hardware) -> "Scorer":
+    def load(cls, folder: Path, manifest: Manifest, placement: Placement) -> "Scorer":
+        verify(folder, manifest)
         try:
-            with advising_on_memory(
-                "The model does not fit. Free the device, or use --device cpu."
-            ):
-                architecture = load_architecture(folder, manifest, hardware)
-            scorer = cls(architecture, manifest.components, hardware.batch_tokens)
+            scorer = cls(folder, manifest, load_cascade(folder, manifest, placement))
             if manifest.components.lexical:
                 scorer.lexical = LexicalExpert.load(required_file(folder, LEXICAL_WEIGHTS))
         except CascadeError:
@@ -47,48 +44,34 @@ class Scorer:
             ) from error
         return scorer
 
-    def score(self, texts: Sequence[str]) -> Scores:
-        """Scores for one anonymized text or more."""
-        return self._score(texts, self.architecture.tokenizer.encode(texts))
+    @property
+    def chunk_notes(self) -> int:
+        """How many notes are best scored together."""
+        return self.cascade.chunk_notes if self.cascade else _CHUNK_NOTES
 
-    def score_shortened(self, whole: str, texts: Sequence[str]) -> np.ndarray:
-        """Log-probabilities for copies of a text that each lack a stretch of it."""
-        original, *notes = self.architecture.tokenizer.encode([whole, *texts])
-        if self.components.passages:
-            # Cut afresh, every passage would shift, which can outweigh what was removed.
-            notes = [cut_like(original, note) for note in notes]
-        return self._score(texts, notes).log_probs
-
-    def score_given(self, texts: Sequence[str], prefixes: Sequence[Prefix]) -> np.ndarray:
-        """Oracle mode, for the architecture alone."""
-        notes = self.architecture.tokenizer.encode(texts)
-        with self._advice():
-            return _checked(self.architecture.score_given(notes, prefixes, self.batch_tokens))
-
-    def _score(self, texts: Sequence[str], notes: Sequence[np.ndarray]) -> Scores:
-        with self._advice():
-            scores = self.architecture.score(notes, self.batch_tokens)
-        log_probs, parts = _checked(scores.log_probs).astype(np.float64), {}
-        if self.lexical and (blend := self.components.lexical):
+    def score(self, texts: Sequence[str], whole: str | None = None) -> Scores:
+        """Scores for one text or more. With `whole`, they are copies of it that lack a stretch."""
+        assert self.cascade
+        components = self.manifest.components
+        scores = self.cascade.score(texts, whole)
+        log_probs, parts = scores.log_probs, {}
+        if self.lexical and (blend := components.lexical):
             lexical = blend.lexical_log_probs(self.lexical.margins(texts))
             parts = {"cascade": log_probs, "lexical": lexical}
             log_probs = blend.mix(log_probs, lexical)
-        if self.components.temperature:
-            log_probs = self.components.temperature.apply(log_probs)
-        cut = [row for row, note in enumerate(notes) if len(note) > self.architecture.capacity]
-        return dataclasses.replace(scores, log_probs=log_probs, parts=parts, cut=cut)
+        if components.temperature:
+            log_probs = components.temperature.apply(log_probs)
+        if not np.isfinite(np.exp(log_probs)).all():
+            raise CascadeError(f"{self.folder}: its weights are damaged. Copy the folder again.")
+        return dataclasses.replace(scores, log_probs=log_probs, parts=parts)
 
-    def _advice(self) -> AbstractContextManager[None]:
-        return advising_on_memory(
-            f"Lower --batch-tokens (in training, batch_tokens), which is now {self.batch_tokens}."
-        )
+    def score_oracle(self, texts: Sequence[str], labels: Sequence[str]) -> np.ndarray:
+        """The cascade alone, when it is told the relations of each note's true label."""
+        assert self.cascade
+        prefixes = {path[-1]: path[:-1] for path in self.cascade.architecture.tree.paths}
+        return self.cascade.score_given(texts, [prefixes[label] for label in labels])
 
-
-def _checked(log_probs: np.ndarray) -> np.ndarray:
-    """NaN would rank as the commonest disease, and look like an answer."""
-    if np.isnan(log_probs).any():
-        raise CascadeError(
-            "The encoder's numbers overflowed. Use --precision fp32 (in training, precision=fp32). "
-            "If that fails too, the weights are damaged."
-        )
-    return log_probs
+    def set_threshold(self, coverage: float) -> float | None:
+        """The probability that puts a disease in a conformal set, if the model has such sets."""
+        calibration = self.manifest.components.conformal
+        return conformal_threshold(calibration, coverage) if calibration else None

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.special import log_softmax
 
 from cascade.models.decoding import decode_greedy, decode_paths
-from cascade.models.network import Network
+from cascade.models.runtime import Runtime
 from cascade.models.scores import Scores
 from cascade.models.tokens import NoteTokenizer
 from cascade.models.tree import Prefix, RelationTree
@@ -20,7 +21,7 @@ class Chain:
 
     def __init__(
         self,
-        networks: Mapping[int, Network],
+        networks: Mapping[int, Runtime],
         tree: RelationTree,
         tokenizer: NoteTokenizer,
         beam: int | None,
@@ -53,6 +54,5 @@ class Chain:
     def _run(
         self, depth: int, notes: Sequence[np.ndarray], prefixes: Sequence[Prefix], batch_tokens: int
     ) -> np.ndarray:
-        network = self.networks[depth]
         windows = list(map(self.tokenizer.windows, notes, prefixes))
-        return network.log_probs(network.infer(windows, batch_tokens)).numpy()
+        return log_softmax(self.networks[depth].logits(windows, batch_tokens), axis=1)

@@ -1,13 +1,12 @@
 """The device and number format to compute with."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
 
 from cascade.config import Precision
 from cascade.errors import CascadeError
+from cascade.processes import is_launched, processes
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # A CPU is fastest while a batch fits its cache; a GPU wants all the work it can hold.
@@ -30,7 +29,7 @@ class Hardware:
         precision: Precision = "auto",
         batch_tokens: int | None = None,
     ) -> "Hardware":
-        device = _checked_device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        device = _checked_device(device or _default_device())
         if batch_tokens is not None and batch_tokens < 1:
             raise CascadeError(f"--batch-tokens is {batch_tokens}. Give a count, such as 4096.")
         usual = _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS
@@ -40,6 +39,12 @@ class Hardware:
     def chunk_notes(self) -> int:
         """Notes scored together: enough to fill the batches of every width."""
         return 512 if self.device.type == "cpu" else 8192
+
+
+def _default_device() -> str | torch.device:
+    if is_launched():
+        return processes().device
+    return torch.accelerator.current_accelerator(check_available=True) or "cpu"
 
 
 def _checked_device(name: str | torch.device) -> torch.device:
@@ -59,16 +64,3 @@ def resolve_precision(precision: Precision, device: torch.device) -> Precision:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return "bf16" if features.get("avx512_bf16") or features.get("amx_bf16") else "fp32"
-
-
-@contextmanager
-def advising_on_memory(advice: str) -> Iterator[None]:
-    """Turn running out of memory into a message that names the setting to lower."""
-    try:
-        yield
-    except (RuntimeError, MemoryError) as error:
-        # The CPU allocator raises a plain RuntimeError.
-        exhausted = isinstance(error, torch.OutOfMemoryError | MemoryError)
-        if exhausted or "can't allocate memory" in str(error):
-            raise CascadeError(f"Out of memory. {advice}") from None
-        raise

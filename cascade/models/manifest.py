@@ -1,5 +1,7 @@
 """The JSON file that describes a model. Prediction reads it alone, never a default."""
 
+import datetime
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, Literal
@@ -8,11 +10,13 @@ from pydantic import BaseModel, ValidationError
 
 from cascade.errors import CascadeError
 from cascade.models.calibration import Blend, Temperature
+from cascade.models.task import OneDiagnosis, SeveralDiagnoses, Task
 from cascade.models.tokens import Passages, Reading
 from cascade.models.tree import Disease
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+_ID_LENGTH = 12
 
 
 class ChainComponent(BaseModel, frozen=True):
@@ -25,16 +29,23 @@ class FusedComponent(BaseModel, frozen=True):
 
 
 class AnonymizerComponent(BaseModel, frozen=True):
-    profile: Literal["strict", "paper"]
+    profile: Literal["clinical", "strict", "paper"]
     keep_measurements: bool
     # The lists themselves may name people, so they stay out of the folder.
     lists_fingerprint: str | None = None
 
 
+class SelectionComponent(BaseModel, frozen=True):
+    """A note has several diagnoses: those with at least this probability."""
+
+    threshold: float
+
+
 class Components(BaseModel, extra="forbid"):
     """An absent component is off. An unknown one is refused, as ignoring it would mispredict."""
 
-    reading: Reading
+    # Absent from a model with no encoder.
+    reading: Reading | None = None
     passages: Passages | None = None
     chain: ChainComponent | None = None
     fused: FusedComponent | None = None
@@ -43,11 +54,16 @@ class Components(BaseModel, extra="forbid"):
     temperature: Temperature | None = None
     # The probability that each calibration note gave its own disease, in ascending order.
     conformal: list[float] | None = None
+    selection: SelectionComponent | None = None
 
 
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
+    # Names these weights and settings. A folder from before ids gets one as it is loaded.
+    id: str = ""
+    trained: datetime.date | None = None
     order: list[str]
+    # Those with training notes come first.
     diseases: list[Disease]
     components: Components
     text_columns: list[str]
@@ -62,9 +78,23 @@ class Manifest(BaseModel):
     dropped_classes: dict[str, int]
     history: dict[str, list[dict[str, Any]]]
 
+    # The SHA-256 of each file that affects an answer. The id is the manifest's own digest.
+    digests: dict[str, str] = {}
+
+    @property
+    def trained_diseases(self) -> list[Disease]:
+        return [disease for disease in self.diseases if disease.notes]
+
+    @property
+    def task(self) -> Task:
+        selection = self.components.selection
+        return SeveralDiagnoses(selection.threshold) if selection else OneDiagnosis()
+
     def save(self, folder: Path) -> None:
+        """Write it with a new id. Until it has `digests`, it is a draft that nothing checks."""
         content = self.model_dump(mode="json")
         content["components"] = self.components.model_dump(mode="json", exclude_none=True)
+        self.id = content["id"] = _digest(content)
         text = json.dumps(content, ensure_ascii=False, indent=1)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
@@ -81,7 +111,10 @@ class Manifest(BaseModel):
             content = json.loads(path.read_bytes())
             newer = content["format_version"] > FORMAT_VERSION
             if not newer:
-                return cls.model_validate(content)
+                manifest, digest = cls.model_validate(content), _digest(content)
+                manifest.id = manifest.id or digest
+                if manifest.id == digest or not manifest.digests:
+                    return manifest
         except ValidationError as error:
             newer = any(problem["type"] == "extra_forbidden" for problem in error.errors())
         except (ValueError, KeyError, TypeError):
@@ -89,3 +122,9 @@ class Manifest(BaseModel):
         if newer:
             raise CascadeError(f"{path} comes from a newer release. Upgrade clinical-cascade.")
         raise CascadeError(f"{path} is damaged. Copy the model folder again, or retrain.")
+
+
+def _digest(content: dict[str, Any]) -> str:
+    """From the values, so that other line ends or indents leave it as it is."""
+    values = json.dumps({**content, "id": ""}, sort_keys=True)
+    return hashlib.sha256(values.encode()).hexdigest()[:_ID_LENGTH]

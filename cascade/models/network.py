@@ -50,6 +50,9 @@ class Network(nn.Module):
         in_order = logits.cpu()[np.argsort(np.concatenate(plan))]
         return pool_windows(in_order[copies], [len(note) for note in notes])
 
+    def logits(self, notes: Sequence[Sequence[Window]], batch_tokens: int) -> np.ndarray:
+        return self.infer(notes, batch_tokens).numpy()
+
     def _encode(self, present: Tensor, sees: Tensor, **inputs: Tensor) -> Tensor:
         """Every token's last state. A training batch mixes lengths, so a CPU skips its padding."""
         if not self.training or present.device.type != "cpu":

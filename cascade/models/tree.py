@@ -1,6 +1,7 @@
 """The tree that the known diseases' relations form: type → site → severity → disease."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from pydantic import BaseModel
@@ -35,6 +36,17 @@ class RelationTree:
                 self.members.setdefault(node, []).append(disease)
         # What each stage chooses among, in the order of its outputs.
         self.classes = [list(dict.fromkeys(level)) for level in zip(*self.paths, strict=True)]
+
+    @cached_property
+    def forks(self) -> list[Prefix]:
+        """The nodes with several children, those with the most training notes first."""
+        forks = [node for node, children in self.children.items() if len(children) > 1]
+        return sorted(forks, key=lambda n: (-self.counts[self.members[n]].sum(), len(n), n))
+
+    @cached_property
+    def branches(self) -> list[Prefix]:
+        """The children of each fork in turn."""
+        return [(*fork, child) for fork in self.forks for child in self.children[fork]]
 
     def guesses(self, log_probs: np.ndarray) -> dict[str, list[str]]:
         """Each stage's likeliest value, with the probabilities of its diseases added up."""

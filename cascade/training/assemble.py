@@ -1,5 +1,6 @@
 """From trained stages to a model folder: gather the weights, then fit the shared steps."""
 
+import datetime
 import logging
 import shutil
 from collections.abc import Sequence
@@ -39,11 +40,11 @@ def assemble(job: Job, order: Sequence[str], folder: Path) -> Cascade:
     rows = ({"id": note.id, "split": part} for part in PARTS for note in parts[part])
     write_rows(rows, folder / layout.SPLIT)
 
-    model = Cascade(folder, job.hardware, config.lists)
+    model = Cascade(folder, job.placement, config.lists)
     _fit_shared_steps(model, job)
-    if model._scorer.lexical:
-        model._scorer.lexical.save(folder / layout.LEXICAL_WEIGHTS)
-    model.manifest.save(folder)
+    if model.scorer.lexical:
+        model.scorer.lexical.save(folder / layout.LEXICAL_WEIGHTS)
+    layout.seal(folder, model.manifest)
     return model
 
 
@@ -74,6 +75,7 @@ def _manifest(job: Job, config: Config) -> Manifest:
         place[1]: finished_stage(job, *place).history for place in job.places(config.order)
     }
     return Manifest(
+        trained=datetime.date.today(),
         order=list(config.order),
         diseases=job.corpus.diseases,
         components=components,
@@ -92,7 +94,7 @@ def _manifest(job: Job, config: Config) -> Manifest:
 def _fit_shared_steps(model: Cascade, job: Job) -> None:
     """Switch on the blend, the temperature and conformal sets, each fitted after those before."""
     corpus, config = job.corpus, job.config
-    scorer, components = model._scorer, model.manifest.components
+    scorer, components = model.scorer, model.manifest.components
     texts = {part: [note.text for note in corpus.kept(part)] for part in PARTS}
     targets = {part: corpus.targets(part) for part in PARTS}
 

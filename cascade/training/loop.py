@@ -19,7 +19,8 @@ from cascade.files import atomic_file
 from cascade.models.batches import pack, padded_length
 from cascade.models.network import Network, pool_windows
 from cascade.models.tokens import Window
-from cascade.processes import merge_shares, new_accelerator, on_first_process, own_share
+from cascade.processes import merge_shares, on_first_process, own_share
+from cascade.training.accelerator import new_accelerator
 from cascade.training.dropout import quicken_dropout
 from cascade.training.passages import draw_passages
 

@@ -18,14 +18,16 @@ from safetensors.torch import save
 from cascade.config import Config
 from cascade.files import atomic_file
 from cascade.models.encoders import Pretrained, longest_window
-from cascade.models.fused import FusedNetwork
-from cascade.models.hardware import Hardware, advising_on_memory
+from cascade.models.fused_network import FusedNetwork
 from cascade.models.lexical import LexicalExpert
 from cascade.models.network import Network
+from cascade.models.neural import advising_on_memory
+from cascade.models.runtime import Placement
 from cascade.models.scores import DISEASE
 from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.models.tree import Prefix, RelationTree
-from cascade.processes import on_first_process, processes, training_precision
+from cascade.processes import on_first_process, processes
+from cascade.training.accelerator import training_precision
 from cascade.training.corpus import Corpus
 from cascade.training.loop import Example, History, Loop
 from cascade.training.passages import PASSAGES, need_passages, rank_passages
@@ -93,9 +95,9 @@ class Job:
         return tokens
 
     @property
-    def hardware(self) -> Hardware:
+    def placement(self) -> Placement:
         """For scoring what was trained: what fitted and stayed finite in training does so again."""
-        return Hardware.choose(processes().device, self.config.precision, self.config.batch_tokens)
+        return Placement(str(processes().device), self.config.precision, self.config.batch_tokens)
 
     def is_fused(self, order: Sequence[str]) -> bool:
         """With no relations there is nothing to fuse: that is the single model."""

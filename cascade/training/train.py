@@ -14,7 +14,7 @@ from cascade.models import folder as layout
 from cascade.models.card import model_card
 from cascade.models.encoders import Pretrained
 from cascade.note import ReadOptions
-from cascade.processes import on_first_process, processes
+from cascade.processes import on_first_process, process_count
 from cascade.records.notes import NoteSource
 from cascade.reports.model_report import training_only_report
 from cascade.training.assemble import assemble
@@ -44,11 +44,11 @@ def train(
     settings = load_config(config)
     if out is not None:
         return _train_into(user_path(out), notes, settings, overwrite, read)
-    if processes().num_processes > 1:
+    if process_count() > 1:
         raise CascadeError("Several processes need a folder to share. Give `out`.")
     temporary = tempfile.TemporaryDirectory(prefix="cascade-")
     model = _train_into(Path(temporary.name) / "model", notes, settings, overwrite, read)
-    model._own(temporary)
+    model.keep_folder(temporary)
     return model
 
 
@@ -88,7 +88,7 @@ def _train_into(
         for place in job.places(config.order):
             train_stage(job, *place)
         on_first_process(lambda: _publish(job, out, overwrite))
-    return Cascade(out, job.hardware, config.lists)
+    return Cascade(out, job.placement, config.lists)
 
 
 def _publish(job: Job, out: Path, overwrite: bool) -> None:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from cascade.config import Config
 from cascade.errors import CascadeError
 from cascade.files import atomic_file
-from cascade.processes import on_first_process, processes
+from cascade.processes import on_first_process, process_index
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ def open_workspace(out: Path) -> Iterator[Workspace]:
         yield workspace
         finished = True
     finally:
-        if processes().is_main_process:
+        if process_index() == 0:
             if finished or not workspace.has_progress():
                 shutil.rmtree(workspace.folder, ignore_errors=True)
             else:

@@ -59,7 +59,7 @@ def model_for(corpus: Path, variant: str, models: Path, assignments: list[str]) 
 
 
 def notes_of(model: Cascade, path: Path) -> list[Note]:
-    return list(model._anonymize(model._relabel(model._read(path))))
+    return list(model.preparer.anonymize(model.preparer.relabel(model.preparer.read(path))))
 
 
 def hits(key: AnswerKey, scores: np.ndarray) -> dict[str, np.ndarray]:
@@ -77,14 +77,17 @@ def baseline_outcomes(model: Cascade, corpus: Path) -> Iterator[tuple[str, dict[
     scores = tfidf_scores(notes_of(model, corpus / "train.jsonl"), model.labels, texts)
     yield SVM, hits(key, scores["tfidf_svm"])
     # With the digits and names that the anonymizer keeps from every other system.
-    raw_train, raw_dev = (list(model._read(corpus / f"{part}.jsonl")) for part in ("train", "dev"))
+    raw_train, raw_dev = (
+        list(model.preparer.read(corpus / f"{part}.jsonl")) for part in ("train", "dev")
+    )
     scores = tfidf_scores(raw_train, model.labels, texts_of(raw_dev))
     yield RAW_SVM, hits(key, scores["tfidf_svm"])
 
 
 def first_window_svm(model: Cascade, corpus: Path) -> dict[str, np.ndarray]:
     """What a cut costs a linear model. The lexical expert always reads the whole note."""
-    tokenizer = model._scorer.architecture.tokenizer
+    assert model.scorer.cascade
+    tokenizer = model.scorer.cascade.architecture.tokenizer
 
     def cut(note: Note) -> Note:
         [ids] = tokenizer.encode([note.text])
@@ -101,10 +104,11 @@ def first_window_svm(model: Cascade, corpus: Path) -> dict[str, np.ndarray]:
 
 def decode(model: Cascade, texts: list[str], beam: int | None) -> np.ndarray:
     """The bare chain's scores with another beam, or greedy."""
-    chain = model._scorer.architecture
+    assert model.scorer.cascade
+    chain = model.scorer.cascade.architecture
     assert isinstance(chain, Chain)
     other = Chain(chain.networks, chain.tree, chain.tokenizer, beam)
-    return other.score(chain.tokenizer.encode(texts), model._scorer.batch_tokens).log_probs
+    return other.score(chain.tokenizer.encode(texts), model.scorer.cascade.batch_tokens).log_probs
 
 
 def report_decodings(model: Cascade, corpus: Path) -> None:
@@ -127,7 +131,7 @@ def model_outcomes(
 ) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     dev = notes_of(model, corpus / "dev.jsonl")
     key, texts = AnswerKey.of(dev, model.labels), texts_of(dev)
-    scores = model._score(texts)
+    scores = model.scorer.score(texts)
     if variant == "chain":
         report_decodings(model, corpus)
         yield "chain, greedy", hits(key, decode(model, texts, beam=None))
@@ -139,7 +143,9 @@ def model_outcomes(
 
     probabilities = np.exp(scores.log_probs)
     confidence = probabilities.max(axis=1)
-    members = probabilities >= np.minimum(model._threshold(COVERAGE) or 0, confidence)[:, None]
+    members = (
+        probabilities >= np.minimum(model.scorer.set_threshold(COVERAGE) or 0, confidence)[:, None]
+    )
     covered = key.covered & members[np.arange(len(dev)), key.truth]
     honesty = {"confidence": confidence, "in_set": covered, "set_size": members.sum(axis=1)}
     yield f"{variant}, blended", hits(key, scores.log_probs) | honesty

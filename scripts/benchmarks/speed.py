@@ -141,7 +141,8 @@ def stream_notes(bench: Bench, count: int) -> Measure:
 
 def time_forward(bench: Bench) -> Measure:
     """The fused network alone, on notes that are already tokenized."""
-    scorer = Cascade.load(bench.folder / "fused")._scorer
+    scorer = Cascade.load(bench.folder / "fused").scorer.cascade
+    assert scorer
     notes = scorer.architecture.tokenizer.encode(bench.texts)
     return timed(lambda _: scorer.architecture.score(notes, scorer.batch_tokens), bench.repeats)
 

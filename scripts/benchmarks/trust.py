@@ -27,7 +27,7 @@ def faithfulness(model: Cascade, texts: list[str]) -> None:
         others = [draw.sample(phrases(prediction.text), len(reasons)) for _ in range(RANDOM_DRAWS)]
         trials = [without(prediction.text, spans) for spans in (reasons, *others)]
         first = prediction.suggestions[0]
-        left = np.exp(model._score(trials).log_probs[:, model.labels.index(first.label)])
+        left = np.exp(model.scorer.score(trials).log_probs[:, model.labels.index(first.label)])
         falls.append((first.probability - left[0], first.probability - left[1:].mean()))
     ours, chance = np.array(falls).T
     low, high = paired_difference(ours, chance, np.arange(len(ours)))["interval"]
@@ -74,7 +74,11 @@ def main() -> None:
     parser.add_argument("--explained", type=int, default=60)
     given = parser.parse_args()
     model = Cascade.load(given.model)
-    texts = [note.text for note in model._anonymize(model._read(given.notes)) if note.text.strip()]
+    texts = [
+        note.text
+        for note in model.preparer.anonymize(model.preparer.read(given.notes))
+        if note.text.strip()
+    ]
     faithfulness(model, [t for t in texts if len(phrases(t)) >= FEWEST_PHRASES][: given.explained])
     confidence(model, "Clinical", texts)
     confidence(model, "Not clinical", NOT_CLINICAL.read_text(encoding="utf-8").splitlines())

@@ -26,7 +26,7 @@ def test_train_reports_its_test_figures_on_stdout_and_progress_on_stderr(cli, tm
 def test_piped_predictions_are_json_lines(cli, chain_model, notes):
     done = cli("predict", chain_model.folder, notes, "-k", 3, "--keep", "sala")
     first, empty, _ = map(json.loads, done.out.splitlines())
-    assert list(first) == ["id", "sala", "suggestions", "relations", "stages"]
+    assert list(first) == ["id", "sala", "suggestions", "relations", "stages", "model", "outside"]
     assert [list(s) for s in first["suggestions"]] == [["label", "code", "probability"]] * 3
     assert (first["id"], first["sala"], first["suggestions"][0]["label"]) == ("1", "007", "acné")
     assert empty == {"id": "2", "sala": "008", "suggestions": [], "relations": {}, "stages": {}}

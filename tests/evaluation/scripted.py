@@ -33,9 +33,10 @@ class ScriptedModel:
             history={"type": epochs, "disease": epochs},
         )
         self.labels = [disease.label for disease in diseases]
+        self.scorer = self
         self.blended, self.threshold = blended, threshold
 
-    def _score(self, texts):
+    def score(self, texts):
         probabilities = np.full((len(texts), len(self.labels)), 0.1 / (len(self.labels) - 2))
         for row, text in zip(probabilities, texts, strict=True):
             row[[int(word) for word in text.split()[:2]]] = 0.7, 0.2
@@ -44,10 +45,10 @@ class ScriptedModel:
         parts = {"cascade": -log_probs, "lexical": log_probs} if self.blended else {}
         return Scores(log_probs, stages, parts)
 
-    def _score_oracle(self, texts, labels):
+    def score_oracle(self, texts, labels):
         return np.eye(len(self.labels))[[self.labels.index(label) for label in labels]]
 
-    def _threshold(self, coverage):
+    def set_threshold(self, coverage):
         return self.threshold
 
 

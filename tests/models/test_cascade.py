@@ -138,12 +138,12 @@ def test_a_model_without_a_folder_can_be_saved_and_leaves_nothing_behind(quick, 
     assert not temporary.exists()
 
 
-def test_running_out_of_memory_names_the_flag(chain_model, monkeypatch):
+def test_running_out_of_memory_names_the_option(chain_model, monkeypatch):
     def exhaust(*_):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(Chain, "score", exhaust)
-    with pytest.raises(CascadeError, match="Lower --batch-tokens"):
+    with pytest.raises(CascadeError, match="Lower batch_tokens"):
         chain_model.predict(TEXTS)
 
 
@@ -172,8 +172,8 @@ def test_a_model_from_a_later_release_asks_for_an_upgrade(chain_model, tmp_path,
 
 def test_an_overflow_is_an_error_and_never_a_suggestion(chain_model):
     model = Cascade.load(chain_model.folder)
-    model._scorer.architecture.networks[0].head.bias[0] = float("inf")
-    with pytest.raises(CascadeError, match="--precision fp32"):
+    model.scorer.cascade.architecture.networks[0].head.bias[0] = float("inf")
+    with pytest.raises(CascadeError, match="precision='fp32'"):
         model.predict(TEXTS)
 
 

@@ -3,7 +3,7 @@ import torch
 
 from cascade.models.batches import pack
 from cascade.models.encoders import Pretrained
-from cascade.models.fused import FusedNetwork
+from cascade.models.fused_network import FusedNetwork
 from cascade.models.tokens import NoteTokenizer, Reading
 from tests.models.test_decoding import tree_of
 from tests.support.toy import tiny_encoder

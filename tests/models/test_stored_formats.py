@@ -22,10 +22,11 @@ def test_a_version_1_model_predicts_as_it_did(architecture):
         model.predict(EXPECTED["texts"]), EXPECTED[architecture], strict=True
     ):
         close = [pytest.approx(suggestion, abs=1e-4) for suggestion in then["suggestions"]]
-        assert prediction.to_dict() == {**then, "suggestions": close}
+        added = {"model": model.manifest.id, "outside": prediction.outside}
+        assert prediction.to_dict() == {**then, "suggestions": close, **added}
     assert model.predict(["placas codos"], coverage=0.8)[0].suggestions[0].label == "psoriasis"
     notes = [Note("1", toy_notes(8)[0]["text"]), Note("2", "otra nota")]
-    assert model._has_seen(notes) == [True, False]
+    assert model.has_seen(notes) == [True, False]
 
 
 def test_a_version_1_model_that_reads_passages_predicts_as_it_did():

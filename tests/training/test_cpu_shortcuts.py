@@ -5,7 +5,7 @@ import torch
 
 from cascade.models.batches import pack
 from cascade.models.encoders import Pretrained
-from cascade.models.fused import FusedNetwork
+from cascade.models.fused_network import FusedNetwork
 from cascade.models.network import Network
 from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.training.dropout import QuickDropout

@@ -19,8 +19,8 @@ def test_it_learns_on_the_gpu_and_predicts_alike_on_the_cpu(quick, architecture,
     model = train(toy_notes(), {**quick, **extra, "architecture": architecture, "lexical": False})
     assert torch.cuda.max_memory_allocated() > 0
     texts = [note["text"] for note in NEW]
-    on_gpu = np.exp(model._score(texts).log_probs)
-    on_cpu = np.exp(Cascade.load(model.folder, device="cpu")._score(texts).log_probs)
+    on_gpu = np.exp(model.scorer.score(texts).log_probs)
+    on_cpu = np.exp(Cascade.load(model.folder, device="cpu").scorer.score(texts).log_probs)
     truth = [model.labels.index(note["label"]) for note in NEW]
     assert np.mean(on_gpu.argmax(axis=1) == truth) > 0.8
     np.testing.assert_allclose(on_gpu, on_cpu, atol=0.1)

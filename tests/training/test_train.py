@@ -212,4 +212,6 @@ def test_a_failed_run_says_why_and_leaves_nothing(single, tmp_path, notes, setti
 
 def test_what_was_trained_is_scored_within_the_same_limits(single):
     model = train(toy_notes(), {**single, "epochs": 1, "precision": "bf16", "batch_tokens": 64})
-    assert (model._hardware.dtype, model._hardware.batch_tokens) == (torch.bfloat16, 64)
+    cascade = model.scorer.cascade
+    dtypes = {network.encoder.dtype for network in cascade.architecture.networks.values()}
+    assert (dtypes, cascade.batch_tokens) == ({torch.bfloat16}, 64)

@@ -10,7 +10,7 @@ from pathlib import Path
 from cascade.config import Config
 from cascade.errors import CascadeError
 from cascade.models.encoders import Pretrained
-from cascade.processes import on_first_process, processes
+from cascade.processes import on_first_process, process_count, process_index
 from cascade.training.corpus import Corpus
 from cascade.training.stages import Job, train_stage
 from cascade.training.sweeps.plan import Order, Plan, trial_columns
@@ -144,7 +144,7 @@ def _stages(jobs: Iterable[Job], orders: Sequence[Order]) -> set[Path]:
 
 
 def _discard(stages: Iterable[Path]) -> None:
-    if processes().is_main_process:
+    if process_index() == 0:
         for stage in stages:
             shutil.rmtree(stage, ignore_errors=True)
 
@@ -153,4 +153,4 @@ def _ends_the_sweep(error: Exception) -> bool:
     """A full disk is no trial's fault, and a process that fails alone can't rejoin the others."""
     out_of_memory = isinstance(error.__context__, RuntimeError | MemoryError)
     in_every_process = isinstance(error, CascadeError) and not out_of_memory
-    return isinstance(error, OSError) or (processes().num_processes > 1 and not in_every_process)
+    return isinstance(error, OSError) or (process_count() > 1 and not in_every_process)

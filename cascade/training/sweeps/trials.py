@@ -119,11 +119,11 @@ def record_trial(job: Job, order: Order, path: Path, *, k: int, oracle: bool) ->
 def _score(model: Cascade, corpus: Corpus, k: int, oracle: bool) -> Record:
     notes = corpus.kept(VALIDATION)
     key = AnswerKey.of(notes, model.labels)
-    validation = figures(key, key.rank(model._score(texts_of(notes)).log_probs, k), k)
+    validation = figures(key, key.rank(model.scorer.score(texts_of(notes)).log_probs, k), k)
 
     notes = corpus.split.parts[judged_part(corpus)]
     key = AnswerKey.of(notes, model.labels)
-    scores = model._score(texts_of(notes))
+    scores = model.scorer.score(texts_of(notes))
     metrics = measure(model, key, scores, {}, k)
     if oracle:
         metrics["oracle"] = measure_oracle(model, notes, k)

@@ -1,0 +1,34 @@
+"""Accelerate's set-up for one training."""
+
+import os
+from typing import cast
+
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
+
+from cascade.config import Precision
+from cascade.errors import CascadeError
+from cascade.models.hardware import resolve_precision
+from cascade.processes import processes
+
+
+def training_precision(precision: Precision) -> Precision:
+    """The setting, or else the launcher's --mixed_precision, or else the device's best."""
+    launched_with = os.environ.get("ACCELERATE_MIXED_PRECISION")
+    if precision == "auto" and launched_with in ("bf16", "fp16"):
+        precision = cast(Precision, launched_with)
+    device = processes().device
+    if precision == "fp16" and device.type == "cpu":
+        raise CascadeError("Training in fp16 needs a GPU. Set precision=auto.")
+    return resolve_precision(precision, device)
+
+
+def new_accelerator(precision: Precision) -> Accelerator:
+    # Accelerate fixes one precision for the whole process, but each training has its own.
+    AcceleratorState._reset_state()
+    return Accelerator(
+        mixed_precision="no" if precision == "fp32" else precision,
+        cpu=processes().device.type == "cpu",
+        # Processes may run different numbers of passes a step, so a pass must not synchronize.
+        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
+    )
