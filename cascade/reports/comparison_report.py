@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cascade.reports import plots
-from cascade.reports.page import percent, render_page
+from cascade.reports.language import percent
+from cascade.reports.page import render_page
 from cascade.reports.verdict import judge
 
 

@@ -9,15 +9,27 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
+from cascade.reports.language import (
+    current_language,
+    decimal,
+    in_language,
+    number,
+    percent,
+    points,
+    translations,
+)
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MISSING = "–"
 
+def render_page(template: str, *, language: str | None = None, **context: Any) -> str:
+    """Fill a template of `templates/`, in `language` or else the current one.
 
-def render_page(template: str, **context: Any) -> str:
-    """Fill a template of `templates/`. Every value is escaped, so users' text stays text."""
-    return _environment().get_template(template).render(**context)
+    Every value is escaped, so users' text stays text.
+    """
+    with in_language(language):
+        return page_environment().get_template(template).render(**context)
 
 
 def figure_html(figure: "Figure", alt: str) -> Markup:
@@ -35,29 +47,29 @@ def figure_html(figure: "Figure", alt: str) -> Markup:
     )
 
 
-def percent(share: float | None) -> str:
-    return _MISSING if share is None else f"{100 * share:.1f}%"
-
-
-def points(difference: float | None) -> str:
-    """A difference between two shares, in signed percentage points."""
-    if difference is None:
-        return _MISSING
-    return f"{100 * difference:+z.1f}".replace("-", "−")
-
-
-def decimal(value: float | None, digits: int = 3) -> str:
-    return _MISSING if value is None else f"{value:.{digits}f}"
-
-
 @functools.cache
-def _environment() -> jinja2.Environment:
+def page_environment(*packages: str) -> jinja2.Environment:
+    """Jinja for the `templates/` of these packages and of the reports, in the current language."""
+    loaders = [jinja2.PackageLoader(package) for package in (*packages, "cascade.reports")]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("cascade.reports"),
+        loader=jinja2.ChoiceLoader(loaders),
+        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, points=points, decimal=decimal)
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.install_gettext_callables(  # type: ignore[attr-defined]
+        lambda *message: translations().gettext(*message),
+        lambda *message: translations().ngettext(*message),
+        pgettext=lambda *message: translations().pgettext(*message),
+        newstyle=True,
+    )
+    environment.globals["current_language"] = current_language
+    for format_ in (number, decimal, percent, points):
+        # Jinja would work out a plain filter on a constant once, in the first page's language.
+        environment.filters[format_.__name__] = jinja2.pass_context(
+            lambda _context, *values, format_=format_: format_(*values)
+        )
     return environment

@@ -6,8 +6,9 @@ from typing import Any
 from markupsafe import Markup
 
 from cascade.reports import plots
+from cascade.reports.language import percent
 from cascade.reports.model_report import training_context
-from cascade.reports.page import percent, render_page
+from cascade.reports.page import render_page
 from cascade.reports.verdict import NAMES, judge, order_name
 
 _PLOTTED_ROWS = 32

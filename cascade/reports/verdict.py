@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cascade.reports.page import percent, points
+from cascade.reports.language import percent, points
 
 # How reports name the baselines and the two experts of a blend.
 NAMES = {

@@ -1,6 +1,7 @@
 from matplotlib.figure import Figure
 
-from cascade.reports.page import figure_html, percent, points, render_page
+from cascade.reports.language import percent, points
+from cascade.reports.page import figure_html, render_page
 from tests.reports.browser import open_page
 
 
