@@ -2,14 +2,9 @@
 
 import dataclasses
 import hashlib
-import itertools
 import logging
-import signal
-import threading
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +13,7 @@ from cascade.deidentify.official_lists import list_files, read_lists
 from cascade.deidentify.pseudonyms import pseudonym, read_key
 from cascade.note import Note
 from cascade.records.notes import NoteReader
+from cascade.workers import Workers, own_cores
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +23,6 @@ _BATCH_CHARACTERS = 200_000
 _BATCH_NOTES = 2_000
 
 _Job = tuple[str, tuple[str, ...]]
-_worker_anonymizer: Anonymizer
 
 
 def build_anonymizer(
@@ -51,9 +46,11 @@ def lists_fingerprint(lists: Path) -> str:
     return hashlib.sha256("\n".join(digests).encode()).hexdigest()
 
 
-def anonymize_notes(notes: Iterable[Note], anonymizer: Anonymizer) -> Iterator[Note]:
-    """The same notes in the same order, with their text masked."""
-    for note, result in with_results(notes, anonymizer):
+def anonymize_notes(
+    notes: Iterable[Note], anonymizer: Anonymizer, *, cores: int | None = None
+) -> Iterator[Note]:
+    """The same notes in the same order, masked on `cores` cores, or on this rank's share."""
+    for note, result in with_results(notes, anonymizer, cores=cores):
         yield dataclasses.replace(note, text=result.text)
 
 
@@ -81,15 +78,23 @@ def anonymized_rows(
 
 
 def with_results(
-    notes: Iterable[Note], anonymizer: Anonymizer
+    notes: Iterable[Note], anonymizer: Anonymizer, *, cores: int | None = None
 ) -> Iterator[tuple[Note, Anonymized]]:
     """Each note as it was given, with its masked text and spans."""
     notes, done = iter(notes), 0
     for note in notes:
         yield note, anonymizer.anonymize(*_job(note))
         done += len(note.text)
-        if done > _CHARACTERS_ON_ONE_CORE and _cores() > 1:
-            yield from _in_workers(notes, anonymizer)
+        if done > _CHARACTERS_ON_ONE_CORE:
+            break
+    else:
+        return
+    if (cores := cores or own_cores()) == 1:
+        yield from ((note, anonymizer.anonymize(*_job(note))) for note in notes)
+        return
+    with Workers(partial(_anonymize_all, anonymizer), cores) as workers:
+        for batch, results in workers.map(_batches(notes), lambda batch: [*map(_job, batch)]):
+            yield from zip(batch, results, strict=True)
 
 
 def _job(note: Note) -> _Job:
@@ -97,44 +102,8 @@ def _job(note: Note) -> _Job:
     return note.text, (*note.identifiers, note.patient or "")
 
 
-def _cores() -> int:
-    import loky
-
-    return int(loky.cpu_count())
-
-
-def _in_workers(notes: Iterator[Note], anonymizer: Anonymizer) -> Iterator[tuple[Note, Anonymized]]:
-    """Loky starts clean processes, which neither inherit CUDA nor run the caller's script again."""
-    import loky
-
-    cores, batches = _cores(), _batches(notes)
-    pending: deque[tuple[list[Note], Future[list[Anonymized]]]] = deque()
-    pool = loky.ProcessPoolExecutor(cores, initializer=_start_worker, initargs=(anonymizer,))
-    try:
-        with _interrupts_ignored():
-            pool.submit(_work, [])  # The first job starts the workers.
-        while True:
-            for batch in itertools.islice(batches, 2 * cores - len(pending)):
-                pending.append((batch, pool.submit(_work, [_job(note) for note in batch])))
-            if not pending:
-                return
-            batch, results = pending.popleft()
-            yield from zip(batch, results.result(), strict=True)
-    finally:
-        pool.shutdown()
-
-
-@contextmanager
-def _interrupts_ignored() -> Iterator[None]:
-    """Ctrl-C is the parent's to handle. Workers started in this block are born deaf to it."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
+def _anonymize_all(anonymizer: Anonymizer, jobs: list[_Job]) -> list[Anonymized]:
+    return [anonymizer.anonymize(*job) for job in jobs]
 
 
 def _batches(notes: Iterator[Note]) -> Iterator[list[Note]]:
@@ -147,12 +116,3 @@ def _batches(notes: Iterator[Note]) -> Iterator[list[Note]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _start_worker(anonymizer: Anonymizer) -> None:
-    global _worker_anonymizer
-    _worker_anonymizer = anonymizer
-
-
-def _work(jobs: list[_Job]) -> list[Anonymized]:
-    return [_worker_anonymizer.anonymize(*job) for job in jobs]

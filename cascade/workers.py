@@ -1,0 +1,120 @@
+"""A pool of worker processes for CPU work, which never outlives the process that started it."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import Any, Generic, Self, TypeVar
+
+Item = TypeVar("Item")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# How torchrun and the MPI launchers say how many processes they started on this machine.
+_LOCAL_SIZES = (
+    "LOCAL_WORLD_SIZE",
+    "MPI_LOCALNRANKS",
+    "OMPI_COMM_WORLD_LOCAL_SIZE",
+    "MV2_COMM_WORLD_LOCAL_SIZE",
+)
+
+_work: Callable[[Any], Any]
+
+
+def all_cores() -> int:
+    """The machine's cores, within the limits of this process's container and affinity."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def own_cores() -> int:
+    """The cores that this process may fill while a launcher's other ranks work too."""
+    sizes = (os.environ.get(name, "") for name in _LOCAL_SIZES)
+    ranks = next((int(size) for size in sizes if size.isdecimal()), 1)
+    return max(all_cores() // max(ranks, 1), 1)
+
+
+class Workers(Generic[Job, Result]):
+    """`count` processes that each call `work`, for as long as the `with` block lasts.
+
+    `work` is pickled once for each of them, so it may carry a model or word lists. Loky starts
+    clean processes, which neither inherit CUDA nor run the caller's script again.
+    """
+
+    def __init__(self, work: Callable[[Job], Result], count: int) -> None:
+        import loky
+
+        self.count = count
+        # Only this process holds the writing end, so the pipe closes however the process dies.
+        self._lifeline = multiprocessing.Pipe(duplex=False)
+        self._pool = loky.ProcessPoolExecutor(
+            count, initializer=_start, initargs=(self._lifeline[0], work)
+        )
+        with _interrupts_ignored():
+            self._started: Future[int] = self._pool.submit(int)  # The first job starts them all.
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether a worker has started. Until then, the caller is quicker by itself."""
+        return self._started.done()
+
+    def submit(self, job: Job) -> Future[Result]:
+        return self._pool.submit(_run, job)
+
+    def map(
+        self, items: Iterable[Item], job_of: Callable[[Item], Job]
+    ) -> Iterator[tuple[Item, Result]]:
+        """Each item with its job's result, in order, reading two items a worker ahead."""
+        items = iter(items)
+        pending: deque[tuple[Item, Future[Result]]] = deque()
+        while True:
+            for item in itertools.islice(items, 2 * self.count - len(pending)):
+                pending.append((item, self.submit(job_of(item))))
+            if not pending:
+                return
+            item, result = pending.popleft()
+            yield item, result.result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+        for end in self._lifeline:
+            end.close()
+
+
+@contextmanager
+def _interrupts_ignored() -> Iterator[None]:
+    """Ctrl-C is the parent's to handle. Workers started in this block are born deaf to it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _start(lifeline: Connection, work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
+
+
+def _exit_with_parent(lifeline: Connection) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)
+
+
+def _run(job: Any) -> Any:
+    return _work(job)
