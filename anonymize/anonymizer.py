@@ -32,10 +32,11 @@ class Anonymizer:
         keep_measurements: bool = False,
         allow: Iterable[str] = (),
     ) -> None:
-        if profile not in ("strict", "paper"):
-            raise AnonymizeError(f"There is no profile '{profile}'. Use strict or paper.")
+        if profile not in ("clinical", "strict", "paper"):
+            raise AnonymizeError(f"There is no profile '{profile}'. Use clinical, strict or paper.")
         lists = lists or WordLists()
-        self._rules = StrictRules(lists) if profile == "strict" else PaperRules(lists)
+        self._rules = PaperRules(lists) if profile == "paper" else StrictRules(lists)
+        self._keeps_numbers = profile == "clinical"
         self._keep_measurements = keep_measurements
         self._allowed = Phrases([*_entries(allow), *lists.allow], "allowed")
         self._denied = Phrases(lists.deny, "listed")
@@ -64,7 +65,13 @@ class Anonymizer:
         text, alignment = as_read(source)
         folded = fold_in_place(text)
         found = merge(text, self._rules.find(text, folded, names))
-        if self._keep_measurements:
+        if self._keeps_numbers:
+            found = [
+                (start, end, "id" if kind == "number" else kind)
+                for start, end, kind in found
+                if kind != "number" or end - start > 6
+            ]
+        elif self._keep_measurements:
             digits = [span for span in found if span[2] == "number"]
             found = [span for span in found if span[2] != "number"]
             found += subtract(text, digits, merge(text, find_measurements(folded)))

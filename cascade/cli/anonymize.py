@@ -9,7 +9,11 @@ from cascade.cli.options import Lists, Notes, Output, with_read_options
 from cascade.note import ReadOptions
 
 Profile = Annotated[
-    Literal["strict", "paper"], typer.Option(help="paper leaks names, and needs --lists.")
+    Literal["clinical", "strict", "paper"],
+    typer.Option(
+        help="clinical keeps the numbers that are medicine, and strict deletes every digit. "
+        "paper leaks names, and needs --lists."
+    ),
 ]
 KeepMeasurements = Annotated[
     bool, typer.Option("--keep-measurements", help="Keep the digits of sizes and doses.")
