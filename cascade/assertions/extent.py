@@ -1,0 +1,77 @@
+"""How far a cue reaches, forward or back, in plain text. Every search is bounded by `REACH`."""
+
+import re
+
+from cascade.assertions.patterns import pattern
+from cascade.assertions.text import Span, is_abbreviation
+
+# The longest scope, in characters.
+REACH = 240
+
+_PUNCTUATION = r"[;:()\n!?¿•*|=]|(?<!\d)[.,]|[.,](?!\d)|(?<!\w)[-–—]|[-–—](?!\w)"
+# An attributive "no" is part of a term: "se descarta testículo no descendido".
+_NEXT_CUE = r"sin|s/|niega|tampoco|no(?! (?:descendid|erupcionad|hodgkin|complicad|especificad))"
+_STOP = rf"{_PUNCTUATION}|\b(?:<clause>|{_NEXT_CUE})\b"
+_EARLY_STOP = rf"{_STOP}|\b<new_finding>\b"
+_LEAD_IN = r"(?: ?<lead_in>(?:(?!\w)|(?<!\w))){0,8}"
+# The longest item of a list, in words.
+_ITEM_WORDS = 5
+
+
+def after_lead_in(text: str, start: int) -> int:
+    """Where the finding itself starts, past words such as "se observan signos de"."""
+    lead_in = pattern(_LEAD_IN).match(text, start, start + REACH)
+    return lead_in.end() if lead_in else start
+
+
+def forward(text: str, start: int, lists: str, *, cautious: bool) -> int:
+    """Where the scope that begins at `start` ends. A cautious one stops at any new finding."""
+    limit = min(len(text), start + REACH)
+    stops = pattern(_EARLY_STOP if cautious else _STOP)
+    end = _next_stop(text, start, limit, stops)
+    complete = pattern(r" ?<complete>\b").match(text, start, limit) if cautious else None
+    if complete and text[complete.end() : end].strip():
+        return complete.end()
+    return _end_of_list(text, end, limit, stops, lists) if lists else end
+
+
+def _next_stop(text: str, start: int, limit: int, stops: re.Pattern[str]) -> int:
+    for stop in stops.finditer(text, start, limit):
+        if not is_abbreviation(text, stop.start()):
+            return stop.start()
+    return limit if limit == len(text) else max(start, text.rfind(" ", start, limit))
+
+
+def _end_of_list(text: str, end: int, limit: int, stops: re.Pattern[str], lists: str) -> int:
+    """Commas carry a scope on only through short items, up to one with the list's conjunction."""
+    comma = end
+    while comma < limit and text[comma] == ",":
+        item_end = _next_stop(text, comma + 1, limit, stops)
+        words = text[comma + 1 : item_end].split()
+        joins = [index for index, word in enumerate(words) if word in lists.split("|")]
+        if not words or (joins[0] if joins else len(words)) > _ITEM_WORDS:
+            break
+        if joins or lists == "any":
+            end = item_end
+        comma = item_end
+    return end
+
+
+def backward(text: str, cue_start: int, *, of_test: bool) -> Span:
+    """The term before a cue. With `of_test`, the cue is a result, as in "VIH negativo"."""
+    floor = max(0, cue_start - REACH // 2)
+    if floor:
+        floor = text.find(" ", floor, cue_start) + 1 or cue_start
+    link = pattern(r"(?:[ :,(=]|\b<linking>\b){0,12}\Z").search(
+        text, max(floor, cue_start - 50), cue_start
+    )
+    end = link.start() if link else cue_start
+    start = floor
+    for stop in pattern(rf"{_PUNCTUATION}|\b(?:<clause>|<verb>|con|sin|por|que)\b").finditer(
+        text, floor, end
+    ):
+        if not is_abbreviation(text, stop.start()):
+            start = stop.end()
+    tests = r"\b(?:(?:el|la|los|las) )?<test>(?: (?:y|e|de|para) <test>){0,4}\Z"
+    test = pattern(tests).search(text, start, end) if of_test else None
+    return (test.start() if test else start), end

@@ -1,0 +1,55 @@
+"""A note as the rules read it, and where its sentences are."""
+
+import re
+from bisect import bisect_right
+
+from anonymize.folding import fold_in_place
+from cascade.assertions.patterns import pattern
+
+Span = tuple[int, int]
+
+# Accents typed as marks of their own, invisible characters, and all but the last of a run of blanks.
+_SKIPPED = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]+|[^\S\n]+(?=\s)|(?<=\n)[^\S\n]+")
+_BLANK = re.compile(r"[^\S\n ]")
+# A line that ends in one of these words was wrapped, and goes on in the next.
+_WRAPPED = re.compile(
+    r"\b(de|del|con|sin|ni|y|o|la|el|un|una|se|que|por|para|descarta|niega)\n(?=\w)"
+)
+_SENTENCE_END = r"\n|[!?]+|(?<!\d)\.|\.(?!\d)"
+
+
+class PlainText:
+    """A text in lower case, without accents and with single spaces, that knows its way back."""
+
+    def __init__(self, original: str) -> None:
+        # After each stretch left out: where it was in `text`, and how much is missing by then.
+        self._positions, self._missing = [0], [0]
+        for skipped in _SKIPPED.finditer(original):
+            self._missing.append(self._missing[-1] + len(skipped[0]))
+            self._positions.append(skipped.end() - self._missing[-1])
+        kept = _SKIPPED.sub("", original) if len(self._missing) > 1 else original
+        self.text = _WRAPPED.sub(r"\1 ", _BLANK.sub(" ", fold_in_place(kept)))
+
+    def original_span(self, start: int, end: int) -> Span:
+        return (
+            start + self._missing[bisect_right(self._positions, start) - 1],
+            end + self._missing[bisect_right(self._positions, end) - 1],
+        )
+
+
+def is_abbreviation(text: str, stop: int) -> bool:
+    """Whether the character at `stop` is the full stop of an abbreviation."""
+    return bool(pattern(r"\b<abbreviation>\.$").search(text, max(0, stop - 6), stop + 1))
+
+
+def sentences(text: str) -> list[Span]:
+    """Where each sentence or line starts and ends, without the white space around it."""
+    plain = PlainText(text)
+    stops = pattern(_SENTENCE_END).finditer(plain.text)
+    ends = [stop.end() for stop in stops if not is_abbreviation(plain.text, stop.start())]
+    spans = []
+    for start, end in zip([0, *ends], [*ends, len(plain.text)], strict=True):
+        if word := pattern(r"[\w\[(¿¡]").search(plain.text, start, end):
+            first, last = plain.original_span(word.start(), end)
+            spans.append((first, first + len(text[first:last].rstrip())))
+    return spans
