@@ -45,8 +45,9 @@ class ReadOptions:
 
     text_columns: tuple[str, ...] = ()
     id_column: str | None = None
-    label_column: str | None = None
-    code_column: str | None = None
+    # One column, or one for each of a note's diagnoses.
+    label_column: str | tuple[str, ...] | None = None
+    code_column: str | tuple[str, ...] | None = None
     patient_column: str | None = None
     date_column: str | None = None
     date_format: str | None = None
@@ -56,3 +57,5 @@ class ReadOptions:
     skip_bad: bool = False
     # Read a record's secondary diagnoses too, where a format ranks them.
     all_diagnoses: bool = False
+    # The system of the codes, in place of the one that a header or a message names.
+    code_system: str | None = None

@@ -38,8 +38,10 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an ea
 _READING: dict[str, tuple[str, Any, str]] = {
     "text_columns": ("--text-column", list[str] | None, "Column of the text. Repeat to join."),
     "id_column": ("--id-column", str | None, "Column of the note's id."),
-    "label_column": ("--label-column", str | None, "Column of the diagnosis."),
-    "code_column": ("--code-column", str | None, "Column of the ICD-10 code."),
+    "label_column": ("--label-column", list[str] | None, "Column of the diagnosis. Repeatable."),
+    "code_column": ("--code-column", list[str] | None, "Column of its code. Repeatable."),
+    "code_system": ("--code-system", str | None, "icd10, icd9, icpc2, icdo, snomed or other."),
+    "all_diagnoses": ("--all-diagnoses", bool, "Read secondary diagnoses too, such as every DG1."),
     "patient_column": ("--patient-column", str | None, "Column of the patient's id."),
     "date_column": ("--date-column", str | None, "Column of the note's date."),
     "date_format": ("--date-format", str | None, "How dates are written, such as %d/%m/%Y."),
@@ -56,6 +58,9 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_flags(**arguments: Any) -> None:
         given = {name: arguments.pop(name) for name in _READING}
         given["text_columns"] = tuple(given["text_columns"] or ())
+        for name in ("label_column", "code_column"):
+            columns = tuple(given[name] or ())
+            given[name] = columns if len(columns) > 1 else next(iter(columns), None)
         command(**arguments, read=ReadOptions(**given))
 
     parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "read"]

@@ -31,6 +31,11 @@ def name_key(name: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", folded) or folded
 
 
+def trimmed(cell: str) -> str:
+    """Fixed-width exports pad with NUL as well as with spaces."""
+    return cell.replace("\0", "").strip()
+
+
 def cell_text(value: Any) -> str:
     """Write a typed value as a CSV file would hold it. Every kind of missing value becomes ""."""
     if isinstance(value, str):

@@ -1,5 +1,7 @@
 """The usual English and Spanish names of the columns."""
 
+import re
+
 from cascade.records.cells import name_key
 
 # For each role, groups of names from the surest to the loosest. A later group counts only when
@@ -25,12 +27,19 @@ _NAMES = {
         "labels, dx, disease, enfermedad, pathology, patología, diagnóstico principal, "
         "main diagnosis, primary diagnosis, juicio clínico, juicio diagnóstico",
         "class, clase, target",
+        "etiquetas, diagnoses, diagnósticos, diag, hipótesis diagnóstica, hipótesis diagnósticas, "
+        "sospecha diagnóstica, impresión diagnóstica, diagnóstico presuntivo",
     ),
     "code": (
         "icd, icd 10, icd 10 cm, icd code, icd 10 code, cie, cie 10, cie 10 es, código cie, "
         "código cie 10, cod cie, cod cie 10, diagnosis code, código diagnóstico, "
         "código de diagnóstico, cod diagnóstico",
         "code, código, cod",
+        "codes, códigos, icd codes, icd 10 codes, códigos cie, códigos cie 10, diagnosis codes, "
+        "códigos diagnósticos, dx code, cod dx, código dx, clave cie, clave cie 10, cie 10 mc",
+        "icd 9, icd 9 cm, icd 9 code, cie 9, cie 9 mc, código cie 9, icd 11, cie 11, ciap, ciap 2, "
+        "código ciap, código ciap 2, cod ciap, icpc, icpc 2, icd o, icd o 3, cie o, cie o 3, "
+        "código cie o, snomed, snomed ct, código snomed, sctid",
     ),
     "patient": (
         "patient id, id patient, id paciente, paciente id, id de paciente, id del paciente, "
@@ -60,9 +69,27 @@ USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
     for role, groups in _NAMES.items()
 }
 _ROLES = {key: role for role, groups in USUAL_NAMES.items() for group in groups for key in group}
-ALL_NAMES = tuple(_ROLES)
+_RANK = re.compile(
+    r"(?:principal|primario|(?P<secondary>secundarios?|secondary|sec))?(?P<number>\d\d?)?"
+)
+_SECONDARY = 100
+_NOT_RANKED = ("class", "clase", "target")
+ALL_NAMES = (*_ROLES, *(f"{key}1" for key, role in _ROLES.items() if role in ("label", "code")))
 IDENTIFYING_NAMES = frozenset(map(name_key, _IDENTIFYING.split(","))).union(*USUAL_NAMES["patient"])
 
 
 def role_of(column: str) -> str | None:
     return _ROLES.get(name_key(column))
+
+
+def ranked_role(column: str) -> tuple[str, int] | None:
+    """The role and rank of a column named like dx2, cie10_1 or diagnóstico secundario."""
+    key = name_key(column)
+    if key in _ROLES:
+        return None
+    for end in range(len(key) - 1, 1, -1):
+        role, rank = _ROLES.get(key[:end]), _RANK.fullmatch(key, end)
+        if role in ("label", "code") and rank and key[:end] not in _NOT_RANKED:
+            number = int(rank["number"] or 1)
+            return role, (number + _SECONDARY if rank["secondary"] else number)
+    return None

@@ -57,7 +57,7 @@ def file_table(
             return workbooks.workbook_table(name, binary, options.sheet, hints)
         if options.sheet is not None:
             logger.warning("%s is a text file, which has no sheets: --sheet has no effect.", name)
-        return _text_table(name, stream, options.encoding, hints, file, notes)
+        return _text_table(name, stream, options, hints, file, notes)
     except BaseException:
         stream.close()
         raise
@@ -87,17 +87,18 @@ def hl7_messages(
 def _text_table(
     name: str,
     stream: Sampled,
-    given: str | None,
+    options: ReadOptions,
     hints: frozenset[str],
     file: Path | None,
     notes: bool,
 ) -> Table:
+    given = options.encoding
     encoding = choose_encoding(stream.sample, given)
     start = stream.sample.decode(encoding, "replace").lstrip("\ufeff \t\r\n")
     suffix = file.suffix.lower() if file else ""
     _refuse_other_formats(name, stream.sample, start[:_SNIFFED_CHARACTERS], encoding)
     if suffix == ".hl7" or _HL7_START.match(start):
-        return HL7Table(name, hl7_messages(name, stream, given))
+        return HL7Table(name, hl7_messages(name, stream, given), options.all_diagnoses)
     if suffix in (*_JSON_LINES, ".json") or _JSON_START.match(start):
         by_line = suffix in _JSON_LINES
         items = json_items(name, open_text(stream, encoding), start, by_line=by_line)

@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cascade.errors import CascadeError
-from cascade.note import Note, ReadOptions
+from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.records import limits
-from cascade.records.cells import NestedText, name_key
+from cascade.records.cells import NestedText, name_key, trimmed
+from cascade.records.code_systems import declared_system, known_system
 from cascade.records.column_names import ALL_NAMES, IDENTIFYING_NAMES
 from cascade.records.dates import DateError, DateParser
+from cascade.records.diagnoses import DiagnosisError, read_diagnoses
 from cascade.records.roles import ROLES, Roles, assign_roles, named_columns
 from cascade.records.rows import BadRecord, Record, Row, Skipped, Table, shown_name
 from cascade.records.tables import TableSource, open_table, python_items
@@ -26,6 +28,7 @@ _SPREADSHEET_ERROR = re.compile(
 )
 _DATE_LOOKAHEAD = 10_000
 _DEFAULTS = ReadOptions()
+_UNDIAGNOSED = Diagnosis(None, None)
 
 
 def read_notes(
@@ -46,13 +49,9 @@ def read_notes(
         if isinstance(head[0], str):
             # Bare texts are whole notes, whichever columns a model was trained on.
             options = dataclasses.replace(options, text_columns=())
-    hints = (*ALL_NAMES, *options.text_columns, *named_columns(options).values(), *options.keep)
+    named = itertools.chain(*named_columns(options).values())
+    hints = (*ALL_NAMES, *options.text_columns, *named, *options.keep)
     return _TableNotes(open_table(source, options, hints, notes=True), options, dates)
-
-
-def _trimmed(cell: str) -> str:
-    """Fixed-width exports pad with NUL as well as with spaces."""
-    return cell.replace("\0", "").strip()
 
 
 class NoteReader:
@@ -88,6 +87,7 @@ class _TableNotes(NoteReader):
         self.name = table.name
         self._table = table
         self._options = options
+        self._given_system = declared_system(options.code_system or "")
         self._dates = DateParser(options.date_format) if dates else None
         self._roles = self._assign()
 
@@ -109,11 +109,15 @@ class _TableNotes(NoteReader):
 
     def _assign(self) -> Roles:
         roles = assign_roles(self._table, self._options, dates=self._dates is not None)
-        used = {*roles.text, *roles.single.values(), *roles.kept.values()}
-        self.columns = roles.single
+        with_role = set(roles.text).union(*roles.columns.values())
+        used = {*with_role, *roles.kept.values()}
+        self.columns = {role: ", ".join(columns) for role, columns in roles.columns.items()}
+        self._diagnosis_columns = roles.diagnoses
+        coded = roles.columns.get("code") or roles.columns.get("label") or ("",)
+        self._header_system = known_system(coded[0])
         self.text_columns = roles.text
         self.unused_columns = tuple(shown_name(c) for c in self._table.columns if c not in used)
-        spare = [c for c in self._table.columns if c not in {*roles.text, *roles.single.values()}]
+        spare = [c for c in self._table.columns if c not in with_role]
         self._identifying = [column for column in spare if name_key(column) in IDENTIFYING_NAMES]
         self._width = len(self._table.columns)
         return roles
@@ -144,36 +148,39 @@ class _TableNotes(NoteReader):
         cells = row.cells
         sections = [cells.get(column, "") for column in self.text_columns]
         text = sections[0] if len(sections) == 1 else "\n".join(s for s in sections if s.strip())
-        values = {role: _trimmed(cells.get(column, "")) for role, column in self.columns.items()}
-        if fault := self._fault(row, text, values.get("label", "")):
+        values = {role: trimmed(cells.get(column, "")) for role, column in self.columns.items()}
+        if fault := self._fault(row, text):
             return fault
+        try:
+            first, *secondary = read_diagnoses(cells, self._diagnosis_columns) or [_UNDIAGNOSED]
+        except DiagnosisError as error:
+            return BadRecord(row.place, str(error), "Check --label-column and --code-column")
         try:
             date = self._dates.parse(values["date"]) if self._dates and values.get("date") else None
         except DateError as error:
             return BadRecord(row.place, str(error), "Give its form, as in --date-format %d/%m/%Y")
-        known = filter(None, (_trimmed(cells.get(column, "")) for column in self._identifying))
+        known = filter(None, (trimmed(cells.get(column, "")) for column in self._identifying))
         return Note(
             id=values.get("id") or str(number),
             text=text,
-            label=values.get("label") or None,
-            code=values.get("code") or None,
+            label=first.label,
+            code=first.code,
             patient=values.get("patient") or None,
             date=date,
             identifiers=(*row.identifiers, *known),
             place=row.place,
             kept={name: str(cells.get(column, "")) for name, column in self._roles.kept.items()},
+            secondary=tuple(secondary),
+            code_system=self._given_system or row.code_system or self._header_system,
         )
 
-    def _fault(self, row: Row, text: str, label: str) -> BadRecord | None:
+    def _fault(self, row: Row, text: str) -> BadRecord | None:
         if len(text) > limits.NOTE_CHARACTERS:
             cause = f"the note is longer than the limit of {limits.NOTE_CHARACTERS:,} characters"
             return BadRecord(row.place, cause, "Split it")
-        if len(label) > limits.LABEL_CHARACTERS:
-            cause = f"the label is longer than the limit of {limits.LABEL_CHARACTERS} characters"
-            return BadRecord(row.place, cause, "Check --label-column")
-        for column in (*self.text_columns, self.columns.get("label")):
-            cell = row.cells.get(column or "", "")
-            if isinstance(cell, NestedText):
+        for column in (*self.text_columns, *self._roles.columns.get("label", ())):
+            cell = row.cells.get(column, "")
+            if isinstance(cell, NestedText) and column in self.text_columns:
                 return BadRecord(row.place, f"{column!r} holds a list or an object, not a text")
             if _SPREADSHEET_ERROR.fullmatch(cell):
                 return BadRecord(row.place, f"{column!r} holds the spreadsheet error {cell}")

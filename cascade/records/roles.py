@@ -1,11 +1,13 @@
 """Which column holds the text, the id, the label and the rest."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from cascade.errors import CascadeError
 from cascade.note import ReadOptions
 from cascade.records.cells import name_key
-from cascade.records.column_names import USUAL_NAMES, role_of
+from cascade.records.column_names import USUAL_NAMES, ranked_role, role_of
+from cascade.records.diagnoses import DiagnosisColumns
 from cascade.records.grids import without_repeat_mark
 from cascade.records.rows import Table
 
@@ -15,40 +17,67 @@ ROLES = ("id", "label", "code", "patient", "date")
 @dataclass(frozen=True)
 class Roles:
     text: tuple[str, ...]
-    single: dict[str, str]
+    # The columns of each other role. Only labels and codes may have several.
+    columns: dict[str, tuple[str, ...]]
     # The name given to --keep, and the column found for it.
     kept: dict[str, str]
 
+    @property
+    def diagnoses(self) -> list[DiagnosisColumns]:
+        pairs = zip_longest(self.columns.get("label", ()), self.columns.get("code", ()))
+        return [DiagnosisColumns(*pair) for pair in pairs]
 
-def named_columns(options: ReadOptions) -> dict[str, str]:
-    """The single columns that the user named, by role."""
+
+def named_columns(options: ReadOptions) -> dict[str, tuple[str, ...]]:
+    """The columns that the user named, by role, but for the text's."""
     given = {role: getattr(options, f"{role}_column") for role in ROLES}
-    return {role: name for role, name in given.items() if name is not None}
+    return {
+        role: (names,) if isinstance(names, str) else tuple(names)
+        for role, names in given.items()
+        if names or names == ""
+    }
 
 
 def assign_roles(table: Table, options: ReadOptions, *, dates: bool) -> Roles:
-    single = {role: _named(table, role, name) for role, name in named_columns(options).items()}
+    columns = {
+        role: tuple(dict.fromkeys(_named(table, role, name) for name in names))
+        for role, names in named_columns(options).items()
+    }
     # Bare texts are whole notes, whichever columns a model was trained on.
     asked = () if table.bare_texts else options.text_columns
     text = tuple(dict.fromkeys(_named(table, "text", name) for name in asked))
-    text = text or (_usual_text(table, set(single.values())),)
-    for role in ROLES:
+    text = text or (_usual_text(table, set().union(*columns.values())),)
+    for role in (role for role in ROLES if role not in columns):
+        is_answer = role in ("label", "code")
         # An answer column stays one even when it is named as text, so that it is refused below.
-        taken = {*single.values(), *(() if role in ("label", "code") else text)}
-        found = [] if role in single else _usual(table, role, taken)
+        taken = set(() if is_answer else text).union(*columns.values())
+        found = _usual(table, role, taken)
         if len(found) > 1 and (dates or role != "date"):
             raise _ambiguous(table, role, found)
-        if len(found) == 1:
-            single[role] = found[0]
-    _keep_text_apart(table, text, single)
+        if len(found) > 1:
+            continue
+        if is_answer and (options.all_diagnoses or not found):
+            found += _ranked(table, role, {*taken, *text})
+        if found:
+            columns[role] = tuple(found)
+    _keep_text_apart(table, text, columns)
     kept = {name: _named(table, "", name) for name in options.keep}
-    return Roles(text, {role: single[role] for role in ROLES if role in single}, kept)
+    return Roles(text, {role: columns[role] for role in ROLES if role in columns}, kept)
 
 
-def _keep_text_apart(table: Table, text: tuple[str, ...], single: dict[str, str]) -> None:
+def _ranked(table: Table, role: str, taken: set[str]) -> list[str]:
+    """The columns named like dx1, dx2..., in the order of their numbers."""
+    ranks = {column: ranked_role(column) for column in table.columns if column not in taken}
+    found = {column: rank[1] for column, rank in ranks.items() if rank and rank[0] == role}
+    return sorted(found, key=found.__getitem__)
+
+
+def _keep_text_apart(
+    table: Table, text: tuple[str, ...], columns: dict[str, tuple[str, ...]]
+) -> None:
     """Labels, codes and ids go into reports and model folders, where no note may."""
-    for role in (role for role in ("label", "code", "id") if role in single):
-        column = single[role]
+    shown = [(role, one) for role in ("label", "code", "id") for one in columns.get(role, ())]
+    for role, column in shown:
         if any(table.overlap(column, other) for other in text):
             why = "ids are not anonymized" if role == "id" else "a model would read its own answer"
             raise CascadeError(

@@ -23,6 +23,7 @@ class Row:
     place: str
     cells: dict[str, str] = field(repr=False)
     identifiers: tuple[str, ...] = field(default=(), repr=False)
+    code_system: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

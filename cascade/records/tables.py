@@ -56,7 +56,7 @@ def open_table(
         return _hub_table(name, options, hints)
     try:
         if name and path.is_dir():
-            return _folder_table(path, options.encoding)
+            return _folder_table(path, options)
         stream = Sampled(path.open("rb"))
     except (OSError, ValueError) as error:
         raise _unreadable(name, error) from None
@@ -111,7 +111,8 @@ def _hub_table(name: str, options: ReadOptions, hints: frozenset[str]) -> Table:
     return hub.hub_table(name, options.sheet, read_file)
 
 
-def _folder_table(folder: Path, encoding: str | None) -> Table:
+def _folder_table(folder: Path, options: ReadOptions) -> Table:
+    encoding = options.encoding
     names = folders.list_files(folder)
     first = folder / names[0]
     if first.suffix.lower() == folders.TEXT and not files.is_hl7(first, encoding):
@@ -121,4 +122,4 @@ def _folder_table(folder: Path, encoding: str | None) -> Table:
         for path in (folder / name for name in names)
         for message in files.hl7_messages(str(path), Sampled(path.open("rb")), encoding)
     )
-    return HL7Table(str(folder), messages)
+    return HL7Table(str(folder), messages, options.all_diagnoses)

@@ -1,3 +1,4 @@
+import dataclasses
 import datetime
 import logging
 
@@ -23,7 +24,7 @@ def test_columns_are_found_under_spanish_names():
     assert reader.columns["patient"] == "Nº Historia"
     assert reader.unused_columns == ("Paciente", "Edad")
     note = Note("7", "a", "acné", "L70", "01", identifiers=("Ana",), place="the notes, item 1")
-    assert list(reader) == [note]
+    assert list(reader) == [dataclasses.replace(note, code_system="icd10")]
 
 
 def test_two_possible_texts_are_both_named(tmp_path):

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cascade.errors import CascadeError
+from cascade.records.cells import cell_text
+from cascade.records.code_systems import declared_system
 from cascade.records.column_names import role_of
 from cascade.records.decoding import decode
 from cascade.records.formats.hl7 import fields as hl7_fields
@@ -24,7 +26,10 @@ _DIAGNOSES = "Messages with several diagnoses, of which the principal or first i
 
 
 class HL7Table(Table):
-    def __init__(self, name: str, messages: Iterable[tuple[str, Message] | BadRecord]) -> None:
+    def __init__(
+        self, name: str, messages: Iterable[tuple[str, Message] | BadRecord], all_diagnoses: bool
+    ) -> None:
+        self._all_diagnoses = all_diagnoses
         super().__init__(name, [], self._rows(messages))
         # Each column's role and fields.
         self._wanted: dict[str, tuple[str, tuple[Field, ...]]] = {}
@@ -69,8 +74,14 @@ class HL7Table(Table):
 
     def _row(self, place: str, message: Message) -> Record:
         self._place = place
+        diagnoses = _diagnoses(message)
+        if len(diagnoses) > 1 and not self._all_diagnoses:
+            self._count(_DIAGNOSES)
+            diagnoses = diagnoses[:1]
         cells = {
-            column: self._text(message, fields) if role == "text" else _value(message, role, fields)
+            column: self._text(message, fields)
+            if role == "text"
+            else _cell(message, diagnoses, role, fields)
             for column, (role, fields) in self._wanted.items()
         }
         texts = [cells[column] for column, (role, _) in self._wanted.items() if role == "text"]
@@ -78,9 +89,8 @@ class HL7Table(Table):
             self._count(_NO_TEXT)
         elif len({message.value(segment, 3) for segment in message.named("PID")}) > 1:
             return BadRecord(place, "it is about several patients", "Send a message for each")
-        if len(message.named("DG1")) > 1:
-            self._count(_DIAGNOSES)
-        return Row(place, cells, _identifiers(message))
+        system = declared_system(message.value(diagnoses[0], 3, 3)) if diagnoses else None
+        return Row(place, cells, _identifiers(message), system)
 
     def _text(self, message: Message, fields: tuple[Field, ...]) -> str:
         lines: list[str] = []
@@ -117,12 +127,20 @@ class HL7Table(Table):
         self._first.setdefault(what, self._place)
 
 
-def _value(message: Message, role: str, fields: tuple[Field, ...]) -> str:
+def _diagnoses(message: Message) -> list[Segment]:
+    """DG1-15 is a diagnosis's rank, and 1 the principal."""
+    return sorted(message.named("DG1"), key=lambda s: message.value(s, 15).lstrip("0") != "1")
+
+
+def _cell(message: Message, diagnoses: list[Segment], role: str, fields: tuple[Field, ...]) -> str:
+    if role in ("label", "code") and fields[0].segment == "DG1" and len(diagnoses) > 1:
+        return cell_text([_value(message, [one], role, fields) for one in diagnoses])
+    return _value(message, diagnoses[:1], role, fields)
+
+
+def _value(message: Message, diagnosis: list[Segment], role: str, fields: tuple[Field, ...]) -> str:
     for field in fields:
-        segments = message.named(field.segment)
-        if field.segment == "DG1":
-            # Label and code come from one diagnosis. DG1-15 is its rank, and 1 the principal.
-            segments = sorted(segments, key=lambda s: message.value(s, 15).lstrip("0") != "1")[:1]
+        segments = diagnosis if field.segment == "DG1" else message.named(field.segment)
         component = field.component or (None if role == "" or field[:2] == ("DG1", 4) else 1)
         for segment in segments:
             if value := message.value(segment, field.number, component):
