@@ -5,11 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ontology.codes import category, is_exact, parse_code
+from ontology.codes import (
+    ICD10,
+    category,
+    is_code,
+    is_exact,
+    parse_code,
+    standard_code,
+    system_named,
+)
 from ontology.linking import Linker, Links
 from ontology.names import is_abbreviation, similar_names, split_label
 from ontology.nomenclature import load_nomenclature
-from ontology.results import NO_SOURCE, RELATIONS, UNKNOWN, Candidate, Enrichment
+from ontology.results import NO_SOURCE, RELATIONS, UNKNOWN, UNSPECIFIED_SITE, Candidate, Enrichment
 from ontology.rules import relations_of_code
 from ontology.text import fold, is_denied, name_key, with_plain_doubts
 
@@ -31,6 +39,7 @@ class Enricher:
         doid: OWL files of the Human Disease Ontology.
         medcat: True for a concept database built from our names, or the path of a model pack.
         translate: whether to send labels that nothing else links to Google Translate.
+        code_system: the system of the codes given. Only ICD-10's and ICD-O's lend relations.
     """
 
     def __init__(
@@ -42,11 +51,14 @@ class Enricher:
         doid: str | Path | Sequence[str | Path] = (),
         medcat: bool | str | Path = False,
         translate: bool = False,
+        code_system: str = ICD10,
     ) -> None:
+        self._system = system_named(code_system) or code_system
         self._table = {_table_key(label): row for label, row in (table or {}).items()}
         columns = [column for row in self._table.values() for column in row if column != "code"]
         self._relations = tuple(dict.fromkeys([*RELATIONS, *columns]))
         self._nomenclature = load_nomenclature() if nomenclature else {}
+        self._looks_codes_up = bool(umls or doid)
         self._linker = Linker(
             Path(umls) if umls else None,
             [Path(path) for path in ([doid] if isinstance(doid, str | Path) else doid)],
@@ -55,9 +67,43 @@ class Enricher:
         )
 
     def enrich(self, label: str, code: str | None = None) -> Enrichment:
-        """One label's relations. `code` is its ICD-10 code, in any usual spelling."""
-        row = self._table.get(_table_key(label), {})
+        """One label's relations. `code` is its code, in any usual spelling."""
+        row = self._table.get(_table_key(label), {}) if self._table else {}
         own = {column: value for column, value in row.items() if value and value != UNKNOWN}
+        if self._system != ICD10:
+            return self._of_other_system(label, own.get("code", code), own)
+        if label == code and not (own or self._looks_codes_up) and is_exact(label):
+            return self._of_code_alone(label, standard_code(label), own)
+        return self._of_name(label, code, own)
+
+    def _of_code_alone(self, label: str, code: str, own: Mapping[str, str]) -> Enrichment:
+        offers = {"table": own, self._system: relations_of_code(code, self._system)}
+        relations, sources = self._choose(offers)
+        return Enrichment(label, code, relations, sources, "given", _unknown(sources))
+
+    def _of_other_system(self, label: str, code: str | None, own: Mapping[str, str]) -> Enrichment:
+        """The label's words may still name a disease, but its code is never read as ICD-10's."""
+        own = {column: value for column, value in own.items() if column != "code"}
+        if not (isinstance(code, str) and code.strip()):
+            code = label if is_code(label, self._system) or is_code(label) else ""
+        name = label.replace(code, "").strip(" -–:|,;()[]")
+        code = standard_code(code, self._system)
+        coded = self._of_code_alone(label, code, own)
+        if not name or standard_code(label, self._system) == code:
+            return coded
+        named = self._of_name(name, None, own)
+        relations, sources = dict(named.relations), dict(named.sources)
+        for relation, value in coded.relations.items():
+            if sources[relation] == NO_SOURCE or value not in (UNKNOWN, UNSPECIFIED_SITE):
+                relations[relation], sources[relation] = value, coded.sources[relation]
+        linked_by = named.linked_by or ("given" if code else None)
+        doubts = (
+            *_unknown(sources),
+            *(d for d in named.doubts if d not in _unknown(named.sources)),
+        )
+        return Enrichment(label, code or None, relations, sources, linked_by, doubts)
+
+    def _of_name(self, label: str, code: str | None, own: Mapping[str, str]) -> Enrichment:
         name, code_in_label = split_label(with_plain_doubts(label))
         written = {"table": own.get("code"), "given": code, "label": code_in_label}
         codes, doubts = _read_codes(written)
@@ -73,8 +119,7 @@ class Enricher:
         # A row that the user's table fills has been checked already.
         if set(sources.values()) != {"table"}:
             doubts += _link_doubts(name, codes, links)
-        if missing := [relation for relation, source in sources.items() if source == NO_SOURCE]:
-            doubts.insert(0, f"unknown {', '.join(missing)}")
+        doubts[:0] = _unknown(sources)
         candidates = () if found else _candidates(name, links)
         return Enrichment(label, found, relations, sources, linked_by, tuple(doubts), candidates)
 
@@ -116,6 +161,11 @@ def most_doubtful_first(results: Iterable[Enrichment]) -> list[Enrichment]:
         return unknown, any(doubt != MIXED for doubt in result.doubts), bool(result.doubts)
 
     return sorted(results, key=rank, reverse=True)
+
+
+def _unknown(sources: Mapping[str, str]) -> tuple[str, ...]:
+    missing = [relation for relation, source in sources.items() if source == NO_SOURCE]
+    return (f"unknown {', '.join(missing)}",) if missing else ()
 
 
 def _table_key(label: str) -> str:

@@ -15,6 +15,11 @@ def read_text(name: str) -> str:
     return files("ontology").joinpath("data", name).read_text(encoding="utf-8")
 
 
+def list_files(folder: str, prefix: str) -> list[str]:
+    names = (file.name for file in files("ontology").joinpath("data", folder).iterdir())
+    return sorted(f"{folder}/{name}" for name in names if name.startswith(prefix))
+
+
 def read_toml(name: str) -> dict[str, Any]:
     return tomllib.loads(read_text(name))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 RELATIONS = ("type", "site", "severity")
 UNKNOWN = "desconocido"
+UNSPECIFIED_SITE = "sin especificar"
 NO_SOURCE = "none"
 
 

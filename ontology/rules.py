@@ -1,8 +1,9 @@
-"""The open default: an ICD-10 code's relations, by the rules in data/icd10_rules.toml."""
+"""The open default: a code's relations, by data/icd10_rules.toml and data/icdo_rules.toml."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ontology.codes import ICD10, ICDO, is_code
 from ontology.resources import read_toml
 
 
@@ -16,11 +17,15 @@ class Rule(NamedTuple):
         return len(start) == len(self.first) and self.first <= start <= self.last
 
 
-def relations_of_code(code: str) -> dict[str, str]:
+def relations_of_code(code: str, system: str = ICD10) -> dict[str, str]:
     """Each relation's value, from the narrowest rule that holds the code."""
+    if system == ICDO:
+        return _relations_of_morphology(code)
+    if system != ICD10:
+        return {}
     bare = code.replace(".", "")
     found = {}
-    for relation, rules in load_rules().items():
+    for relation, rules in _rules_of_category(bare[:3]).items():
         rule = next((rule for rule in rules if rule.holds(bare)), None)
         if rule:
             found[relation] = rule.value
@@ -47,3 +52,34 @@ def load_rules() -> dict[str, list[Rule]]:
 def _rule(span: str, value: str) -> Rule:
     first, _, last = span.replace(".", "").partition("-")
     return Rule(first, last or first, value)
+
+
+@functools.cache
+def _rules_of_category(category: str) -> dict[str, list[Rule]]:
+    return {
+        relation: [rule for rule in rules if rule.first[:3] <= category <= rule.last[:3]]
+        for relation, rules in _rules_of_letter(category[:1]).items()
+    }
+
+
+@functools.cache
+def _rules_of_letter(letter: str) -> dict[str, list[Rule]]:
+    return {
+        relation: [rule for rule in rules if rule.first[0] <= letter <= rule.last[0]]
+        for relation, rules in load_rules().items()
+    }
+
+
+def _relations_of_morphology(code: str) -> dict[str, str]:
+    if not is_code(code, ICDO):
+        return {}
+    rules = _morphology_rules()
+    cells, _, kind = code.partition("/")
+    spans = ((site, span) for site, spans in rules["site"].items() for span in spans.split())
+    site = next(site for site, span in spans if _rule(span, site).holds(cells))
+    return {**rules["behaviour"].get(kind[:1], {}), "site": site}
+
+
+@functools.cache
+def _morphology_rules() -> dict[str, Any]:
+    return read_toml("icdo_rules.toml")

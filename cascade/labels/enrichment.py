@@ -12,6 +12,7 @@ from cascade.note import ReadOptions
 from cascade.records.rows import counted
 from cascade.records.tables import TableSource
 from ontology import Enricher, Enrichment
+from ontology.codes import AUTO, settle_system
 from ontology.enricher import MIXED, most_doubtful_first
 from ontology.results import NO_SOURCE
 
@@ -52,10 +53,22 @@ def enrich(
 
 
 def relations_for(
-    labels: Mapping[str, str | None], *, table: Path | None = None, nomenclature: bool = True
+    labels: Mapping[str, str | None],
+    *,
+    table: Path | None = None,
+    nomenclature: bool = True,
+    code_system: str = AUTO,
 ) -> list[dict[str, str]]:
-    """One row per label, in order: its code, its relations and the source of each."""
-    enricher = Enricher(table=_own_rows(table, labels), nomenclature=nomenclature)
+    """One row per label, in order: its code, its relations and the source of each.
+
+    A label that is its own code takes them from the code alone, which is quick.
+    """
+    named = [label for label, code in labels.items() if label != code] or labels
+    enricher = Enricher(
+        table=_own_rows(table, named),
+        nomenclature=nomenclature,
+        code_system=settle_system(labels.values(), code_system),
+    )
     return [relation_row(result) for result in enricher.enrich_all(labels)]
 
 

@@ -3,21 +3,21 @@
 import dataclasses
 import logging
 import os
-import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
-from cascade.errors import CascadeError
-from cascade.note import Note
+from cascade.errors import CascadeError, option, setting
+from cascade.note import Diagnosis, Note
 from cascade.records.cells import fold
 from cascade.records.rows import Table, counted
 from cascade.records.tables import read_table
+from ontology.codes import AUTO, ICD9, ICD10, ICDO, category, is_code, settle_system, standard_code
 
 logger = logging.getLogger(__name__)
 
 _LABEL_SOURCES = ("label", "code", "category")
-_ICD_CODE = re.compile(r"([A-Z]\d[0-9A-Z])[.,]?([0-9A-Z]{0,4})")
 _FROM = ("from", "old", "old label", "original", "source", "de", "desde", "origen", "antigua")
 _TO = ("to", "new", "new label", "target", "a", "hacia", "destino", "nueva", "nuevo", "grupo")
 _EITHER = ("label", "etiqueta", "diagnosis", "diagnóstico", "code", "código", "class", "clase")
@@ -26,8 +26,19 @@ _LONGEST_SHOWN = 150
 
 
 def label_key(label: str) -> str:
-    """What is equal in labels that differ only in case, accents or spaces."""
-    return "".join(fold(label).split())
+    """What is equal in labels that differ only in case, accents, spaces or a code's spelling.
+
+    Stored models have classes such as `B86.X` and `6961`, which `B86` and `696.1` must match.
+    """
+    for system in (ICD10, ICD9, ICDO):
+        if is_code(label, system):
+            return standard_code(label, system).replace(".", "").replace("/", "").lower()
+    return text_key(label)
+
+
+def text_key(text: str) -> str:
+    """What is equal in texts that differ only in case, accents or spaces."""
+    return "".join(fold(text).split())
 
 
 def read_label_map(path: str | os.PathLike[str]) -> dict[str, str]:
@@ -47,62 +58,130 @@ def read_label_map(path: str | os.PathLike[str]) -> dict[str, str]:
 
 
 def relabel(
-    notes: Iterable[Note], *, label_from: str = "label", label_map: Mapping[str, str] | None = None
+    notes: Iterable[Note],
+    *,
+    label_from: str = "label",
+    label_map: Mapping[str, str] | None = None,
+    code_system: str = AUTO,
 ) -> list[Note]:
-    """Take each label from the label, code or ICD-10 category, map it, and merge its variants."""
+    """Take each label from the label, code or category, map it, and merge its spellings.
+
+    Codes get their standard spelling, and are the labels if no note has a label. A note keeps
+    each class once; if it loses its first label, its next one takes that place.
+    """
     notes = list(notes)
-    tally = LabelTally(label_from)
-    kinds = [tally.add(note) for note in notes]
-    resolved = tally.resolve(label_map)
+    tally = LabelTally(label_from, code_system)
+    kinds = [tally.add_all(note) for note in notes]
+    labels = tally.resolve(label_map)
+    diagnoses = list(map(Diagnosis, labels, tally.codes))
     return [
-        dataclasses.replace(note, label=resolved[kind], code=tally.codes[kind])
-        for note, kind in zip(notes, kinds, strict=True)
+        _with_diagnoses(note, [diagnoses[kind] for kind in own])
+        for note, own in zip(notes, kinds, strict=True)
     ]
+
+
+def system_of(notes: Iterable[Note], code_system: str = AUTO) -> str:
+    """The code system of these notes, with a warning where that is doubtful."""
+    notes = list(notes)
+    codes = (diagnosis.code for note in notes for diagnosis in note.diagnoses)
+    return settle_system(codes, code_system, (note.code_system for note in notes))
+
+
+class _Kind(NamedTuple):
+    label: str | None
+    code: str | None
+    system: str | None
 
 
 class LabelTally:
     """Counts each pair of label and code, so that labels resolve without the notes in memory."""
 
-    def __init__(self, label_from: str) -> None:
+    def __init__(self, label_from: str, code_system: str = AUTO) -> None:
         if label_from not in _LABEL_SOURCES:
             raise CascadeError(f"label_from is {label_from!r}. Give label, code or category.")
         self._label_from = label_from
-        self._kinds: dict[tuple[str | None, str | None], int] = {}
-        self._labels: list[str] = []
+        self._setting = code_system
+        self._kinds: dict[_Kind, int] = {}
+        self._places: list[str] = []
         self._counts: Counter[int] = Counter()
+        # Each pair's standard code, once `resolve` has run.
         self.codes: list[str | None] = []
 
     def add(self, note: Note) -> int:
-        """Count a note, and give its pair's position in `codes` and in what `resolve` returns."""
-        kind = self._kinds.setdefault((note.label, note.code), len(self._kinds))
-        if kind == len(self._labels):
-            label, code = note.label, note.code
-            if self._label_from != "label":
-                label = code = _tidy_code(note, category=self._label_from == "category")
-            self._labels.append(label or "")
-            self.codes.append(code or None)
-        self._counts[kind] += 1
-        return kind
+        """Count a note, and give its first pair's position in `codes` and in `resolve`'s result."""
+        return self.add_all(note)[0]
+
+    def add_all(self, note: Note) -> list[int]:
+        """Count a note, and give the position of each of its pairs."""
+        kinds = []
+        for label, code in ((note.label, note.code), *note.secondary):
+            kinds.append(
+                self._kinds.setdefault(_Kind(label, code, note.code_system), len(self._kinds))
+            )
+            if kinds[-1] == len(self._places):
+                self._places.append(note.place)
+        self._counts.update(kinds)
+        return kinds
+
+    def system(self, *, quiet: bool = False) -> str:
+        """The system of the codes counted so far."""
+        declared = (
+            kind.system for kind, at in self._kinds.items() for _ in range(self._counts[at])
+        )
+        codes = (kind.code for kind in self._kinds)
+        return settle_system(codes, self._setting, declared, quiet=quiet)
 
     def resolve(self, label_map: Mapping[str, str] | None) -> list[str | None]:
-        labels = self._labels
+        """Each pair's label."""
+        system = self.system(quiet=True)
+        self.codes = [self._code(kind, system) for kind in self._kinds]
+        labels = [kind.label or "" for kind in self._kinds]
+        if self._label_from != "label" or not any(labels):
+            labels = [code or "" for code in self.codes]
         if self._label_from != "label" and labels and not any(labels):
             raise CascadeError(
                 f"label_from={self._label_from} needs codes, and no note has one. "
-                "Name their column with --code-column."
+                f"Name their column with {option('code_column')}."
             )
         if label_map:
-            by_key = {label_key(old): new for old, new in label_map.items()}
-            keys = [label_key(label) for label in labels]
-            mapped = sum(count for kind, count in self._counts.items() if keys[kind] in by_key)
-            total = counted(self._counts.total(), "note")
-            logger.info("The label map applies to %s of %s.", f"{mapped:,}", total)
-            labels = [by_key.get(key, label) for key, label in zip(keys, labels, strict=True)]
+            labels = self._mapped(labels, label_map)
         counts: Counter[str] = Counter()
         for kind, label in enumerate(labels):
             counts[label] += self._counts[kind]
-        spelling = _spellings(counts)
+        spelling = _spellings(counts, label_key if system == ICD10 else text_key)
         return [spelling[label] or None for label in labels]
+
+    def _code(self, kind: _Kind, system: str) -> str | None:
+        if self._setting == AUTO:
+            # Cutting a code on a guess at its system could merge unlike classes.
+            system = kind.system or (ICD10 if self._label_from == "category" else system)
+        code = standard_code(kind.code or "", system)
+        if not code or self._label_from != "category":
+            return code or None
+        if not is_code(code, system):
+            raise CascadeError(
+                f"{self._places[self._kinds[kind]] or 'A note'}: its code is not one "
+                f"{'ICD-10' if system == ICD10 else system} code, so it has no category. Correct "
+                f"it, set code_system, or use {setting('label_from', 'code')}."
+            )
+        return category(code, system)
+
+    def _mapped(self, labels: list[str], label_map: Mapping[str, str]) -> list[str]:
+        by_key = {label_key(old): new for old, new in label_map.items()}
+        keys = [label_key(label) for label in labels]
+        mapped = sum(count for kind, count in self._counts.items() if keys[kind] in by_key)
+        total = counted(self._counts.total(), "note")
+        logger.info("The label map applies to %s of %s.", f"{mapped:,}", total)
+        return [by_key.get(key, label) for key, label in zip(keys, labels, strict=True)]
+
+
+def _with_diagnoses(note: Note, diagnoses: list[Diagnosis]) -> Note:
+    distinct: dict[str, Diagnosis] = {}
+    for diagnosis in diagnoses:
+        if diagnosis.label:
+            distinct.setdefault(diagnosis.label, diagnosis)
+    first, *rest = distinct.values() or diagnoses[:1]
+    return dataclasses.replace(note, label=first.label, code=first.code, secondary=tuple(rest))
 
 
 def shown_label(label: str) -> str:
@@ -127,29 +206,17 @@ def _tidy(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", label).split())
 
 
-def _tidy_code(note: Note, *, category: bool) -> str:
-    code = "".join((note.code or "").upper().split())
-    if match := _ICD_CODE.fullmatch(code.rstrip(".-*+†")):
-        code = match[1] if category or not match[2] else f"{match[1]}.{match[2]}"
-    elif code and category:
-        raise CascadeError(
-            f"{note.place or 'A note'}: its code is not one ICD-10 code, so it has no category. "
-            "Correct it, or use label_from=code."
-        )
-    return code
-
-
-def _spellings(counts: Counter[str]) -> dict[str, str]:
+def _spellings(counts: Counter[str], key_of: Callable[[str], str]) -> dict[str, str]:
     """Each label's commonest spelling. Ties go to accents and lower case, never to row order."""
     variants: dict[str, Counter[str]] = defaultdict(Counter)
     for label, count in counts.items():
-        variants[label_key(label)][_tidy(label)] += count
+        variants[key_of(label)][_tidy(label)] += count
     chosen = {
         key: max(group, key=lambda label: (group[label], not label.isascii(), label))
         for key, group in variants.items()
         if key
     }
-    raw = Counter(label_key(label) for label in counts)
+    raw = Counter(key_of(label) for label in counts)
     merged = sorted(chosen[key] for key in chosen if raw[key] > 1)
     if merged:
         logger.info(
@@ -158,4 +225,4 @@ def _spellings(counts: Counter[str]) -> dict[str, str]:
             "; ".join(map(shown_label, merged[:_MERGES_SHOWN])),
             "; ..." if len(merged) > _MERGES_SHOWN else "",
         )
-    return {label: chosen.get(label_key(label), "") for label in counts}
+    return {label: chosen.get(key_of(label), "") for label in counts}

@@ -97,7 +97,7 @@ print(sorted(set(heavy.split()) & set(sys.modules)))
 
 
 def test_the_manual_runs_and_lists_every_value():
-    manual = (Path(__file__).parents[2] / "docs" / "enrich.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/enrich.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
     for relation in ("type", "site", "severity"):
         listed = re.search(rf"^\| {relation} \| ([^|\d]+) \|$", manual, re.MULTILINE)[1]

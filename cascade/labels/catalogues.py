@@ -1,0 +1,94 @@
+"""The catalogue that the `catalogue` setting names: ours, or a hospital's own table."""
+
+import logging
+import os
+from collections.abc import Collection
+
+from cascade.errors import CascadeError
+from cascade.records.cells import name_key
+from cascade.records.column_names import USUAL_NAMES
+from cascade.records.rows import Table, counted
+from cascade.records.tables import read_table
+from ontology.catalogue import Catalogue, build_catalogue, cie10_catalogue, is_range
+from ontology.codes import AUTO, ICD10, settle_system, system_named
+
+logger = logging.getLogger(__name__)
+
+BUILT_IN = "cie10"
+
+_CODE_NAMES = ("code", "código", "cod", "clave", "catalog key", "concept id")
+_TITLE_NAMES = (
+    *("title", "título", "description", "descripción", "long description", "descripción larga"),
+    *("literal", "glosa", "name", "nombre", "term", "término", "display", "denominación"),
+    *("label", "etiqueta", "diagnosis", "diagnóstico", "enfermedad", "text", "texto"),
+    *("short description", "descripción corta"),
+)
+
+
+def load_catalogue(
+    name_or_path: str | os.PathLike[str], system: str = AUTO, in_use: Collection[str] = ()
+) -> Catalogue:
+    """Load `cie10`, or a table with a code and a title in each row.
+
+    Args:
+        name_or_path: `cie10` or the table's path. A code may repeat there, for its synonyms.
+        system: the system of the notes' codes, or `auto` to take it from the table.
+        in_use: the training notes' codes. They choose between WHO's ICD-10 and ICD-10-CM, and
+            those that the catalogue lacks are added if they or an ancestor have a name.
+
+    Returns:
+        Each code's title and synonyms, ours among them for ICD-10 and ICD-O.
+
+    Raises:
+        CascadeError: if the table can't be read, or its codes are not of `system`.
+    """
+    name = os.fspath(name_or_path)
+    if name.lower().replace("-", "") == BUILT_IN:
+        _check_system(name, ICD10, system)
+        return cie10_catalogue(in_use)
+    table = read_table(name, header_hints=(*_CODE_NAMES, *_TITLE_NAMES))
+    code_column, title_column = _columns(table)
+    rows = _rows(table, code_column, title_column)
+    if declared := system_named(code_column):
+        _check_system(table.name, declared, system)
+    settled = settle_system((code for code, _ in rows if not is_range(code)), system, [declared])
+    catalogue = build_catalogue(rows, settled, in_use)
+    if not catalogue.titles:
+        raise CascadeError(f"{table.name} has no codes. Give it a row for each code and title.")
+    return catalogue
+
+
+def _check_system(name: str, own: str, wanted: str) -> None:
+    if wanted != AUTO and (system_named(wanted) or wanted) != own:
+        raise CascadeError(
+            f"The catalogue {name} has {own} codes, but the notes' are {wanted}. "
+            "Give a catalogue file of their system, or correct code_system."
+        )
+
+
+def _columns(table: Table) -> tuple[str, str]:
+    title = table.find(*_TITLE_NAMES)
+    usual = frozenset().union(*USUAL_NAMES["code"])
+    others = [column for column in table.columns if column != title]
+    named = (column for column in others if name_key(column) in usual or system_named(column))
+    code = table.find(*_CODE_NAMES) or next(named, None)
+    if not (code and title):
+        raise CascadeError(
+            f"{table.name} is not a catalogue. {table.describe_columns()} "
+            "Give it a header row with the columns code and title."
+        )
+    return code, title
+
+
+def _rows(table: Table, code_column: str, title_column: str) -> list[tuple[str, str]]:
+    rows, headings = [], 0
+    for row in table:
+        code, title = row.cells[code_column].strip(), row.cells[title_column].strip()
+        if code and not title:
+            raise CascadeError(f"{row.place}: the title is empty. Give it, or delete the row.")
+        if code:
+            rows.append((code, title))
+        headings += bool(title and not code)
+    if headings:
+        logger.warning("%s: left out %s with no code.", table.name, counted(headings, "row"))
+    return rows

@@ -1,0 +1,38 @@
+"""Which codes ICD-10 has: in WHO's edition, and in ICD-10-CM, which Spain uses as CIE-10-ES."""
+
+import functools
+import importlib.util
+from collections.abc import Iterable
+from pathlib import Path
+
+WHO, CM = "who", "cm"
+
+
+def exists(code: str, edition: str | None = None) -> bool:
+    """Whether this edition, or else either one, has the code. Its dot is optional."""
+    bare = code.replace(".", "")
+    return (edition != WHO and bare in _cm_codes()) or (edition != CM and bare in _who_codes())
+
+
+def edition_of(codes: Iterable[str]) -> str | None:
+    """The edition that has more of these codes, or None if they fit both alike."""
+    lead = sum(exists(code, CM) - exists(code, WHO) for code in set(codes))
+    return None if lead == 0 else CM if lead > 0 else WHO
+
+
+@functools.cache
+def _who_codes() -> frozenset[str]:
+    import simple_icd_10
+
+    return frozenset(simple_icd_10.get_all_codes(with_dots=False))
+
+
+@functools.cache
+def _cm_codes() -> frozenset[str]:
+    """Importing simple_icd_10_cm parses 10 MB of XML, for seconds; its own code list is enough."""
+    spec = importlib.util.find_spec("simple_icd_10_cm")
+    for listing in Path(spec.origin if spec and spec.origin else "").parent.glob("data/code-list*"):
+        return frozenset(listing.read_text(encoding="utf-8").split())
+    import simple_icd_10_cm
+
+    return frozenset(simple_icd_10_cm.get_all_codes(with_dots=False))

@@ -1,0 +1,32 @@
+"""What clinicians write for each code. data/synonyms/README.md explains the files."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from ontology.codes import ICD10, ICDO
+from ontology.editions import CM
+from ontology.names import NAME_FILES
+from ontology.resources import list_files, read_names
+
+
+@functools.cache
+def synonyms_of(system: str, edition: str) -> Mapping[str, Sequence[str]]:
+    """Each code's names, the usual one first. Only ICD-10 and ICD-O have any."""
+    names = defaultdict(list)
+    for codes, name in _entries(system, edition):
+        for code in codes:
+            names[code].append(name)
+    return dict(names)
+
+
+def _entries(system: str, edition: str) -> Iterator[tuple[list[str], str]]:
+    if system not in (ICD10, ICDO):
+        return
+    for file in list_files("synonyms", f"{system}_"):
+        for heading, name in read_names(file):
+            who, differs, cm = heading.partition("|")
+            yield (cm if differs and edition == CM else who).split(), name
+    for file in NAME_FILES if system == ICD10 else ():
+        for heading, name in read_names(file):
+            yield [heading.lstrip("?")], name
