@@ -2,15 +2,55 @@
 
 from pathlib import Path
 
+from tokenizers import Tokenizer
+
+from cascade.models.chain import Chain
+from cascade.models.folder import FUSED_WEIGHTS, TOKENIZER, required_file, stage_weights
+from cascade.models.fused import Fused
 from cascade.models.manifest import Manifest
 from cascade.models.neural import CascadeExpert
-from cascade.models.runtime import Placement
+from cascade.models.runtime import Networks, Placement
+from cascade.models.tokens import NoteTokenizer
+from cascade.models.tree import RelationTree
+
+
+def load_networks(folder: Path, manifest: Manifest, placement: Placement) -> Networks:
+    """Every network of a model that has an encoder. Only the runtime in use is imported."""
+    components = manifest.components
+    assert components.reading
+    tokenizer = NoteTokenizer(_load_tokenizer(folder), components.reading, components.passages)
+    from cascade.models.torch_runtime import load_with_torch
+
+    return load_with_torch(folder, manifest, placement, tokenizer)
 
 
 def load_cascade(folder: Path, manifest: Manifest, placement: Placement) -> CascadeExpert | None:
     """None for a model with no encoder, which so imports no runtime."""
     if manifest.components.reading is None:
         return None
-    from cascade.models.torch_runtime import load_with_torch
+    networks = load_networks(folder, manifest, placement)
+    return CascadeExpert(
+        _architecture(networks, manifest),
+        networks.batch_tokens,
+        networks.chunk_notes,
+        networks.on_accelerator,
+    )
 
-    return load_with_torch(folder, manifest, placement)
+
+def _architecture(networks: Networks, manifest: Manifest) -> Chain | Fused:
+    components, runtimes = manifest.components, networks.runtimes
+    tree = RelationTree(manifest.trained_diseases, manifest.order)
+    if components.fused:
+        return Fused(runtimes[FUSED_WEIGHTS], tree, networks.tokenizer)
+    names = {depth: stage_weights(depth) for depth in range(len(tree.targets))}
+    stages = {depth: runtimes[name] for depth, name in names.items() if name in runtimes}
+    beam = components.chain.beam if components.chain else None
+    return Chain(stages, tree, networks.tokenizer, beam)
+
+
+def _load_tokenizer(folder: Path) -> Tokenizer:
+    path = required_file(folder, TOKENIZER)
+    try:
+        return Tokenizer.from_file(str(path))
+    except Exception as error:  # The library raises nothing narrower.
+        raise ValueError(path.name) from error

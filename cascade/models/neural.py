@@ -21,6 +21,7 @@ class CascadeExpert:
     batch_tokens: int
     # Notes to score together: enough to fill the batches of every width.
     chunk_notes: int
+    on_accelerator: bool = False
 
     def score(self, texts: Sequence[str], whole: str | None = None) -> Scores:
         """With `whole`, the texts are copies of it that each lack a stretch."""
