@@ -19,6 +19,12 @@ Precision = Literal["auto", "fp32", "bf16", "fp16"]
 _Count = Annotated[int, Field(ge=1, strict=True)]
 _Share = Annotated[float, Field(ge=0, lt=1)]
 _Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+# The defaults of the first release, where today's differ or the setting is new. A config file that
+# states `format_version: 1` keeps them, and so does a run that was begun without the setting.
+FIRST_DEFAULTS: dict[str, Any] = {
+    "anonymize": "strict",
+    "assertions": False,
+}
 _FILE_KEYS = ("relations", "lists", "label_map")
 
 
@@ -29,7 +35,7 @@ class Config(BaseModel):
 
     format_version: Literal[1] = 1
 
-    anonymize: Literal["clinical", "strict", "paper", "none"] = "strict"
+    anonymize: Literal["clinical", "strict", "paper", "none"] = "clinical"
     lists: Path | None = None
     keep_measurements: bool = False
     label_from: Literal["label", "code", "category"] = "label"
@@ -147,7 +153,7 @@ def read_settings(path: Path) -> dict[str, Any]:
             settings[key] = path.parent / user_path(settings[key])
     if "encoder" in settings:
         settings["encoder"] = _encoder_beside(path, settings["encoder"])
-    return settings
+    return FIRST_DEFAULTS | settings if settings.get("format_version") == 1 else settings
 
 
 def _encoder_beside(path: Path, encoder: Any) -> Any:

@@ -1,5 +1,4 @@
 # The whole cascade in one encoder pass: one model to train, store and run, in place of four.
-format_version: 1
 
 architecture: fused
 order: [type, site, severity]

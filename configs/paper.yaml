@@ -17,6 +17,8 @@ learning_rate: 1.0e-3
 head_learning_rate: 1.0e-3
 
 # Everything that this project adds to the method is off.
+anonymize: strict
+assertions: false
 lowercase: false
 freeze_embeddings: false
 attention_dropout: 0.1
@@ -27,6 +29,6 @@ temperature: false
 calibration_size: 0
 
 # The paper's anonymizer needs the official lists (`cascade lists fetch`), and leaks more than the
-# default one. To use it all the same:
+# strict one. To use it all the same, replace `anonymize` above with:
 # anonymize: paper
 # lists: /path/to/lists
