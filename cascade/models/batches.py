@@ -1,7 +1,7 @@
 """Windows packed into tensors, with little padding."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,38 +31,27 @@ def pack(windows: Sequence[Window], device: torch.device) -> Batch:
         block[0, row, : len(ids)] = ids
         block[1, row, second_from : len(ids)] = 1
         block[2, row, : len(ids)] = 1
-    tensor = torch.from_numpy(block)
-    if device.type == "cuda":
-        tensor = tensor.pin_memory()
-    tensor = tensor.to(device, non_blocking=True)
+    tensor = to_device(block, device)
     return Batch(tensor[0], tensor[1], tensor[2].bool())
 
 
-def distinct_windows(windows: Iterable[Window]) -> tuple[list[Window], list[int]]:
-    """Each different window once, and the place among those of every window given.
-
-    The copies of a note that a search for reasons scores have most of their passages in common.
-    """
-    distinct: list[Window] = []
-    place_of: dict[tuple[bytes, int], int] = {}
-    places = []
-    for window in windows:
-        key = (window.ids.tobytes(), window.second_from)
-        places.append(place_of.setdefault(key, len(distinct)))
-        if places[-1] == len(distinct):
-            distinct.append(window)
-    return distinct, places
+def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Only CUDA copies without waiting: MPS would read the array after it has been freed."""
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 def same_width_batches(windows: Sequence[Window], budget: int) -> Iterator[list[int]]:
-    """Places of windows that pad to one width, up to `budget` tokens at a time, widest first.
+    """Indices of windows that pad to one width, up to `budget` tokens at a time, widest first.
 
     A window's padding then depends on nothing but its own length. In half precision that is
     what keeps a note's result from depending on its neighbours.
     """
     widths = [padded_length(len(window.ids)) for window in windows]
-    places = sorted(range(len(windows)), key=widths.__getitem__, reverse=True)
-    for width, group in itertools.groupby(places, key=widths.__getitem__):
+    indices = sorted(range(len(windows)), key=widths.__getitem__, reverse=True)
+    for width, group in itertools.groupby(indices, key=widths.__getitem__):
         members = list(group)
         size = max(1, budget // width)
         for start in range(0, len(members), size):

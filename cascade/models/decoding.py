@@ -34,19 +34,19 @@ def decode_paths(tree: RelationTree, ask: AskStage, notes: int, beam: int) -> Sc
     log_probs = np.zeros((notes, len(tree.paths)))
     for depth, classes in enumerate(tree.classes):
         nodes = [node for node in tree.children if len(node) == depth]
-        forks = [place for place, node in enumerate(nodes) if len(tree.children[node]) > 1]
+        forks = [index for index, node in enumerate(nodes) if len(tree.children[node]) > 1]
         reached = log_probs[:, [tree.members[node][0] for node in nodes]]
         in_beam = np.argsort(-reached, axis=1, kind="stable")[:, :beam]
         is_fork = np.isin(in_beam, forks)
-        rows, places = is_fork.nonzero()[0], in_beam[is_fork]
-        questions = [(int(row), nodes[place]) for row, place in zip(rows, places, strict=True)]
+        rows, asked_nodes = is_fork.nonzero()[0], in_beam[is_fork]
+        questions = [(int(row), nodes[index]) for row, index in zip(rows, asked_nodes, strict=True)]
         answers = ask(depth, questions) if questions else np.empty((0, len(classes)))
-        column = {value: place for place, value in enumerate(classes)}
-        for place in forks:
-            children = tree.children[nodes[place]]
-            below = [tree.members[(*nodes[place], child)] for child in children]
+        column = {value: index for index, value in enumerate(classes)}
+        for index in forks:
+            children = tree.children[nodes[index]]
+            below = [tree.members[(*nodes[index], child)] for child in children]
             steps = np.tile(np.log([tree.counts[members].sum() for members in below]), (notes, 1))
-            asked = places == place
+            asked = asked_nodes == index
             steps[rows[asked]] = answers[asked][:, [column[child] for child in children]]
             for step, members in zip(log_softmax(steps, axis=1).T, below, strict=True):
                 log_probs[:, members] += step[:, None]

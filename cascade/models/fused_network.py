@@ -1,12 +1,14 @@
 """The whole cascade in one encoder pass, with a query token for each fork of the tree."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from cascade.models.batches import Batch
 from cascade.models.encoders import WORD_EMBEDDINGS
-from cascade.models.network import Network, mean_of_tokens
+from cascade.models.network import Network, grouped_logsumexp, mean_of_tokens
 from cascade.models.tokens import NoteTokenizer
 from cascade.models.tree import Prefix, RelationTree, describe
 
@@ -16,7 +18,8 @@ class FusedNetwork(Network):
 
     query_of_branch: Tensor
     fork_of_branch: Tensor
-    on_path: Tensor
+    # For each disease, the branches on its path. Past the last branch stands a certain step.
+    branches_of_disease: Tensor
 
     def __init__(self, encoder: PreTrainedModel, tree: RelationTree, max_queries: int) -> None:
         super().__init__(encoder, len(tree.paths))
@@ -24,20 +27,22 @@ class FusedNetwork(Network):
         # query its own head can read.
         self.queried = tree.forks[:max_queries]
         self.fork_count = len(tree.forks)
-        forks, branches = tree.forks, tree.branches
+        branches = tree.branches
+        fork_index = {fork: index for index, fork in enumerate(tree.forks)}
+        branch_index = {branch: index for index, branch in enumerate(branches)}
 
         hidden = encoder.config.hidden_size
         self.queries = nn.Parameter(torch.zeros(len(self.queried), hidden))
         self.branch_head = nn.Linear(hidden, len(branches))
-        on_path = torch.zeros(len(branches), len(tree.paths))
-        for row, branch in enumerate(branches):
-            on_path[row, tree.members[branch]] = 1
         for name, table in {
-            "on_path": on_path,
-            "fork_of_branch": torch.tensor([forks.index(branch[:-1]) for branch in branches]),
-            "query_of_branch": torch.tensor([self._query_for(branch[:-1]) for branch in branches]),
+            "branches_of_disease": [
+                [branch_index.get(path[: depth + 1], len(branches)) for depth in range(len(path))]
+                for path in tree.paths
+            ],
+            "fork_of_branch": [fork_index[branch[:-1]] for branch in branches],
+            "query_of_branch": [self._query_for(branch[:-1], fork_index) for branch in branches],
         }.items():
-            self.register_buffer(name, table, persistent=False)
+            self.register_buffer(name, torch.tensor(table), persistent=False)
 
     @torch.no_grad()
     def start_queries(self, tokenizer: NoteTokenizer) -> None:
@@ -59,7 +64,7 @@ class FusedNetwork(Network):
             nn.functional.pad(batch.mask, (0, count), value=True),
             sees_note | torch.diag(is_query),
             inputs_embeds=torch.cat([words, self.queries.to(words).expand(rows, -1, -1)], dim=1),
-            token_type_ids=batch.ids.new_zeros(rows, width + count),
+            token_type_ids=batch.ids.new_zeros(1, width + count),
             # Queries share the first token's position, which no padding can move.
             position_ids=torch.cat([positions, positions[:, :1].expand(1, count)], dim=1),
         )
@@ -76,13 +81,10 @@ class FusedNetwork(Network):
     def flat_and_paths(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         """Each disease's log-probability by the flat head, and along its own path."""
         flat, branches = logits.tensor_split([self.head.out_features], dim=1)
-        forks = self.fork_of_branch.to(logits.device).expand_as(branches)
-        blank = branches.new_zeros(len(branches), self.fork_count)
-        peaks = blank.scatter_reduce(1, forks, branches.detach(), "amax", include_self=False)
-        shifted = branches - peaks.gather(1, forks)
-        totals = blank.scatter_add(1, forks, shifted.exp()).log()
-        steps = shifted - totals.gather(1, forks)
-        return flat.log_softmax(dim=1), steps @ self.on_path.to(logits.device)
+        forks = self.fork_of_branch.to(logits.device)
+        steps = branches.T - grouped_logsumexp(branches.T, forks, self.fork_count)[forks]
+        on_path = nn.functional.pad(steps, (0, 0, 0, 1))[self.branches_of_disease.to(logits.device)]
+        return flat.log_softmax(dim=1), on_path.sum(dim=1).T
 
     def log_probs(self, logits: Tensor) -> Tensor:
         flat, paths = self.flat_and_paths(logits)
@@ -92,7 +94,7 @@ class FusedNetwork(Network):
         flat, paths = self.flat_and_paths(logits)
         return nn.functional.nll_loss((flat + paths) / 2, targets, reduction="none")
 
-    def _query_for(self, fork: Prefix) -> int:
-        while fork not in self.queried:
+    def _query_for(self, fork: Prefix, fork_index: Mapping[Prefix, int]) -> int:
+        while fork_index.get(fork, self.fork_count) >= len(self.queried):
             fork = fork[:-1]
-        return self.queried.index(fork)
+        return fork_index[fork]

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from cascade.models.attention import Packing
-from cascade.models.batches import Batch, distinct_windows, pack, same_width_batches
+from cascade.models.batches import Batch, pack, same_width_batches, to_device
 from cascade.models.encoders import first_position
-from cascade.models.tokens import Window
+from cascade.models.tokens import Window, distinct_windows
 
 
 class Network(nn.Module):
@@ -22,6 +22,12 @@ class Network(nn.Module):
         self.head = nn.Linear(encoder.config.hidden_size, classes)
 
     def forward(self, batch: Batch) -> Tensor:
+        pooled = self.pooled(batch)
+        with torch.autocast(pooled.device.type, enabled=False):
+            return self.head(pooled)
+
+    def pooled(self, batch: Batch) -> Tensor:
+        """The mean of each window's last states, in fp32."""
         states = self._encode(
             batch.mask,
             # Given in four dimensions, transformers uses it as it is and waits for no GPU.
@@ -30,14 +36,13 @@ class Network(nn.Module):
             token_type_ids=batch.token_types.clamp(max=self.encoder.config.type_vocab_size - 1),
             position_ids=self._positions(batch),
         )
-        with torch.autocast(states.device.type, enabled=False):
-            return self.head(mean_of_tokens(states, batch.mask))
+        return mean_of_tokens(states, batch.mask)
 
     def log_probs(self, logits: Tensor) -> Tensor:
         return logits.log_softmax(dim=1)
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """Each note's loss."""
+        """The loss of each row of logits for its one target."""
         return nn.functional.cross_entropy(logits, targets, reduction="none")
 
     @torch.inference_mode()
@@ -45,8 +50,8 @@ class Network(nn.Module):
         """Logits of one note or more, on the CPU."""
         windows, copies = distinct_windows(window for note in notes for window in note)
         plan = list(same_width_batches(windows, batch_tokens))
-        device = self.head.weight.device
-        logits = torch.cat([self(pack([windows[i] for i in places], device)) for places in plan])
+        device = self.encoder.device
+        logits = torch.cat([self(pack([windows[i] for i in chosen], device)) for chosen in plan])
         in_order = logits.cpu()[np.argsort(np.concatenate(plan))]
         return pool_windows(in_order[copies], [len(note) for note in notes])
 
@@ -74,7 +79,16 @@ def mean_of_tokens(states: Tensor, mask: Tensor) -> Tensor:
 
 
 def pool_windows(logits: Tensor, windows_per_note: list[int]) -> Tensor:
-    """A soft maximum over each note's windows, so that one telling window can decide."""
+    """A soft maximum over each note's windows, so that one window can decide."""
     if len(logits) == len(windows_per_note):
         return logits
-    return torch.stack([part.logsumexp(dim=0) for part in logits.split(windows_per_note)])
+    notes = np.repeat(np.arange(len(windows_per_note)), windows_per_note)
+    return grouped_logsumexp(logits, to_device(notes, logits.device), len(windows_per_note))
+
+
+def grouped_logsumexp(values: Tensor, groups: Tensor, count: int) -> Tensor:
+    """The log-sum-exp of the rows in each of `count` groups, given each row's group."""
+    index = groups[:, None].expand_as(values)
+    blank = values.new_zeros(count, values.shape[1])
+    peaks = blank.scatter_reduce(0, index, values.detach(), "amax", include_self=False)
+    return blank.scatter_add(0, index, (values - peaks[groups]).exp()).log() + peaks

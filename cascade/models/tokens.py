@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from cascade.models.tree import Prefix, describe
 
 # Tokens that neighbouring windows share, so that no phrase is only ever read cut in two.
 OVERLAP = 32
-# Holds the place of a removed token while a note is cut. The encoder never sees it.
+# Stands in for a removed token while a note is cut. The encoder never sees it.
 _GAP = -1
 
 
@@ -105,7 +105,7 @@ class NoteTokenizer:
         if prefix not in self._frames:
             # A stand-in note shows where this tokenizer's own template puts the first text.
             sample = self.backend.encode("a", self._prepare(describe(prefix)) if prefix else None)
-            note = [place for place, text in enumerate(sample.sequence_ids) if text == 0]
+            note = [index for index, text in enumerate(sample.sequence_ids) if text == 0]
             ids = np.array(sample.ids, dtype=np.int32)
             self._frames[prefix] = _Frame(ids[: note[0]], ids[note[-1] + 1 :], sum(sample.type_ids))
         return self._frames[prefix]
@@ -118,6 +118,22 @@ class NoteTokenizer:
         for token in self._special:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
+
+
+def distinct_windows(windows: Iterable[Window]) -> tuple[list[Window], list[int]]:
+    """Each different window once, and the index among those of every window given.
+
+    The copies of a note that a search for reasons scores have most of their passages in common.
+    """
+    distinct: list[Window] = []
+    index_of: dict[tuple[bytes, int], int] = {}
+    indices = []
+    for window in windows:
+        key = (window.ids.tobytes(), window.second_from)
+        indices.append(index_of.setdefault(key, len(distinct)))
+        if indices[-1] == len(distinct):
+            distinct.append(window)
+    return distinct, indices
 
 
 def cut_like(whole: np.ndarray, shortened: np.ndarray) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,43 +16,38 @@ from cascade.config import Config
 from cascade.console import progress
 from cascade.errors import CascadeError
 from cascade.files import atomic_file
-from cascade.models.batches import pack, padded_length
+from cascade.models.batches import pack, to_device
 from cascade.models.network import Network, pool_windows
+from cascade.models.threads import share_cores
 from cascade.models.tokens import Window
-from cascade.processes import merge_shares, on_first_process, own_share
+from cascade.processes import merge_shares, on_first_process, own_share, process_count
 from cascade.training.accelerator import new_accelerator
 from cascade.training.dropout import quicken_dropout
-from cascade.training.passages import draw_passages
+from cascade.training.examples import Example, plan_batches, within_budget
+from cascade.training.graphs import GraphedNetwork
 
 logger = logging.getLogger(__name__)
 
-# Lengths are blurred by this much before sorting, so that batches differ from epoch to epoch.
-_LENGTH_NOISE = 0.15
 History = list[dict[str, float | None]]
-
-
-@dataclass(frozen=True)
-class Example:
-    windows: list[Window]
-    target: int
-    # For a training note in passages: the windows' places, the most telling first.
-    ranking: list[int] | None = None
-
-    def for_epoch(self, random: np.random.Generator) -> "Example":
-        if self.ranking is None:
-            return self
-        return Example([self.windows[i] for i in draw_passages(self.ranking, random)], self.target)
-
-    @property
-    def width(self) -> int:
-        return padded_length(len(self.windows[0].ids))
+# A GPU can finish an epoch in less time than a checkpoint takes to write.
+_GPU_CHECKPOINT_SECONDS = 60
 
 
 class Loop:
-    """Trains one network. Each epoch is seeded, so a resumed run ends as an unbroken one does."""
+    """Trains one network. Each epoch is seeded, so a resumed run ends as an unbroken one does.
+
+    `graphs` promises that the network's forward pass depends on its batch alone and never waits
+    for the device, so that one GPU can replay it as a CUDA graph.
+    """
 
     def __init__(
-        self, network: Network, examples: Sequence[Example], config: Config, seed: int
+        self,
+        network: Network,
+        examples: Sequence[Example],
+        config: Config,
+        seed: int,
+        *,
+        graphs: bool = False,
     ) -> None:
         self.network = network
         self.examples = examples
@@ -72,21 +67,33 @@ class Loop:
         if config.compile:
             network.encoder.compile(dynamic=True)
         self.model, self.optimizer = self.accelerator.prepare(network, optimizer)
+        self._trained = [p for p in network.parameters() if p.requires_grad]
+        on_one_gpu = self.accelerator.device.type == "cuda" and process_count() == 1
+        graphs = graphs and on_one_gpu and not config.compile
+        self._graphed = GraphedNetwork(self.model) if graphs else None
 
     def run(
-        self, name: str, validation: Sequence[Example], checkpoint: Path, *, told_truth: bool
+        self,
+        name: str,
+        validation: Sequence[Example],
+        checkpoint: Path,
+        *,
+        told_truth: bool = False,
     ) -> History:
         """With `told_truth` the examples hold true relations, which flatter their accuracy."""
         caveat = " given the true relations" if told_truth else ""
         if checkpoint.is_file():
             self._restore(checkpoint)
             logger.info("%s: resuming after epoch %d.", name, len(self.history))
+        interval = 0 if self.accelerator.device.type == "cpu" else _GPU_CHECKPOINT_SECONDS
+        saved_at = time.monotonic()
         for epoch in range(len(self.history) + 1, self.config.epochs + 1):
             title = f"{name}, epoch {epoch}/{self.config.epochs}"
             record = {"epoch": epoch, "loss": self.train_epoch(epoch, title)}
             self.history.append({**record, **self._validate(validation)})
-            if epoch < self.config.epochs:
-                on_first_process(lambda: self._save(checkpoint))
+            is_due = time.monotonic() - saved_at >= interval
+            if epoch < self.config.epochs and self._save_if(is_due, checkpoint):
+                saved_at = time.monotonic()
             accuracy = self.history[-1]["validation_accuracy"]
             checked = "" if accuracy is None else f", validation accuracy {accuracy:.3f}{caveat}"
             logger.info("%s: loss %.3f%s", title, record["loss"], checked)
@@ -99,6 +106,8 @@ class Loop:
         batches = plan_batches(self.examples, self.config.batch_size, [self.seed, epoch])
         total = torch.zeros((), device=self.accelerator.device)
         for batch in progress(batches, title):
+            if self.accelerator.device.type == "cpu":
+                share_cores()
             total += self._step(batch)
         loss = self.accelerator.reduce(total, "sum").item() / len(self.examples)
         if not math.isfinite(loss):
@@ -133,29 +142,44 @@ class Loop:
                 # Gradients are averaged over processes, which this undoes.
                 self.accelerator.backward(loss * self.accelerator.num_processes / len(batch))
             total += loss.detach()
-        self.accelerator.clip_grad_norm_(self.model.parameters(), 1.0)
+        self.accelerator.clip_grad_norm_(self._trained, 1.0)
         self.optimizer.step()
         if not self.accelerator.optimizer_step_was_skipped:
             self.schedule.step()
-        self.optimizer.zero_grad()
+        self.optimizer.zero_grad(set_to_none=self._graphed is None)
         return total
 
     def _summed_loss(self, examples: Sequence[Example]) -> torch.Tensor:
         device = self.accelerator.device
-        logits = self.model(pack([w for example in examples for w in example.windows], device))
+        windows = [window for example in examples for window in example.windows]
+        logits = self._graphed(windows) if self._graphed else self.model(pack(windows, device))
         logits = pool_windows(logits, [len(example.windows) for example in examples])
-        targets = torch.tensor([example.target for example in examples])
-        return self.network.loss(logits, targets.to(device, non_blocking=True)).sum()
+        pairs = _target_pairs(examples)
+        rows, targets, counts = to_device(pairs, device)
+        if pairs.shape[1] == len(examples):
+            return self.network.loss(logits, targets).sum()
+        return (self.network.loss(logits[rows], targets) / counts).sum()
 
     def _validate(self, examples: Sequence[Example]) -> dict[str, float | None]:
         if not examples:
             return {"validation_loss": None, "validation_accuracy": None}
         log_probs = self.log_probs([example.windows for example in examples])
-        targets = np.array([example.target for example in examples])
+        rows, targets, counts = _target_pairs(examples)
+        right = log_probs.argmax(axis=1)[rows] == targets
         return {
-            "validation_loss": -float(log_probs[np.arange(len(targets)), targets].mean()),
-            "validation_accuracy": float((log_probs.argmax(axis=1) == targets).mean()),
+            "validation_loss": -float((log_probs[rows, targets] / counts).sum()) / len(examples),
+            "validation_accuracy": float(right.sum()) / len(examples),
         }
+
+    def _save_if(self, is_due: bool, checkpoint: Path) -> bool:
+        """The first process's clock decides for all."""
+
+        def save() -> bool:
+            if is_due:
+                self._save(checkpoint)
+            return is_due
+
+        return on_first_process(save)
 
     def _save(self, checkpoint: Path) -> None:
         scaler = self.accelerator.scaler
@@ -180,29 +204,10 @@ class Loop:
         self.history = state["history"]
 
 
-def plan_batches(
-    examples: Sequence[Example], size: int, seed: Sequence[int]
-) -> list[list[Example]]:
-    """Batches of similar length in a random order, the same in every process."""
-    random = np.random.default_rng(seed)
-    examples = [example.for_epoch(random) for example in examples]
-    lengths = np.array([sum(len(window.ids) for window in e.windows) for e in examples])
-    order = np.argsort(lengths * random.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE, len(lengths)))
-    batches = np.array_split(order, math.ceil(len(order) / size))
-    return [[examples[i] for i in batches[number]] for number in random.permutation(len(batches))]
-
-
-def within_budget(examples: Sequence[Example], budget: int) -> Iterator[list[Example]]:
-    """Cut a batch into passes of at most `budget` padded tokens. A note is never cut."""
-    current: list[Example] = []
-    windows = 0
-    for example in sorted(examples, key=lambda example: -example.width):
-        if current and (windows + len(example.windows)) * current[0].width > budget:
-            yield current
-            current, windows = [], 0
-        current.append(example)
-        windows += len(example.windows)
-    yield current
+def _target_pairs(examples: Sequence[Example]) -> np.ndarray:
+    """A column for each target of each example: the example's row, the target, and their count."""
+    columns = [(row, t, len(e.targets)) for row, e in enumerate(examples) for t in e.targets]
+    return np.array(columns, dtype=np.int64).T.copy()
 
 
 def _optimizer(network: Network, config: Config) -> torch.optim.Optimizer:

@@ -16,9 +16,9 @@ from cascade.models.tree import Prefix
 logger = logging.getLogger(__name__)
 
 PASSAGES = Passages(tokens=64)
-# What an epoch takes of a note: its most telling passages, and others drawn at random. Those teach
+# What an epoch takes of a note: its top-ranked passages, and others drawn at random. Those teach
 # the network to say little where there is little, as most passages are like that when it predicts.
-TELLING, DRAWN = 2, 2
+TOP_RANKED, DRAWN = 2, 2
 # At this length, passages and whole windows learn about equally well.
 LONG_NOTE_TOKENS = 256
 _NOTES_AT_A_TIME = 256
@@ -40,7 +40,7 @@ def rank_passages(
     prefixes: Sequence[Prefix],
     diseases: Sequence[int],
 ) -> Iterator[list[int]]:
-    """The places of each note's passages, from the one that points most to its own disease."""
+    """The indices of each note's passages, from the one that points most to its own disease."""
     for start in range(0, len(notes), _NOTES_AT_A_TIME):
         chunk = slice(start, start + _NOTES_AT_A_TIME)
         pieces = list(map(tokenizer.pieces, notes[chunk], prefixes[chunk]))
@@ -51,5 +51,7 @@ def rank_passages(
 
 
 def draw_passages(ranking: Sequence[int], random: np.random.Generator) -> list[int]:
-    """The places of the passages that one epoch learns from, in the note's own order."""
-    return sorted([*ranking[:TELLING], *random.permutation(ranking[TELLING:])[:DRAWN].tolist()])
+    """The indices of the passages that one epoch learns from, in the note's own order."""
+    return sorted(
+        [*ranking[:TOP_RANKED], *random.permutation(ranking[TOP_RANKED:])[:DRAWN].tolist()]
+    )

@@ -29,7 +29,8 @@ from cascade.models.tree import Prefix, RelationTree
 from cascade.processes import on_first_process, processes
 from cascade.training.accelerator import training_precision
 from cascade.training.corpus import Corpus
-from cascade.training.loop import Example, History, Loop
+from cascade.training.examples import Example
+from cascade.training.loop import History, Loop
 from cascade.training.passages import PASSAGES, need_passages, rank_passages
 from cascade.training.splits import TRAIN, VALIDATION
 
@@ -40,8 +41,8 @@ _STAGE_RECORD = "stage.json"
 _CHECKPOINT = "checkpoint.pt"
 _LEARNED_PARTS = (TRAIN, VALIDATION)
 
-# A stage's place: the relations before it, and what it predicts.
-Place = tuple[tuple[str, ...], str]
+# What names a stage: the relations before it, and what it predicts.
+StageKey = tuple[tuple[str, ...], str]
 
 
 class Stage(BaseModel):
@@ -103,7 +104,7 @@ class Job:
         """With no relations there is nothing to fuse: that is the single model."""
         return self.config.architecture == "fused" and bool(order)
 
-    def places(self, order: Sequence[str]) -> list[Place]:
+    def places(self, order: Sequence[str]) -> list[StageKey]:
         """The stages that a model of this order needs, in the order to train them."""
         if self.is_fused(order):
             return [(tuple(order), DISEASE)]
@@ -157,17 +158,18 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
         return
 
     examples = {part: _examples(job, tree, len(prefix), part) for part in _LEARNED_PARTS}
-    # From the stage's place alone, so that it is the same whenever and in whichever order it runs.
+    # From the stage's key alone, so that it is the same whenever and in whichever order it runs.
     seed = int(_digest([job.config.seed, *prefix, target])[:8], 16)
     torch.manual_seed(seed)
-    loop = Loop(build_network(job, prefix, len(classes)), examples[TRAIN], job.config, seed)
+    network = build_network(job, prefix, len(classes))
+    loop = Loop(network, examples[TRAIN], job.config, seed, graphs=True)
     told_truth = bool(prefix) and not job.is_fused(prefix) and job.config.context == "gold"
     history = loop.run(name, examples[VALIDATION], folder / _CHECKPOINT, told_truth=told_truth)
     stage = Stage(history=history)
 
     def guess(chosen: Sequence[Example]) -> list[str]:
         best = loop.log_probs([e.windows for e in chosen]).argmax(axis=1) if chosen else []
-        return [classes[place] for place in best]
+        return [classes[column] for column in best]
 
     if job.config.context == "predicted" and target != DISEASE:
         stage.guesses = {part: guess(examples[part]) for part in _LEARNED_PARTS}
@@ -193,9 +195,9 @@ def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Examp
     rankings: Iterable[list[int] | None] = [None] * len(notes)
     if part == TRAIN and job.tokenizer.passages:
         rankings = rank_passages(job.train_expert, job.tokenizer, notes, contexts, diseases)
-    column = {value: place for place, value in enumerate(tree.classes[depth])}
+    column = {value: index for index, value in enumerate(tree.classes[depth])}
     return [
-        Example(job.tokenizer.windows(note, context), column[path[depth]], ranking)
+        Example(job.tokenizer.windows(note, context), (column[path[depth]],), ranking)
         for note, context, path, ranking in zip(notes, contexts, paths, rankings, strict=True)
     ]
 
@@ -204,7 +206,7 @@ def _varied_sample(examples: Sequence[Example], size: int = 24) -> list[Example]
     """A few examples, spread over the classes."""
     by_class: dict[int, list[Example]] = {}
     for example in examples:
-        by_class.setdefault(example.target, []).append(example)
+        by_class.setdefault(example.targets[0], []).append(example)
     each = max(1, size // len(by_class))
     return [example for members in by_class.values() for example in members[:each]][:size]
 
