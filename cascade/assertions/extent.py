@@ -1,8 +1,9 @@
 """How far a cue reaches, forward or back, in plain text. Every search is bounded by `REACH`."""
 
 import re
+from functools import cache
 
-from cascade.assertions.patterns import pattern
+from cascade.assertions.patterns import Cue, pattern
 from cascade.assertions.text import Span, is_abbreviation
 
 # The longest scope, in characters.
@@ -11,11 +12,15 @@ REACH = 240
 _PUNCTUATION = r"[;:()\n!?¿•*|=]|(?<!\d)[.,]|[.,](?!\d)|(?<!\w)[-–—]|[-–—](?!\w)"
 # An attributive "no" is part of a term: "se descarta testículo no descendido".
 _NEXT_CUE = r"sin|s/|niega|tampoco|no(?! (?:descendid|erupcionad|hodgkin|complicad|especificad))"
-_STOP = rf"{_PUNCTUATION}|\b(?:<clause>|{_NEXT_CUE})\b"
-_EARLY_STOP = rf"{_STOP}|\b<new_finding>\b"
+# Spanish denies a list with "ni", so in "sin fiebre y dolor al tragar" there is pain. A last lone
+# word is different: "sin dolor abdominal y pélvico".
+_NEW_CONJUNCT = r"[ye](?!/| sintomas| (?:(?:el|la|del?|de l[ao]s?) )?\w+ ?(?:[.,;)\n]|$))"
+# So many words without a "ni" are a note typed without punctuation, and not one denial.
+_RUN_ON = r"(?: ?[^ ]+){1,5}+(?=(?: (?!ni |[ou] )[^ ]+){9})"
 _LEAD_IN = r"(?: ?<lead_in>(?:(?!\w)|(?<!\w))){0,8}"
-# The longest item of a list, in words.
+# The longest item of a list, in words, and of one that no conjunction closes.
 _ITEM_WORDS = 5
+_LOOSE_ITEM_WORDS = 3
 
 
 def after_lead_in(text: str, start: int) -> int:
@@ -24,15 +29,25 @@ def after_lead_in(text: str, start: int) -> int:
     return lead_in.end() if lead_in else start
 
 
-def forward(text: str, start: int, lists: str, *, cautious: bool) -> int:
+def forward(text: str, start: int, cue: Cue, *, cautious: bool) -> int:
     """Where the scope that begins at `start` ends. A cautious one stops at any new finding."""
     limit = min(len(text), start + REACH)
-    stops = pattern(_EARLY_STOP if cautious else _STOP)
+    stops = _stops(cue, cautious)
     end = _next_stop(text, start, limit, stops)
+    if cautious and (run_on := pattern(_RUN_ON).match(text, start, end)):
+        return run_on.end()
     complete = pattern(r" ?<complete>\b").match(text, start, limit) if cautious else None
     if complete and text[complete.end() : end].strip():
         return complete.end()
-    return _end_of_list(text, end, limit, stops, lists) if lists else end
+    return _end_of_list(text, end, limit, stops, cue.lists) if cue.lists else end
+
+
+@cache
+def _stops(cue: Cue, cautious: bool) -> re.Pattern[str]:
+    words = ["<clause>", _NEXT_CUE, cue.ends, "<new_finding>" if cautious else ""]
+    if "y" not in cue.lists.split("|") and cue.lists != "any":
+        words.append(_NEW_CONJUNCT)
+    return pattern(rf"{_PUNCTUATION}|\b(?:{'|'.join(filter(None, words))})\b")
 
 
 def _next_stop(text: str, start: int, limit: int, stops: re.Pattern[str]) -> int:
@@ -51,7 +66,7 @@ def _end_of_list(text: str, end: int, limit: int, stops: re.Pattern[str], lists:
         joins = [index for index, word in enumerate(words) if word in lists.split("|")]
         if not words or (joins[0] if joins else len(words)) > _ITEM_WORDS:
             break
-        if joins or lists == "any":
+        if joins or (lists == "any" and len(words) <= _LOOSE_ITEM_WORDS):
             end = item_end
         comma = item_end
     return end
@@ -59,7 +74,7 @@ def _end_of_list(text: str, end: int, limit: int, stops: re.Pattern[str], lists:
 
 def backward(text: str, cue_start: int, *, of_test: bool) -> Span:
     """The term before a cue. With `of_test`, the cue is a result, as in "VIH negativo"."""
-    floor = max(0, cue_start - REACH // 2)
+    floor = max(0, cue_start - REACH // 3)
     if floor:
         floor = text.find(" ", floor, cue_start) + 1 or cue_start
     link = pattern(r"(?:[ :,(=]|\b<linking>\b){0,12}\Z").search(
@@ -67,9 +82,9 @@ def backward(text: str, cue_start: int, *, of_test: bool) -> Span:
     )
     end = link.start() if link else cue_start
     start = floor
-    for stop in pattern(rf"{_PUNCTUATION}|\b(?:<clause>|<verb>|con|sin|por|que)\b").finditer(
-        text, floor, end
-    ):
+    for stop in pattern(
+        rf"{_PUNCTUATION}|\b(?:<clause>|<verb>|con|sin|no|por|que|y (?:el|la)(?! <test>))\b"
+    ).finditer(text, floor, end):
         if not is_abbreviation(text, stop.start()):
             start = stop.end()
     tests = r"\b(?:(?:el|la|los|las) )?<test>(?: (?:y|e|de|para) <test>){0,4}\Z"

@@ -21,6 +21,7 @@ class Cue:
     side: Literal["after", "before", "either"] = "after"
     discounts: Literal["always", "never", "finding"] = "never"
     lists: str = ""
+    ends: str = ""
     unless_after: str = ""
 
 

@@ -9,6 +9,10 @@ from cascade.assertions.patterns import Cue, Kind, cues, pattern
 from cascade.assertions.text import PlainText, Span
 
 _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
+# What joins a relative to the disease belongs to the cue: "madre con", "padre fue operado de".
+_FAMILY_LINK = r" ?(?::|(?:con|sin)\b|c/)| (?:\w+ ){0,2}\w+(?:[ai]d[ao]s?|dora?|urio|ecio|ece) (?:de|por|con)\b"
+# "Hernia no complicada en la ingle" denies one word, and "no irradiado al brazo" more.
+_BARE_QUALITY = r" (?!asociad|relacionad)<quality>\b(?! (?:a|al|por|ni|para)\b| ?,)"
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def find_scopes(text: str) -> list[Scope]:
     """
     plain = PlainText(text)
     scopes: list[Scope] = []
-    for (start, end), kind, discounted in _plain_scopes(plain.text):
+    for (start, end), kind, discounted in _plain_scopes(plain):
         if words := _WORDS.search(plain.text, start, end):
             first, last = plain.original_span(*words.span())
             scopes.append(Scope(first, first + len(text[first:last].rstrip()), kind, discounted))
@@ -52,7 +56,7 @@ def find_scopes(text: str) -> list[Scope]:
 
 
 def affirmed(text: str) -> str:
-    """The text with spaces in place of what is no evidence. Every other character keeps its offset."""
+    """The text with spaces in place of what is no evidence, so that offsets stay as they are."""
     pieces, done = [], 0
     for scope in find_scopes(text):
         if scope.discounted and scope.end > done:
@@ -62,38 +66,45 @@ def affirmed(text: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def _plain_scopes(text: str) -> Iterator[tuple[Span, Kind, bool]]:
-    any_cue, behaviours = cues()
+def _plain_scopes(plain: PlainText) -> Iterator[tuple[Span, Kind, bool]]:
+    text, (any_cue, behaviours) = plain.text, cues()
+    denied_until = 0
     for match in any_cue.finditer(text):
         cue = behaviours[match.lastgroup or ""]
         if cue.kind is None or _follows(text, match.start(), cue.unless_after):
             continue
-        if cue.side != "before":
-            span, discounted = _scope_after(text, match.end(), cue)
-            if not _looks_back(text, match, span, cue):
-                yield span, cue.kind, discounted
-                continue
-        start, end = backward(text, match.start(), of_test=cue.side == "before")
-        yield (start, end), cue.kind, _discounts(text, start, end, cue)
+        # "Sin signos sugestivos de apendicitis" raises no suspicion.
+        if cue.kind == "uncertain" and match.start() < denied_until:
+            continue
+        span, discounted = _scope_after(plain, match.end(), cue)
+        if cue.side == "before" or _looks_back(text, match, span, cue):
+            span = backward(text, match.start(), of_test=cue.discounts == "finding")
+            yield span, cue.kind, _discounts(text, *span, cue)
+        elif cue.kind == "negated" and (hedge := pattern(r" <hedge> ?\Z").search(text, *span)):
+            yield (span[0], hedge.start()), "uncertain", discounted
+        else:
+            denied_until = span[1] if cue.kind == "negated" and discounted else denied_until
+            yield span, cue.kind, discounted
 
 
 def _follows(text: str, position: int, words: str) -> bool:
     return bool(words and pattern(rf"\b{words} \Z").search(text, max(0, position - 60), position))
 
 
-def _scope_after(text: str, start: int, cue: Cue) -> tuple[Span, bool]:
-    if cue.kind == "family":
-        # "Madre con", "padre fue operado de": what joins the relative to the disease is the cue's.
-        link = pattern(
-            r"(?: ?(?::|(?:con|sin)\b|c/)| (?=<suffers>)(?:\w+ ){1,3}?(?:de|por|con)\b)?"
-        )
-        start = joined.end() if (joined := link.match(text, start, start + REACH)) else start
+def _scope_after(plain: PlainText, start: int, cue: Cue) -> tuple[Span, bool]:
+    text, limit = plain.text, start + REACH
+    if cue.kind == "family" and (link := pattern(_FAMILY_LINK).match(text, start, limit)):
+        start = link.end()
     finding = after_lead_in(text, start)
-    discounted = _discounts(text, finding, start + REACH, cue)
-    if discounted and cue.discounts == "finding" and text[max(0, start - 2) : start] == "no":
-        shown = pattern(r" <shows>\b").match(text, start, start + REACH)
-        discounted = bool(shown or not pattern(r" <act_or_quality>\b").match(text, start))
-    return (start, forward(text, finding, cue.lists, cautious=discounted)), discounted
+    discounted = _discounts(text, finding, limit, cue)
+    if text.endswith(("no", "ni"), 0, start) and not pattern(r" <shows>\b").match(
+        text, start, limit
+    ):
+        if quality := pattern(_BARE_QUALITY).match(text, start, limit):
+            return quality.span(), False
+        discounted &= not pattern(r" (?:<act>|<quality>)\b").match(text, start, limit)
+    end = forward(text, finding, cue, cautious=discounted)
+    return (start, plain.restart(finding, end)), discounted
 
 
 def _discounts(text: str, start: int, end: int, cue: Cue) -> bool:

@@ -8,13 +8,16 @@ from cascade.assertions.patterns import pattern
 
 Span = tuple[int, int]
 
-# Accents typed as marks of their own, invisible characters, and all but the last of a run of blanks.
+# Accents typed as marks of their own, invisible characters, and the surplus of a run of blanks.
 _SKIPPED = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]+|[^\S\n]+(?=\s)|(?<=\n)[^\S\n]+")
+_MOTHER = re.compile(r"[Mm](?:amá|AMÁ)\b")
 _BLANK = re.compile(r"[^\S\n ]")
 # A line that ends in one of these words was wrapped, and goes on in the next.
 _WRAPPED = re.compile(
     r"\b(de|del|con|sin|ni|y|o|la|el|un|una|se|que|por|para|descarta|niega)\n(?=\w)"
 )
+# A capital after a word in lower case, where a full stop was left out: "no escozor Toma omeprazol".
+_RESTART = re.compile(r"\b[a-záéíóúñ]{4,} ?(?=[A-ZÁÉÍÓÚ][a-záéíóúñ]{2})")
 _SENTENCE_END = r"\n|[!?]+|(?<!\d)\.|\.(?!\d)"
 
 
@@ -28,7 +31,15 @@ class PlainText:
             self._missing.append(self._missing[-1] + len(skipped[0]))
             self._positions.append(skipped.end() - self._missing[-1])
         kept = _SKIPPED.sub("", original) if len(self._missing) > 1 else original
-        self.text = _WRAPPED.sub(r"\1 ", _BLANK.sub(" ", fold_in_place(kept)))
+        self._cased = kept
+        # Without its accent, "mamá" would be the breast.
+        folded = fold_in_place(_MOTHER.sub("mami", kept))
+        self.text = _WRAPPED.sub(r"\1 ", _BLANK.sub(" ", folded))
+
+    def restart(self, start: int, end: int) -> int:
+        """Where, before `end`, a sentence seems to begin without a full stop. Else `end`."""
+        found = _RESTART.search(self._cased, start, end)
+        return found.end() if found else end
 
     def original_span(self, start: int, end: int) -> Span:
         return (
