@@ -21,7 +21,7 @@ from cascade.models.network import Network, pool_windows
 from cascade.models.threads import share_cores
 from cascade.models.tokens import Window
 from cascade.processes import merge_shares, on_first_process, own_share, process_count
-from cascade.training.accelerator import new_accelerator
+from cascade.training.accelerator import new_accelerator, training_precision
 from cascade.training.dropout import quicken_dropout
 from cascade.training.examples import Example, plan_batches, within_budget
 from cascade.training.graphs import GraphedNetwork
@@ -54,7 +54,7 @@ class Loop:
         self.config = config
         self.seed = seed
         self.history: History = []
-        self.accelerator: Accelerator = new_accelerator(config.precision)
+        self.accelerator: Accelerator = new_accelerator(training_precision(config.precision))
         network.to(self.accelerator.device)
         if self.accelerator.device.type == "cpu":
             quicken_dropout(network)
