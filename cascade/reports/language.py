@@ -122,7 +122,8 @@ def _read_translations(language: str) -> gettext.NullTranslations:
 
         compiled = io.BytesIO()
         with path.open("rb") as file:
-            write_mo(compiled, read_po(file, locale=language, abort_invalid=True))
+            # With no locale there are two plural forms. Babel's Spanish has a third, for millions.
+            write_mo(compiled, read_po(file, abort_invalid=True))
         compiled.seek(0)
         merged.add_fallback(gettext.GNUTranslations(compiled))
     return merged

@@ -31,7 +31,7 @@ def translated():
     entries = []
     for path in sorted((LOCALE_FOLDER / "es").glob("*.po")):
         with path.open("rb") as file:
-            catalog = read_po(file, locale="es", abort_invalid=True)
+            catalog = read_po(file, abort_invalid=True)
         entries += [(path, entry) for entry in catalog if entry.id]
     return entries
 
