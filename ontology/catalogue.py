@@ -56,8 +56,11 @@ def cie10_catalogue(in_use: Collection[str] = ()) -> Catalogue:
     titles = _listed(_cie_rows(), ICD10)
     if edition == CM:
         titles = {code: names for code, names in titles.items() if exists(code, CM) or code in used}
+    # A hospital that writes R51 is on a release from before R51.9.
+    deepest = _deepest(used, ICD10)
     for code, names in synonyms_of(ICD10, edition).items():
-        if code not in titles and exists(code, edition):
+        too_deep = not deepest.isdisjoint(ancestors(code))
+        if code not in titles and exists(code, edition) and not too_deep:
             titles[code] = [_capitalized(names[0])]
     return _with_synonyms(titles, ICD10, edition, used)
 
@@ -112,13 +115,17 @@ def _with_synonyms(
         if title := _capitalized(synonyms[code][0]) if code in synonyms else next(above, None):
             titles[code] = [title]
     # Where the notes stop at a code, it stands for the codes below it too.
-    deepest = used - {up for code in used for up in ancestors(code, system)}
+    deepest = _deepest(used, system)
     for code, names in synonyms.items():
         line = [each for each in (code, *ancestors(code, system)) if each in titles]
         unspecified = [f"{code}.9"] if f"{code}.9" in titles else []
         for each in {*line[:1], *deepest.intersection(line), *unspecified}:
             titles[each].extend(names)
     return Catalogue(system, {code: _distinct(titles[code]) for code in sorted(titles)})
+
+
+def _deepest(codes: set[str], system: str) -> set[str]:
+    return codes - {up for code in codes for up in ancestors(code, system)}
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:

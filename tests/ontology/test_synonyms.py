@@ -1,0 +1,32 @@
+import pytest
+
+from ontology.codes import ICD10, ICDO, is_code, standard_code
+from ontology.editions import CM, WHO, exists
+from ontology.resources import list_files, read_names
+from ontology.synonyms import synonyms_of
+
+# In the edition of WHO's that the Spanish titles follow, and withdrawn since.
+WITHDRAWN = ("A90", "A91", "B59", "H54.7", "I84", "K35.9", "K58.9")
+
+
+def codes_in_tables(edition):
+    headings = {h for file in list_files("synonyms", "icd10_") for h, _ in read_names(file)}
+    sides = (heading.split("|")[-1 if edition == CM else 0] for heading in headings)
+    return {code for side in sides for code in side.split()}
+
+
+@pytest.mark.parametrize("edition", [WHO, CM])
+def test_every_code_exists_in_its_edition(edition):
+    codes = codes_in_tables(edition)
+    unreal = {c for c in codes if not exists(c, edition) or standard_code(c) != c}
+    assert sorted(c for c in unreal if edition == CM or not c.startswith(WITHDRAWN)) == []
+
+
+def test_every_morphology_is_well_formed():
+    assert [code for code in synonyms_of(ICDO, WHO) if not is_code(code, ICDO)] == []
+
+
+@pytest.mark.parametrize(("system", "edition"), [(ICD10, WHO), (ICD10, CM), (ICDO, WHO)])
+def test_every_pattern_expands_to_plain_words(system, edition):
+    names = (name for names in synonyms_of(system, edition).values() for name in names)
+    assert [name for name in names if not name or set(name) & set("{}<>|")] == []
