@@ -59,3 +59,5 @@ class ReadOptions:
     all_diagnoses: bool = False
     # The system of the codes, in place of the one that a header or a message names.
     code_system: str | None = None
+    # Make one note of the rows that share an id.
+    join_rows: bool = False

@@ -12,7 +12,9 @@ from cascade.note import ReadOptions
 
 Notes = Annotated[
     str,
-    typer.Argument(metavar="NOTES", help="A table, HL7 file, folder, hf:DATASET, or - for stdin."),
+    typer.Argument(
+        metavar="NOTES", help="A table, HL7, FHIR, document, folder, hf:DATASET, or - for stdin."
+    ),
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.")]
 Output = Annotated[
@@ -45,6 +47,7 @@ _READING: dict[str, tuple[str, Any, str]] = {
     "patient_column": ("--patient-column", str | None, "Column of the patient's id."),
     "date_column": ("--date-column", str | None, "Column of the note's date."),
     "date_format": ("--date-format", str | None, "How dates are written, such as %d/%m/%Y."),
+    "join_rows": ("--join-rows", bool, "Make one note of the rows that share an id."),
     "sheet": ("--sheet", str | None, "Sheet of a workbook, or split of a dataset."),
     "encoding": ("--encoding", str | None, "Character encoding of a text file."),
     "skip_bad": ("--skip-bad", bool, "Count bad records and go on, instead of stopping."),

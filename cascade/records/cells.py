@@ -4,7 +4,7 @@ import datetime
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -34,6 +34,13 @@ def name_key(name: str) -> str:
 def trimmed(cell: str) -> str:
     """Fixed-width exports pad with NUL as well as with spaces."""
     return cell.replace("\0", "").strip()
+
+
+def known_identifiers(values: Iterable[str]) -> tuple[str, ...]:
+    """The distinct names and numbers that are safe to mask wherever they stand in a note."""
+    # An initial would match the words "a" and "y", and a two-digit number a temperature.
+    found = (value.strip() for value in values)
+    return tuple(dict.fromkeys(v for v in found if len(v) > (2 if v.isdigit() else 1)))
 
 
 def cell_text(value: Any) -> str:

@@ -13,14 +13,19 @@ _NAMES = {
         "texto de la nota, texto libre, free text, informe, informe clínico, informe médico, "
         "texto informe, texto del informe, report, report text, evolución, evolutivo, "
         "curso clínico, anamnesis",
+        "fundamento clínico, fundamentos clínicos, fundamento diagnóstico, fundamento, "
+        "fundamentos del diagnóstico, fundamento del diagnóstico, nota médica, nota de evolución, "
+        "resumen clínico, padecimiento actual",
         "observaciones, comentario, comentarios, comments, descripción, description, contenido, "
         "content, body, narrative, sentence, motivo de consulta, motivo consulta",
+        "motivo de derivación, motivo de interconsulta, motivo de envío, motivo de referencia",
     ),
     "id": (
         "id",
         "note id, id note, id nota, nota id, id de nota, id de la nota, identificador, "
         "identifier, document id, doc id, id documento, report id, id informe, record id, "
         "id registro",
+        "folio, id interconsulta, nº interconsulta, número de interconsulta",
     ),
     "label": (
         "label, etiqueta, diagnosis, diagnóstico",
@@ -48,12 +53,17 @@ _NAMES = {
         "número de historia clínica, nº historia clínica, num historia",
         "patient, paciente",
         "cip, cipa",
+        "rut paciente, rut del paciente, run paciente, run del paciente, curp paciente",
+        "rut, curp",
+        "expediente, nº expediente, no expediente, número de expediente, ficha clínica, nº ficha",
     ),
     "date": (
         "date, fecha",
         "note date, fecha nota, fecha de la nota, fecha de nota, visit date, fecha visita, "
         "fecha de visita, fecha consulta, fecha de consulta, fecha informe, fecha del informe, "
         "datetime, fecha hora, fecha y hora, timestamp",
+        "fecha atención, fecha de atención, fecha solicitud, fecha de solicitud, "
+        "fecha interconsulta, fecha de interconsulta, fecha derivación, fecha de derivación",
     ),
 }
 # Columns that have no role, but say whom a note is about or by.
@@ -61,9 +71,17 @@ _IDENTIFYING = (
     "nombre, nombres, apellido, apellidos, apellido 1, apellido 2, primer apellido, "
     "segundo apellido, apellido paterno, apellido materno, nombre y apellidos, apellidos y nombre, "
     "nombre completo, nombre paciente, nombre del paciente, patient name, first name, last name, "
-    "surname, full name, dni, nie, nif, rut, teléfono, móvil, phone, médico, doctor, facultativo"
+    "surname, full name, dni, nie, nif, rut, teléfono, móvil, phone, médico, doctor, facultativo, "
+    "run, nss, rfc, celular, fono, profesional, médico tratante"
+)
+# Columns that number the rows of one note.
+_LINE = (
+    "line, línea, line number, line no, nº línea, num línea, número de línea, renglón, seq, "
+    "sequence, secuencia, orden, part, parte"
 )
 
+ROLES = ("id", "label", "code", "patient", "date")
+LINE_NAMES = frozenset(map(name_key, _LINE.split(",")))
 USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
     role: tuple(frozenset(map(name_key, group.split(","))) for group in groups)
     for role, groups in _NAMES.items()

@@ -2,8 +2,11 @@
 
 import datetime
 import re
+from collections.abc import Iterator
 
+from cascade.errors import CascadeError, option
 from cascade.records.cells import fold
+from cascade.records.rows import Record, RecordError, Row
 
 _TIME = r"(?:[t ,]+\d{1,2}[:.]\d\d.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)" + _TIME)
@@ -22,11 +25,8 @@ _MONTHS = {
         "jan feb mar apr may jun jul aug sep oct nov dec",
     )
     for number, name in enumerate(names.split(), 1)
-}
-
-
-class DateError(ValueError):
-    """The cause, which never quotes the date: a date may identify a patient."""
+} | {"set": 9}
+_LOOKAHEAD = 10_000
 
 
 class DateParser:
@@ -47,13 +47,16 @@ class DateParser:
         return first != second and max(first, second) <= 12
 
     def parse(self, text: str) -> datetime.date:
+        """Raises RecordError, which never quotes the date: a date may identify a patient."""
         if self.undecided(text):
-            raise DateError("its date could have the day or the month first")
+            raise RecordError("its date could have the day or the month first", _give_format())
         try:
             return self._with_format(text) if self._format else self._usual(fold(text))
         except (ValueError, KeyError, re.error):
             expected = f"the format {self._format}" if self._format else "a known format"
-            raise DateError(f"its date is not a real date in {expected}") from None
+            raise RecordError(
+                f"its date is not a real date in {expected}", _give_format()
+            ) from None
 
     def _with_format(self, text: str) -> datetime.date:
         for candidate in (text, text.split()[0]):
@@ -76,3 +79,28 @@ class DateParser:
         if match := _SERIAL.fullmatch(text):
             return _SERIAL_ZERO + datetime.timedelta(int(match[1]))
         raise ValueError
+
+
+def with_order_settled(
+    records: Iterator[Record], column: str, dates: DateParser
+) -> Iterator[Record]:
+    """Hold back records with dates like 03/04/2024 until a later one shows the order."""
+    held: list[Record] = []
+    waiting = ""
+    for record in records:
+        held.append(record)
+        date = record.cells[column] if isinstance(record, Row) else ""
+        waiting = date if dates.undecided(date) else waiting
+        if not dates.undecided(waiting):
+            yield from held
+            held.clear()
+        elif len(held) >= _LOOKAHEAD:
+            break
+    if held:
+        raise CascadeError(
+            f"{held[0].place}: the dates could have the day or the month first. {_give_format()}."
+        )
+
+
+def _give_format() -> str:
+    return f"Give the format, as in {option('date_format', '%d/%m/%Y')}"

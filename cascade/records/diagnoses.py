@@ -8,11 +8,13 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
+from cascade.errors import option
 from cascade.note import Diagnosis
 from cascade.records import limits
 from cascade.records.cells import NestedText, cell_text, fold, trimmed
+from cascade.records.rows import RecordError
 
 _CODE = r"""(?:
     (?:M-?)?[89]\d{3}/\d\d?(?:/H)?                                          # ICD-O
@@ -37,26 +39,22 @@ _WRITTEN_LIST = re.compile(rf"[\[{{]\s*+(?:(?:{_QUOTED})[\s,]*+)*+[\]}}]")
 _NO_VALUE = frozenset(("", "null", "nan", "none", "n/a", "na", "\\n", "-", "--"))
 
 
-class DiagnosisError(ValueError):
-    """The cause, which never quotes the cell: it may be a note in the wrong column."""
-
-
-class DiagnosisColumns(NamedTuple):
-    """A column of labels and the column of their codes. Either may be absent."""
-
-    label: str | None
-    code: str | None
-
-
-def read_diagnoses(cells: dict[str, str], pairs: Sequence[DiagnosisColumns]) -> list[Diagnosis]:
+def read_diagnoses(
+    cells: dict[str, str], pairs: Sequence[tuple[str | None, str | None]]
+) -> list[Diagnosis]:
     """Every distinct diagnosis in a row, in order.
 
+    Args:
+        cells: The row.
+        pairs: Each column of labels, with the column of their codes. Either may be None.
+
     Raises:
-        DiagnosisError: A cell holds something else, or its labels and codes can't be matched.
+        RecordError: A cell holds something else, or its labels and codes can't be matched.
     """
     found: list[Diagnosis] = []
     for label_column, code_column in pairs:
-        label, code = cells.get(label_column or "", ""), cells.get(code_column or "", "")
+        label = cells.get(label_column, "") if label_column else ""
+        code = cells.get(code_column, "") if code_column else ""
         if len(pairs) > 1:
             label = _value(label)
             # Columns named dx1, dx2... hold codes in some exports and names in others.
@@ -74,11 +72,11 @@ def _paired(label_cell: str, code_cell: str) -> list[Diagnosis]:
     if is_whole and len(labels) != len(codes) and not _is_list(label_cell):
         labels = [trimmed(label_cell)]
     if any(len(label) > limits.LABEL_CHARACTERS for label in (*labels, *codes)):
-        raise DiagnosisError(
+        raise _refused(
             f"the label is longer than the limit of {limits.LABEL_CHARACTERS} characters"
         )
     if len(labels) != len(codes) and min(len(labels), len(codes)) > 1:
-        raise DiagnosisError(f"its {len(labels)} labels can't be matched to its {len(codes)} codes")
+        raise _refused(f"its {len(labels)} labels can't be matched to its {len(codes)} codes")
     pairs = zip_longest(labels, codes)
     return [Diagnosis(label or None, code or None) for label, code in pairs if label or code]
 
@@ -105,11 +103,9 @@ def _is_list(cell: str) -> bool:
 
 def _items(values: Any) -> list[str]:
     if not isinstance(values, list) or any(isinstance(value, dict | list) for value in values):
-        raise DiagnosisError(
-            "its diagnosis holds a list or an object, not a text or a list of them"
-        )
+        raise _refused("its diagnosis holds a list or an object, not a text or a list of them")
     if len(values) > 2 and all(value in (0, 1) for value in values):
-        raise DiagnosisError("its diagnoses are a list of zeros and ones, not of labels or codes")
+        raise _refused("its diagnoses are a list of zeros and ones, not of labels or codes")
     return [trimmed(cell_text(value)) for value in values]
 
 
@@ -137,6 +133,10 @@ def _codes(text: str) -> list[str]:
 def _value(cell: str) -> str:
     """Databases fill the code columns that a note doesn't need with NULL and the like."""
     return "" if cell.strip().lower() in _NO_VALUE else cell
+
+
+def _refused(cause: str) -> RecordError:
+    return RecordError(cause, f"Check {option('label_column')} and {option('code_column')}")
 
 
 def _distinct(diagnoses: Iterable[Diagnosis]) -> list[Diagnosis]:

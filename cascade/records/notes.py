@@ -1,23 +1,40 @@
-"""Notes from any source: the one reader behind every command."""
+"""Notes from any source: the one reader behind every command.
+
+A note goes one way: `tables` opens its source as rows of text, `roles` finds the columns, and
+this module makes a note of each row.
+"""
 
 import dataclasses
 import itertools
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.records import limits
 from cascade.records.cells import NestedText, name_key, trimmed
-from cascade.records.code_systems import declared_system, known_system
-from cascade.records.column_names import ALL_NAMES, IDENTIFYING_NAMES
-from cascade.records.dates import DateError, DateParser
-from cascade.records.diagnoses import DiagnosisError, read_diagnoses
-from cascade.records.roles import ROLES, Roles, assign_roles, named_columns
-from cascade.records.rows import BadRecord, Record, Row, Skipped, Table, shown_name
-from cascade.records.tables import TableSource, open_table, python_items
+from cascade.records.code_systems import declared_system, header_system
+from cascade.records.column_names import ALL_NAMES, IDENTIFYING_NAMES, LINE_NAMES, ROLES
+from cascade.records.dates import DateParser, with_order_settled
+from cascade.records.diagnoses import read_diagnoses
+from cascade.records.files import file_table
+from cascade.records.formats.documents import readable_text
+from cascade.records.joining import Part, join_parts
+from cascade.records.roles import find_roles, named_columns, role_option
+from cascade.records.rows import (
+    BadRecord,
+    RecordError,
+    Request,
+    Row,
+    Skipped,
+    Table,
+    check_decoded,
+    shown_name,
+)
+from cascade.records.sources import Source
+from cascade.records.tables import TableSource, open_source, python_items
 
 logger = logging.getLogger(__name__)
 
@@ -26,20 +43,34 @@ NoteSource = TableSource | Iterable[Note]
 _SPREADSHEET_ERROR = re.compile(
     r"#(?:N/[AD]|[¡¿]?(?:NAME|NOMBRE|VALUE|VALOR|REF|DIV/0|NUM|NULL|NULO)[!?])"
 )
-_DATE_LOOKAHEAD = 10_000
 _DEFAULTS = ReadOptions()
 _UNDIAGNOSED = Diagnosis(None, None)
+_NUL = "Notes with a NUL character, which may be a sign of a damaged export"
 
 
 def read_notes(
-    source: NoteSource, options: ReadOptions = _DEFAULTS, *, dates: bool = False
+    source: NoteSource, options: ReadOptions = _DEFAULTS, *, dates: bool = False, text: bool = True
 ) -> "NoteReader":
-    """Open a path, "-", "hf:NAME", a DataFrame, a Dataset, or an iterable of texts, dicts or Notes.
+    """Open a source of notes.
 
-    Dates are parsed only if `dates` is true, so that an odd one can't stop a run that needs none.
+    Args:
+        source: A path, "-", "hf:NAME", a DataFrame, a Dataset, a Table, or an iterable of texts,
+            dictionaries or Notes.
+        options: How to read it.
+        dates: Parse the dates. They are left out otherwise, so that an odd one stops nothing.
+        text: If false, no text is needed or read, and each note's is empty.
+
+    Returns:
+        A reader, which streams the notes once.
+
+    Raises:
+        CascadeError: The source or its columns can't be read. A bad record raises it later, when
+            the reader comes to it.
     """
     if isinstance(source, NoteReader):
         return source
+    if isinstance(source, Table):
+        return _TableNotes(source, _request(options, text), dates)
     items = python_items(source)
     if items is not None:
         head = list(itertools.islice(items, 1))
@@ -49,21 +80,50 @@ def read_notes(
         if isinstance(head[0], str):
             # Bare texts are whole notes, whichever columns a model was trained on.
             options = dataclasses.replace(options, text_columns=())
-    named = itertools.chain(*named_columns(options).values())
-    hints = (*ALL_NAMES, *options.text_columns, *named, *options.keep)
-    return _TableNotes(open_table(source, options, hints, notes=True), options, dates)
+    request = _request(options, text)
+    return _TableNotes(open_source(source, request), request, dates)
+
+
+def read_bytes(
+    data: bytes, options: ReadOptions = _DEFAULTS, *, name: str = "the upload", dates: bool = False
+) -> "NoteReader":
+    """Open the notes in a file's contents. No file is opened or written, and no link followed.
+
+    Args:
+        data: Any format that `read_notes` takes from a file. Plain prose is one note.
+        options: How to read it.
+        name: What messages call it.
+        dates: Parse the dates.
+
+    Returns:
+        A reader, which streams the notes once.
+
+    Raises:
+        CascadeError: As `read_notes` does.
+    """
+    request = _request(options, text=True)
+    table = file_table(Source.of_bytes(name, data, options.encoding), request)
+    return _TableNotes(table, request, dates)
+
+
+def _request(options: ReadOptions, text: bool) -> Request:
+    named = itertools.chain(options.text_columns, options.keep, *named_columns(options).values())
+    hints = frozenset((*ALL_NAMES, *map(name_key, named)))
+    return Request(options, hints, notes=True, text=text)
 
 
 class NoteReader:
     """Streams notes once, in order. Its columns are known before the first note is read."""
 
     name: str
-    # The header found for each of id, label, code, patient and date.
+    # The header found for each of id, label, code, patient and date. Commas join several.
     columns: dict[str, str]
     text_columns: tuple[str, ...] = ()
     unused_columns: tuple[str, ...] = ()
     # Bad records left out so far.
     skipped: int = 0
+    # What has been converted or left out so far, and how many times.
+    notices: Mapping[str, int]
 
     def __iter__(self) -> Iterator[Note]:
         raise NotImplementedError
@@ -73,6 +133,7 @@ class _GivenNotes(NoteReader):
     def __init__(self, notes: Iterable[Any]) -> None:
         self.name = "the notes"
         self.columns = {role: role for role in ROLES}
+        self.notices = {}
         self._notes = notes
 
     def __iter__(self) -> Iterator[Note]:
@@ -83,105 +144,134 @@ class _GivenNotes(NoteReader):
 
 
 class _TableNotes(NoteReader):
-    def __init__(self, table: Table, options: ReadOptions, dates: bool) -> None:
+    def __init__(self, table: Table, request: Request, dates: bool) -> None:
         self.name = table.name
+        self.notices = request.notices.counts
         self._table = table
-        self._options = options
-        self._given_system = declared_system(options.code_system or "")
-        self._dates = DateParser(options.date_format) if dates else None
-        self._roles = self._assign()
+        self._request = request
+        self._dates = DateParser(request.options.date_format) if dates else None
+        self._given_system = declared_system(request.options.code_system or "")
+        self._find_columns()
+        if request.options.join_rows and "id" not in self.columns:
+            raise CascadeError(
+                f"{self.name}: {option('join_rows')} joins the rows that share an id, and no "
+                f"column has a usual name for one. Name it with {role_option('id')}."
+            )
 
     def __iter__(self) -> Iterator[Note]:
-        skipped = Skipped(self.name, self._options.skip_bad)
+        options = self._request.options
+        skipped = Skipped(self.name, options.skip_bad)
         number = 0
-        for number, record in enumerate(self._records(), 1):
-            if len(self._table.columns) != self._width:
-                self._roles = self._assign()
-            note = self._note(record, number) if isinstance(record, Row) else record
+        parts = join_parts(self._parts()) if options.join_rows else self._parts()
+        for number, part in enumerate(parts, 1):  # noqa: B007
+            note = self._readable(part.note) if isinstance(part, Part) else part
             if isinstance(note, Note):
                 yield note
             else:
                 skipped.add(note)
                 self.skipped = skipped.count
+        self._request.notices.report()
         skipped.report()
         if not number:
             logger.warning("%s has a header and no notes.", self.name)
 
-    def _assign(self) -> Roles:
-        roles = assign_roles(self._table, self._options, dates=self._dates is not None)
+    def _find_columns(self) -> None:
+        table = self._table
+        roles = table.roles or find_roles(table, self._request, dates=self._dates is not None)
         with_role = set(roles.text).union(*roles.columns.values())
-        used = {*with_role, *roles.kept.values()}
+        spare = {column: name_key(column) for column in table.columns if column not in with_role}
+        labels, codes = roles.columns.get("label", ()), roles.columns.get("code", ())
+        self._roles = roles
+        self._width = len(table.columns)
+        self._diagnosis_columns = list(itertools.zip_longest(labels, codes))
+        self._header_system = header_system((*codes, *labels, "")[0])
+        self._identifying = [column for column, key in spare.items() if key in IDENTIFYING_NAMES]
+        self._line_column = next((c for c, key in spare.items() if key in LINE_NAMES), "")
         self.columns = {role: ", ".join(columns) for role, columns in roles.columns.items()}
-        self._diagnosis_columns = roles.diagnoses
-        coded = roles.columns.get("code") or roles.columns.get("label") or ("",)
-        self._header_system = known_system(coded[0])
         self.text_columns = roles.text
-        self.unused_columns = tuple(shown_name(c) for c in self._table.columns if c not in used)
-        spare = [c for c in self._table.columns if c not in with_role]
-        self._identifying = [column for column in spare if name_key(column) in IDENTIFYING_NAMES]
-        self._width = len(self._table.columns)
-        return roles
+        used = {*roles.kept.values(), self._line_column if self._request.options.join_rows else ""}
+        self.unused_columns = tuple(shown_name(column) for column in spare if column not in used)
 
-    def _records(self) -> Iterator[Record]:
-        """Hold back records with dates like 03/04/2024 until a later one shows the order."""
+    def _parts(self) -> Iterator[Part | BadRecord]:
         records = self._table.records()
-        held: list[Record] = []
-        if self._dates and (column := self.columns.get("date")):
-            waiting = ""
-            for record in records:
-                held.append(record)
-                date = record.cells[column] if isinstance(record, Row) else ""
-                waiting = date if self._dates.undecided(date) else waiting
-                if not self._dates.undecided(waiting):
-                    yield from held
-                    held.clear()
-                elif len(held) >= _DATE_LOOKAHEAD:
-                    break
-            if held:
-                raise CascadeError(
-                    f"{held[0].place}: the dates could have the day or the month first. "
-                    "Say which, as in --date-format %d/%m/%Y."
-                )
-        yield from records
+        if self._dates and "date" in self.columns:
+            records = with_order_settled(records, self.columns["date"], self._dates)
+        previous_id = None
+        for number, record in enumerate(records, 1):
+            # A JSON record may bring a key that none before it had.
+            if len(self._table.columns) != self._width:
+                self._find_columns()
+            try:
+                part = self._part(record, number) if isinstance(record, Row) else record
+            except RecordError as error:
+                part = error.at(record.place)
+            if self._line_column and isinstance(part, Part):
+                if part.note.id == previous_id and not self._request.options.join_rows:
+                    join = option("join_rows", True)
+                    self._notice(
+                        record.place, f"Rows that continue a note, which {join} would join"
+                    )
+                previous_id = part.note.id
+            yield part
 
-    def _note(self, row: Row, number: int) -> Note | BadRecord:
+    def _part(self, row: Row, number: int) -> Part:
+        self._check_cells(row)
         cells = row.cells
         sections = [cells.get(column, "") for column in self.text_columns]
-        text = sections[0] if len(sections) == 1 else "\n".join(s for s in sections if s.strip())
-        values = {role: trimmed(cells.get(column, "")) for role, column in self.columns.items()}
-        if fault := self._fault(row, text):
-            return fault
-        try:
-            first, *secondary = read_diagnoses(cells, self._diagnosis_columns) or [_UNDIAGNOSED]
-        except DiagnosisError as error:
-            return BadRecord(row.place, str(error), "Check --label-column and --code-column")
-        try:
-            date = self._dates.parse(values["date"]) if self._dates and values.get("date") else None
-        except DateError as error:
-            return BadRecord(row.place, str(error), "Give its form, as in --date-format %d/%m/%Y")
+        note_id, patient, date = (
+            trimmed(cells.get(self.columns[role], "")) if role in self.columns else ""
+            for role in ("id", "patient", "date")
+        )
+        first, *secondary = read_diagnoses(cells, self._diagnosis_columns) or [_UNDIAGNOSED]
         known = filter(None, (trimmed(cells.get(column, "")) for column in self._identifying))
-        return Note(
-            id=values.get("id") or str(number),
-            text=text,
+        note = Note(
+            id=note_id or str(number),
+            text=sections[0] if len(sections) == 1 else self._joined(sections, row.place),
             label=first.label,
             code=first.code,
-            patient=values.get("patient") or None,
-            date=date,
+            patient=patient or None,
+            date=self._dates.parse(date) if self._dates and date else None,
             identifiers=(*row.identifiers, *known),
             place=row.place,
             kept={name: str(cells.get(column, "")) for name, column in self._roles.kept.items()},
             secondary=tuple(secondary),
             code_system=self._given_system or row.code_system or self._header_system,
         )
+        return Part(note, bool(note_id), cells[self._line_column] if self._line_column else "")
 
-    def _fault(self, row: Row, text: str) -> BadRecord | None:
-        if len(text) > limits.NOTE_CHARACTERS:
-            cause = f"the note is longer than the limit of {limits.NOTE_CHARACTERS:,} characters"
-            return BadRecord(row.place, cause, "Split it")
+    def _check_cells(self, row: Row) -> None:
         for column in (*self.text_columns, *self._roles.columns.get("label", ())):
             cell = row.cells.get(column, "")
             if isinstance(cell, NestedText) and column in self.text_columns:
-                return BadRecord(row.place, f"{column!r} holds a list or an object, not a text")
+                raise RecordError(f"{column!r} holds a list or an object, not a text")
             if _SPREADSHEET_ERROR.fullmatch(cell):
-                return BadRecord(row.place, f"{column!r} holds the spreadsheet error {cell}")
-        return None
+                raise RecordError(f"{column!r} holds the spreadsheet error {cell}")
+
+    def _joined(self, sections: list[str], place: str) -> str:
+        """Each section may be in a markup of its own."""
+        self._request.notices.place = place
+        texts = (readable_text(section, self._request.notices) for section in sections)
+        return "\n".join(text for text in texts if text.strip())
+
+    def _readable(self, note: Note) -> Note | BadRecord:
+        """Markup is read last, as a document may have been cut into several rows."""
+        text = note.text
+        self._request.notices.place = note.place
+        try:
+            if "\0" in text:
+                self._notice(note.place, _NUL)
+            if len(self.text_columns) == 1:
+                text = readable_text(text, self._request.notices)
+            if len(text) > limits.NOTE_CHARACTERS:
+                limit = f"the limit of {limits.NOTE_CHARACTERS:,} characters"
+                raise RecordError(f"the note is longer than {limit}", "Split it")
+            if text is note.text:
+                return note
+            check_decoded(text)
+        except RecordError as error:
+            return error.at(note.place)
+        return dataclasses.replace(note, text=text)
+
+    def _notice(self, place: str, what: str) -> None:
+        self._request.notices.place = place
+        self._request.notices.add(what)

@@ -2,11 +2,14 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
+from cascade.note import ReadOptions
 from cascade.records.cells import name_key
+from cascade.records.decoding import name_the_encoding
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +38,65 @@ class BadRecord:
     fix: str = "Correct it"
 
     def error(self, *, skippable: bool = False) -> CascadeError:
-        skip = ", or pass --skip-bad to leave out such records" if skippable else ""
-        return CascadeError(f"{self.place}: {self.cause}. {self.fix}{skip}.")
+        skip = f", or pass {option('skip_bad', True)} to leave out such records"
+        return CascadeError(f"{self.place}: {self.cause}. {self.fix}{skip if skippable else ''}.")
 
 
 Record = Row | BadRecord
+
+
+class RecordError(ValueError):
+    """Why a record is bad, from code that doesn't know its place. It never quotes the record."""
+
+    def __init__(self, cause: str, fix: str = "Correct it") -> None:
+        super().__init__(cause)
+        self.cause, self.fix = cause, fix
+
+    def at(self, place: str) -> BadRecord:
+        return BadRecord(place, self.cause, self.fix)
+
+
+class Notices:
+    """Counts what was converted or left out, so that each kind is reported once."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        # Of the record that is being read.
+        self.place = ""
+        self._first: dict[str, str] = {}
+
+    def add(self, what: str) -> None:
+        self.counts[what] += 1
+        self._first.setdefault(what, self.place)
+
+    def report(self) -> None:
+        for what, count in self.counts.items():
+            logger.warning("%s: %d (the first at %s).", what, count, self._first[what])
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a format needs to know of its caller."""
+
+    options: ReadOptions
+    # The keys of likely column names, which tell a header from the titles above it.
+    hints: frozenset[str] = frozenset()
+    # False for a plain table, such as a label map.
+    notes: bool = False
+    # False when only the diagnoses of the notes are wanted.
+    text: bool = True
+    notices: Notices = field(default_factory=Notices)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that hold the text, the id, the label and the rest."""
+
+    text: tuple[str, ...]
+    # The columns of each other role. Only labels and codes may have several.
+    columns: dict[str, tuple[str, ...]]
+    # Each name in `ReadOptions.keep`, and the column found for it.
+    kept: dict[str, str]
 
 
 class Table:
@@ -53,6 +110,7 @@ class Table:
         *,
         named: bool = True,
         bare_texts: bool = False,
+        roles: Roles | None = None,
     ) -> None:
         self.name = name
         self.columns = columns
@@ -60,6 +118,8 @@ class Table:
         self.named = named
         # True when the source holds whole notes, and no columns of its own.
         self.bare_texts = bare_texts
+        # Set by a format that has no header, and so makes a column for each role.
+        self.roles = roles
         self._records: Iterable[Record] | None = records
 
     def find(self, *names: str) -> str | None:
@@ -70,14 +130,6 @@ class Table:
             if found is not None:
                 return found
         return None
-
-    def column_for(self, role: str, name: str | None) -> str | None:
-        """The column that the user named for a role or, with no name, the format's own choice."""
-        return None if name is None else self.find(name)
-
-    def overlap(self, first: str, second: str) -> bool:
-        """Whether two columns hold some of the same values."""
-        return first == second
 
     def describe_columns(self) -> str:
         """A sentence that lists the columns, for an error message."""
@@ -131,12 +183,17 @@ def shown_name(column: str) -> str:
     return column if printable else f"(a name of {len(column)} characters)"
 
 
-def _checked(record: Record) -> Record:
+def check_decoded(text: str) -> None:
     """Decoding marks a byte that it can't read with a lone surrogate, which is caught here."""
-    if isinstance(record, Row) and any(map(_SURROGATE.search, record.cells.values())):
-        return BadRecord(
-            record.place,
-            "it holds a character that is not valid in the file's encoding",
-            "Name the encoding, as in --encoding cp1252",
-        )
+    if _SURROGATE.search(text):
+        cause = "it holds a character that is not valid in the file's encoding"
+        raise RecordError(cause, name_the_encoding())
+
+
+def _checked(record: Record) -> Record:
+    try:
+        if isinstance(record, Row):
+            check_decoded("".join(record.cells.values()))
+    except RecordError as error:
+        return error.at(record.place)
     return record

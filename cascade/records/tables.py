@@ -1,5 +1,6 @@
 """Any source as a table of text cells."""
 
+import dataclasses
 import io
 import os
 import re
@@ -10,13 +11,12 @@ from typing import Any, BinaryIO
 
 from cascade.errors import CascadeError
 from cascade.note import ReadOptions
-from cascade.records import files
 from cascade.records.cells import name_key
-from cascade.records.decoding import Sampled
+from cascade.records.files import file_table
 from cascade.records.formats import folders, frames, hub
-from cascade.records.formats.hl7.table import HL7Table
 from cascade.records.formats.mappings import Item, mapping_table
-from cascade.records.rows import Row, Table
+from cascade.records.rows import Request, Row, Table
+from cascade.records.sources import Source
 
 __all__ = ["Row", "Table", "TableSource", "read_table"]
 
@@ -38,31 +38,32 @@ def read_table(
     return open_table(source, ReadOptions(sheet=sheet, encoding=encoding), header_hints)
 
 
-def open_table(
-    source: TableSource, options: ReadOptions, header_hints: Iterable[str], *, notes: bool = False
-) -> Table:
-    hints = frozenset(map(name_key, header_hints))
+def open_table(source: TableSource, options: ReadOptions, header_hints: Iterable[str]) -> Table:
+    return open_source(source, Request(options, frozenset(map(name_key, header_hints))))
+
+
+def open_source(source: TableSource, request: Request) -> Table:
+    """Raises CascadeError if the source is missing, or in no format that is read."""
     if (items := python_items(source)) is not None:
         return mapping_table("the notes", _numbered(items))
     if not isinstance(source, str | os.PathLike):
-        return frames.frame_table(source, options.sheet)
-    name = os.fspath(source)
+        return frames.frame_table(source, request.options.sheet)
+    name, encoding = os.fspath(source), request.options.encoding
     if name == "-":
-        return files.file_table(
-            files.STANDARD_INPUT, _standard_input(), options, hints, notes=notes
-        )
+        return file_table(_standard_input(encoding), request)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises at a name like ~$a.xlsx)
     if name.startswith(hub.PREFIX) or (os.path.isdir(path) and hub.is_saved_dataset(path)):  # noqa: PTH112
-        return _hub_table(name, options, hints)
+        return _hub_table(name, request)
     try:
         if name and path.is_dir():
-            return _folder_table(path, options)
-        stream = Sampled(path.open("rb"))
+            return folders.folder_table(path, request)
+        if path.is_file():
+            file = Source.of_file(name, path, encoding)
+        else:
+            file = Source.of_pipe(name, path.open("rb"), encoding)
     except (OSError, ValueError) as error:
         raise _unreadable(name, error) from None
-    # A pipe can be read only once.
-    file = path if path.is_file() else None
-    return files.file_table(name, stream, options, hints, file=file, notes=notes)
+    return file_table(file, request)
 
 
 def python_items(source: Any) -> Iterator[Any] | None:
@@ -83,10 +84,10 @@ def _numbered(items: Iterator[Any]) -> Iterator[Item]:
         yield Item(f"the notes, item {number}", {"text": item} if bare else item)
 
 
-def _standard_input() -> Sampled:
+def _standard_input(encoding: str | None) -> Source:
     if sys.stdin is None or sys.stdin.isatty():
         raise CascadeError("Nothing is piped to standard input. Pipe a table in, or name a file.")
-    return Sampled(sys.stdin.buffer, owned=False)
+    return Source.of_pipe("standard input", sys.stdin.buffer, encoding)
 
 
 def _unreadable(name: str, error: Exception) -> CascadeError:
@@ -104,22 +105,11 @@ def _unreadable(name: str, error: Exception) -> CascadeError:
     return CascadeError(f"{shown} does not exist. Check the path.")
 
 
-def _hub_table(name: str, options: ReadOptions, hints: frozenset[str]) -> Table:
+def _hub_table(name: str, request: Request) -> Table:
+    # The sheet is the dataset's split, and its files are plain tables.
+    of_file = Request(dataclasses.replace(request.options, sheet=None), request.hints)
+
     def read_file(place: str, file: BinaryIO) -> Table:
-        return files.file_table(place, Sampled(file, owned=False), options, hints)
+        return file_table(Source.of_pipe(place, file, request.options.encoding), of_file)
 
-    return hub.hub_table(name, options.sheet, read_file)
-
-
-def _folder_table(folder: Path, options: ReadOptions) -> Table:
-    encoding = options.encoding
-    names = folders.list_files(folder)
-    first = folder / names[0]
-    if first.suffix.lower() == folders.TEXT and not files.is_hl7(first, encoding):
-        return folders.folder_table(folder, names, encoding)
-    messages = (
-        message
-        for path in (folder / name for name in names)
-        for message in files.hl7_messages(str(path), Sampled(path.open("rb")), encoding)
-    )
-    return HL7Table(str(folder), messages, options.all_diagnoses)
+    return hub.hub_table(name, request.options.sheet, read_file)

@@ -171,5 +171,6 @@ def test_the_public_samples(shared):
     assert {"Clark", "Frederick", "Woolfson", "3196695816"} <= set(note.identifiers)
     assert "O157:H7 & other" in next(iter(read_notes(folder / "ms_ORU-R01-01.hl7"))).text
     assert len(list(read_notes(folder))) == 6
-    with pytest.raises(CascadeError, match="is a CDA document"):
-        read_notes(folder / "ms_Diagnostic_Imaging_Report.ccda")
+    (note,) = read_notes(folder / "ms_Diagnostic_Imaging_Report.ccda")
+    assert note.text.startswith("Indications for Procedure\nSuspected lung tumor\nHistory\n")
+    assert {"Adam", "Everyman", "12345", "Seven"} <= set(note.identifiers)

@@ -1,65 +1,138 @@
-"""A folder with a note in each text file."""
+"""A folder of documents, HL7 files or FHIR files, and a single document."""
 
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from cascade.errors import CascadeError
 from cascade.records import limits
+from cascade.records.cells import known_identifiers
 from cascade.records.decoding import decode
-from cascade.records.rows import BadRecord, Record, Row, Table, counted
+from cascade.records.formats import documents
+from cascade.records.formats.fhir.table import fhir_table, is_fhir
+from cascade.records.formats.hl7.table import hl7_table, is_hl7
+from cascade.records.rows import BadRecord, Record, RecordError, Request, Row, Table, counted
+from cascade.records.sources import Source
 
 logger = logging.getLogger(__name__)
 
-TEXT, HL7 = ".txt", ".hl7"
+_TEXT, _HL7 = ".txt", ".hl7"
+_CDA = (".xml", ".cda", ".ccda")
+# Of two files with one name, the earlier format is read: it is the other one's text.
+_DOCUMENTS = (_TEXT, *_CDA, ".docx", ".rtf", ".html", ".htm", ".pdf")
+_FHIR = (".ndjson", ".json", ".jsonl")
 _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 _DIGITS = re.compile(r"\d+")
-# No encoding takes more than four bytes for a character.
-NOTE_BYTES = 4 * limits.NOTE_CHARACTERS + 8
 
 
-def list_files(folder: Path) -> list[str]:
-    """The .txt or the .hl7 files under a folder, relative to it, with 2 before 10."""
-    files = list(_walk(folder))
-    kinds = Counter(_suffix(file) for file in files)
-    if kinds[TEXT] and kinds[HL7]:
+def folder_table(folder: Path, request: Request) -> Table:
+    """The folder's HL7 files, or else its FHIR files, or else its documents.
+
+    Raises:
+        CascadeError: It holds none of these, or both .txt and .hl7 files.
+    """
+    # Twice, so that 2 comes before 10, and 07 and 7 in the same order on every disk.
+    every = sorted(_walk(folder))
+    every.sort(key=lambda file: _DIGITS.sub(lambda match: match[0].zfill(12), file))
+
+    def source(file: str) -> Source:
+        return Source.of_file(str(folder / file), folder / file, request.options.encoding)
+
+    texts, messages = ([file for file in every if _suffix(file) == end] for end in (_TEXT, _HL7))
+    if texts and messages:
         raise CascadeError(f"{folder} holds both .txt and .hl7 files. Give a folder of one kind.")
-    kind = TEXT if kinds[TEXT] else HL7
-    if not kinds[kind]:
-        raise CascadeError(
-            f"{folder} holds no .txt or .hl7 file. To read a table in it, name that file."
+    if texts and (folder / texts[0]).is_file() and is_hl7(source(texts[0])):
+        messages = texts
+    if not request.notes and not (texts and not messages):
+        raise CascadeError(f"{folder} is a folder. To read a table in it, name that file.")
+    if messages:
+        _report_others(folder, every, messages, f"not ending in {_suffix(messages[0])}")
+        return hl7_table(str(folder), lambda: map(source, messages), request)
+    resources = [] if texts else [file for file in every if _suffix(file) in _FHIR]
+    if resources := [file for file in resources if is_fhir(source(file), request)]:
+        _report_others(folder, every, resources, "with no FHIR resources")
+        return fhir_table(str(folder), lambda: map(source, resources), request)
+    return _documents_table(folder, every, request)
+
+
+def one_note_table(source: Source, request: Request) -> Table:
+    """A document, whose id is its file's name. Raises CascadeError if it can't be read."""
+    with source.open() as stream:
+        data = stream.read(limits.DOCUMENT_BYTES + 1)
+    cells = {"id": _name(source.path.stem)} if source.path else {}
+    row = _row(source.name, data, cells, request)
+    if isinstance(row, BadRecord):
+        raise row.error()
+    return Table(source.name, list(row.cells), [row], bare_texts=True)
+
+
+def _documents_table(folder: Path, every: list[str], request: Request) -> Table:
+    """The id is the file's path without its suffix. `folder` is its subfolder, often a label."""
+    by_stem: dict[str, str] = {}
+    for file in (file for file in every if _is_document(folder, file)):
+        stem = file.rpartition(".")[0]
+        by_stem[stem] = min(
+            by_stem.get(stem, file), file, key=lambda f: _DOCUMENTS.index(_suffix(f))
         )
-    if others := len(files) - kinds[kind]:
-        logger.warning("%s: left out %s not ending in %s.", folder, counted(others, "file"), kind)
-    files = [file for file in files if _suffix(file) == kind]
-    # Twice, so that 07 and 7 come in the same order on every disk.
-    files.sort()
-    files.sort(key=lambda file: _DIGITS.sub(lambda match: match[0].zfill(12), file))
-    return files
+    files = list(by_stem.values())
+    if not files:
+        raise CascadeError(
+            f"{folder} holds no .txt or .hl7 file, and no FHIR, CDA, Word, RTF, HTML or PDF. "
+            "To read a table in it, name that file."
+        )
+    suffixes = sorted(set(map(_suffix, files)))
+    _report_others(folder, every, files, f"not ending in {' or '.join(suffixes)}, or a second copy")
+    header = ["patient", "date"] if set(suffixes) & set(_CDA) else []
+    rows = (_file_row(folder, file, dict.fromkeys(header, ""), request) for file in files)
+    return Table(str(folder), ["id", "text", "folder", *header], rows, bare_texts=True)
 
 
-def folder_table(folder: Path, files: list[str], encoding: str | None) -> Table:
-    """The id is the file's path without .txt. `folder` is its subfolder, which may be a label."""
-    rows = (_note(folder / file, file, encoding) for file in files)
-    return Table(str(folder), ["id", "text", "folder"], rows, bare_texts=True)
+def _is_document(folder: Path, file: str) -> bool:
+    if _suffix(file) != ".xml":
+        return _suffix(file) in _DOCUMENTS
+    return documents.kind_of(Source.of_file(file, folder / file, None).sample) == documents.CDA
 
 
-def _note(path: Path, file: str, encoding: str | None) -> Record:
-    place = str(path)
+def _file_row(folder: Path, file: str, cells: dict[str, str], request: Request) -> Record:
+    path = folder / file
     try:
         if not path.is_file():
-            return BadRecord(place, "it is a broken link, or not a file")
+            return BadRecord(str(path), "it is a broken link, or not a file")
         with path.open("rb") as stream:
-            data = stream.read(min(path.stat().st_size, NOTE_BYTES))
+            data = stream.read(min(path.stat().st_size, limits.DOCUMENT_BYTES + 1))
     except OSError as error:
-        return BadRecord(place, f"it can't be read ({error.strerror})")
-    text = decode(data, encoding)
-    # Archives made on Windows leave names in cp1252.
-    name = decode(os.fsencode(file[: -len(TEXT)]))
-    return Row(place, {"id": name, "text": text, "folder": name.rpartition("/")[0]})
+        return BadRecord(str(path), f"it can't be read ({error.strerror})")
+    name = _name(file.rpartition(".")[0])
+    return _row(str(path), data, {"id": name, "folder": name.rpartition("/")[0], **cells}, request)
+
+
+def _row(place: str, data: bytes, cells: dict[str, str], request: Request) -> Record:
+    request.notices.place = place
+    identifiers: tuple[str, ...] = ()
+    try:
+        encoding = request.options.encoding
+        text = documents.document_text(data, request.notices, encoding) if request.text else ""
+        if documents.kind_of(data) == documents.CDA:
+            from cascade.records.formats.cda import Document
+
+            header = Document(data)
+            cells = {**cells, "patient": header.patient, "date": header.date}
+            identifiers = known_identifiers(header.identifiers())
+    except RecordError as error:
+        return error.at(place)
+    return Row(place, {**cells, "text": text}, identifiers)
+
+
+def _name(file: str) -> str:
+    """Archives made on Windows leave names in cp1252."""
+    return file if file.isascii() else decode(os.fsencode(file))
+
+
+def _report_others(folder: Path, every: list[str], read: list[str], why: str) -> None:
+    if others := len(every) - len(read):
+        logger.warning("%s: left out %s %s.", folder, counted(others, "file"), why)
 
 
 def _walk(folder: Path, prefix: str = "") -> Iterator[str]:
@@ -74,4 +147,4 @@ def _walk(folder: Path, prefix: str = "") -> Iterator[str]:
 
 
 def _suffix(file: str) -> str:
-    return file[-len(TEXT) :].lower()
+    return "." + file.rpartition(".")[2].lower()

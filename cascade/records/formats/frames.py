@@ -1,11 +1,12 @@
 """Tables with typed columns: DataFrames, Parquet files and Hugging Face datasets."""
 
+import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
-from cascade.errors import CascadeError
-from cascade.records.cells import cell_text
+from cascade.errors import CascadeError, option
+from cascade.records.cells import NestedText, cell_text
 from cascade.records.formats.mappings import Item, mapping_table
 from cascade.records.grids import unique_names
 from cascade.records.rows import Row, Table
@@ -43,21 +44,33 @@ def choose_split(name: str, splits: Sequence[str], wanted: str | None) -> str:
         return splits[0]
     if wanted is None or wanted not in splits:
         problem = "has several splits" if wanted is None else f"has no split {wanted!r}"
-        raise CascadeError(f"{name} {problem}. Choose one of {', '.join(splits)} with --sheet.")
+        raise CascadeError(
+            f"{name} {problem}. Choose one of {', '.join(splits)} with {option('sheet')}."
+        )
     return wanted
 
 
 def class_names(features: Mapping[str, Any] | None) -> ClassNames:
-    return {key: kind.names for key, kind in (features or {}).items() if hasattr(kind, "int2str")}
+    """The names of each ClassLabel column, whether a cell holds one class or a list of them."""
+    kinds = {key: getattr(kind, "feature", kind) for key, kind in (features or {}).items()}
+    return {key: kind.names for key, kind in kinds.items() if hasattr(kind, "int2str")}
 
 
 def with_class_names(row: Row, classes: ClassNames) -> Row:
     """Name the integers of ClassLabel columns. `datasets` marks an unlabelled row with -1."""
     for column, names in classes.items():
         cell = row.cells.get(column, "")
-        if cell == "-1" or (cell.isdecimal() and int(cell) < len(names)):
-            row.cells[column] = "" if cell == "-1" else names[int(cell)]
+        if isinstance(cell, NestedText):
+            row.cells[column] = cell_text([_class_name(str(n), names) for n in json.loads(cell)])
+        elif cell:
+            row.cells[column] = _class_name(cell, names)
     return row
+
+
+def _class_name(cell: str, names: list[str]) -> str:
+    if cell.isdecimal() and int(cell) < len(names):
+        return names[int(cell)]
+    return "" if cell == "-1" else cell
 
 
 def parquet_table(name: str, file: BinaryIO) -> Table:

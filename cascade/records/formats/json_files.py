@@ -2,33 +2,53 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from decimal import Decimal
 from typing import Any, TextIO
 
-from cascade.errors import CascadeError
 from cascade.records import limits
 from cascade.records.column_names import role_of
 from cascade.records.decoding import read_lines
 from cascade.records.formats.mappings import Item
-from cascade.records.rows import BadRecord
+from cascade.records.rows import BadRecord, RecordError
+from cascade.records.sources import Source
 
+LINE_SUFFIXES = (".jsonl", ".ndjson")
+_START = re.compile(r'\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*+"\s*[,\]]')
 # Not strict: a tab typed inside a text has only one possible meaning.
 _DECODER = json.JSONDecoder(strict=False)
 _CHUNK = 1 << 16
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_TO_LAST_STRING = re.compile(rf'(?:[^"]*+{_STRING})*+', re.DOTALL)
+# What Python's json module and people write, and ijson refuses or, as a long number, crashes on.
+_LOOSE = re.compile(
+    rf"(?P<string>{_STRING})|(?P<missing>NaN|-?Infinity)|(?P<long>\d{{400}}|[eE][+-]?\d{{9}})"
+    r"|(?P<end>[}\]])(?=[\s\ufeff]*[{\[])|,(?=\s*\])|\ufeff",
+    re.DOTALL,
+)
+_LOOSE_STRING = re.compile(r"[\x00-\x1f\ud800-\udfff]|\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Stands for an undecodable character on its way through ijson, which would make it a "?".
+_UNREADABLE = "\ufdd0unreadable\ufdd0"
+
+Events = Iterator[tuple[str, Any]]
+
+
+def is_json(source: Source) -> bool:
+    return source.suffix in (*LINE_SUFFIXES, ".json") or bool(_START.match(source.start))
 
 
 def json_items(
-    name: str, text: TextIO, sample: str, *, by_line: bool
-) -> Iterator[Item | BadRecord]:
-    """The records of a file that begins with `sample`. `by_line`: its name says JSON Lines."""
-    lines = [line.strip() for line in sample.split("\n", 20)[:20] if line.strip()]
-    whole = [line.startswith("{") and line.rstrip(",").endswith("}") for line in lines]
-    if lines[0].startswith("[") or lines[0] == "{":
-        return _document(name, text)
-    if by_line or (len(lines) > 1 and whole[0]):
-        return _lines(name, text)
-    return _document(name, text)
+    source: Source, streamed: str | None = None
+) -> Generator[Item | BadRecord, None, None]:
+    """A file's records. The list under the top-level key `streamed` is read an item at a time."""
+    lines = [line.strip() for line in source.start.split("\n", 20)[:20] if line.strip()] or [""]
+    is_whole = lines[0].startswith("{") and lines[0].rstrip(",").endswith("}")
+    is_document = lines[0].startswith("[") or lines[0] == "{"
+    if not is_document and (source.suffix in LINE_SUFFIXES or (len(lines) > 1 and is_whole)):
+        yield from _lines(source.name, source.open_text())
+    else:
+        yield from _document(source.name, source.open_text(), streamed)
 
 
 def _lines(name: str, text: TextIO) -> Iterator[Item | BadRecord]:
@@ -50,15 +70,69 @@ def _cause(error: Exception) -> str:
     return "it holds a number too long to read"
 
 
-def _document(name: str, text: TextIO) -> Iterator[Item]:
+def _document(name: str, text: TextIO, streamed: str | None) -> Iterator[Item]:
+    import ijson
+
+    feed = _Feed(text)
+    events = ijson.basic_parse(ijson.from_iter(feed))
     with text:
-        values = _Values(name, text)
-        number = 0
-        while sign := values.next_sign():
-            for value in values.elements() if sign == "[" else _unwrap(values.take()):
-                number += 1
+        try:
+            for number, value in enumerate(_records(events, feed, streamed), 1):
                 record = {"text": value} if isinstance(value, str) else value
                 yield Item(f"{name}, record {number}", record)
+        except RecordError as error:
+            raise error.at(f"{name}, line {feed.line}").error() from None
+        except (ijson.JSONError, ValueError):
+            # ijson's own message quotes the file.
+            cause = (
+                "the file ends before its list is closed" if feed.ended else "it is not valid JSON"
+            )
+            raise BadRecord(f"{name}, line {feed.line}", cause).error() from None
+
+
+def _records(events: Events, feed: "_Feed", streamed: str | None) -> Iterator[Any]:
+    next(events)
+    for event in _until("end_array", events):
+        if event[0] == "start_array":
+            yield from _elements(events, feed)
+        elif event[0] == "start_map" and streamed:
+            members = {}
+            for _, key in _until("end_map", events):
+                if (event := next(events))[0] == "start_array" and key == streamed:
+                    yield from _elements(events, feed)
+                else:
+                    members[key] = _value(event, events)
+            yield members
+        else:
+            yield from _unwrap(_value(event, events))
+        feed.record_size = 0
+    # A bracket too many closes the feed's own list, and only reading on shows it.
+    next(events, None)
+
+
+def _elements(events: Events, feed: "_Feed") -> Iterator[Any]:
+    for event in _until("end_array", events):
+        yield _value(event, events)
+        feed.record_size = 0
+
+
+def _until(end: str, events: Events) -> Events:
+    while (event := next(events))[0] != end:
+        yield event
+
+
+def _value(event: tuple[str, Any], events: Events, depth: int = 0) -> Any:
+    # A record that is only a little too deep is refused later, where it can be skipped.
+    if depth > 2 * limits.NESTING_LEVELS:
+        raise RecordError(limits.TOO_DEEP, "Flatten it")
+    if event[0] == "start_array":
+        return [_value(inner, events, depth + 1) for inner in _until("end_array", events)]
+    if event[0] == "start_map":
+        keys = (_value(key, events) for key in _until("end_map", events))
+        return {key: _value(next(events), events, depth + 1) for key in keys}
+    if isinstance(event[1], str):
+        return event[1].replace(_UNREADABLE, "\udcff")
+    return float(event[1]) if isinstance(event[1], Decimal) else event[1]
 
 
 def _unwrap(value: Any) -> list[Any]:
@@ -88,56 +162,48 @@ def _all(values: Any, kind: type) -> bool:
     return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)
 
 
-class _Values:
-    """Takes JSON values from a stream one at a time, so that a long list is never in memory."""
+class _Feed:
+    """A file's values as one list of strict JSON, a line at a time, so that faults have a line."""
 
-    def __init__(self, name: str, text: TextIO) -> None:
-        self._name = name
+    def __init__(self, text: TextIO) -> None:
         self._text = text
-        self._buffer = ""
-        self._position = 0
-        self._lines_before = 0
+        self.line = 1
+        self.record_size = 0
+        self.ended = False
 
-    def next_sign(self) -> str:
-        """The first character of what comes next, or "" at the end."""
-        while True:
-            gap = _BETWEEN_VALUES.match(self._buffer, self._position)
-            self._position = gap.end() if gap else self._position
-            if self._position < len(self._buffer) or not self._read_more():
-                return self._buffer[self._position : self._position + 1]
+    def __iter__(self) -> Iterator[bytes]:
+        yield b"["
+        for piece in self._pieces():
+            for line in _LOOSE.sub(_strict, piece).encode(errors="replace").splitlines(True):
+                self._check_size(len(line))
+                self.record_size += len(line)
+                yield line
+                self.line += line.endswith(b"\n")
+        self.ended = True
+        yield b"]"
 
-    def elements(self) -> Iterator[Any]:
-        self._position += 1
-        while (sign := self.next_sign()) != "]":
-            if not sign:
-                raise self._error("the file ends before its list is closed", self._position)
-            yield self.take()
-        self._position += 1
+    def _pieces(self) -> Iterator[str]:
+        """Each ends where a string does, so that the next starts outside one."""
+        held = ""
+        while more := self._text.read(max(_CHUNK, len(held))):
+            held += more
+            whole = _TO_LAST_STRING.match(held)
+            end = whole.end() if whole else 0
+            yield held[:end]
+            held = held[end:]
+            self._check_size(len(held))
+        yield held
 
-    def take(self) -> Any:
-        while True:
-            try:
-                value, self._position = _DECODER.raw_decode(self._buffer, self._position)
-            except json.JSONDecodeError as error:
-                # A value that the buffer cuts fails in an open string or in its last few signs.
-                cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16
-                if not (cut and self._read_more()):
-                    raise self._error(_cause(error), error.pos) from None
-            except (ValueError, RecursionError) as error:
-                raise self._error(_cause(error), self._position) from None
-            else:
-                return value
+    def _check_size(self, more: int) -> None:
+        if self.record_size + more > limits.RECORD_CHARACTERS:
+            raise RecordError(limits.RECORD_TOO_LONG, "Save it as JSON Lines")
 
-    def _read_more(self) -> bool:
-        held = len(self._buffer) - self._position
-        if held > limits.RECORD_CHARACTERS:
-            raise self._error(limits.RECORD_TOO_LONG, self._position, "Save it as JSON Lines")
-        more = self._text.read(min(max(_CHUNK, held), limits.RECORD_CHARACTERS + 1 - held))
-        if more:
-            self._lines_before += self._buffer.count("\n", 0, self._position)
-            self._buffer, self._position = self._buffer[self._position :] + more, 0
-        return bool(more)
 
-    def _error(self, cause: str, position: int, fix: str = "Correct it") -> CascadeError:
-        line = self._lines_before + self._buffer.count("\n", 0, position) + 1
-        return BadRecord(f"{self._name}, line {line}", cause, fix).error()
+def _strict(match: re.Match[str]) -> str:
+    if match["long"]:
+        raise RecordError("it holds a number too long to read")
+    if not match["string"]:
+        return "null" if match["missing"] else f"{match[0]}," if match["end"] else ""
+    if not _LOOSE_STRING.search(match[0]):
+        return match[0]
+    return json.dumps(_SURROGATE.sub(_UNREADABLE, _DECODER.decode(match[0])))

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.records import limits
 from cascade.records.cells import cell_text, name_key
 from cascade.records.grids import HEAD_ROWS, Line, filled, grid_table, hits
-from cascade.records.rows import Table
+from cascade.records.rows import Request, Table
+from cascade.records.sources import Source
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +30,9 @@ class _Sheet(NamedTuple):
     rows: Callable[[], Iterator[tuple[int, list[str]]]]
 
 
-def workbook_table(name: str, file: BinaryIO, wanted: str | None, hints: frozenset[str]) -> Table:
+def workbook_table(source: Source, request: Request) -> Table:
+    name, wanted, hints = source.name, request.options.sheet, request.hints
+    file = source.open()
     try:
         with _damage_explained(name):
             is_old = file.read(len(XLS_MAGIC)) == XLS_MAGIC
@@ -73,7 +76,9 @@ def _named(name: str, sheets: list[_Sheet], wanted: str) -> _Sheet:
     if wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
         return sheets[int(wanted) - 1]
     titles = ", ".join(sheet.title for sheet in sheets)
-    raise CascadeError(f"{name} has no sheet {wanted!r}. Choose one of {titles} with --sheet.")
+    raise CascadeError(
+        f"{name} has no sheet {wanted!r}. Choose one of {titles} with {option('sheet')}."
+    )
 
 
 def _best(name: str, sheets: list[_Sheet], hints: frozenset[str]) -> _Sheet:
@@ -90,10 +95,11 @@ def _best(name: str, sheets: list[_Sheet], hints: frozenset[str]) -> _Sheet:
     best = max(scores, key=scores.__getitem__)
     if others := [sheet.title for sheet in scores if sheet is not best]:
         logger.warning(
-            "%s: read sheet %s, and not %s. Choose another with --sheet.",
+            "%s: read sheet %s, and not %s. Choose another with %s.",
             name,
             best.title,
             ", ".join(others),
+            option("sheet"),
         )
     return best
 
@@ -101,13 +107,14 @@ def _best(name: str, sheets: list[_Sheet], hints: frozenset[str]) -> _Sheet:
 def _xlsx_sheets(name: str, file: BinaryIO) -> list[_Sheet]:
     from cascade.records.formats.xlsx import Workbook
 
+    in_memory = isinstance(file, io.BytesIO)
+    limit = limits.UPLOAD_UNPACKED_BYTES if in_memory else limits.WORKBOOK_UNPACKED_BYTES
     with zipfile.ZipFile(file) as archive:
-        if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
+        if sum(part.file_size for part in archive.infolist()) > limit:
             raise CascadeError(
-                f"{name} unpacks to more than the limit of "
-                f"{limits.WORKBOOK_UNPACKED_BYTES:,} bytes. Save it as CSV."
+                f"{name} unpacks to more than the limit of {limit:,} bytes. Save it as CSV."
             )
-    book = Workbook(file)
+    book = Workbook(file, in_memory=in_memory)
     return [
         _Sheet(sheet.title, sheet.sheet_state != "visible", functools.partial(book.rows, sheet))
         for sheet in book.wb.worksheets

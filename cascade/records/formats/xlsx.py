@@ -35,10 +35,10 @@ _LAST_DATE = 2_958_465
 
 
 class Workbook(ExcelReader):
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, *, in_memory: bool) -> None:
         super().__init__(file, read_only=True, data_only=True, keep_links=False)
         # Past its size it becomes a file with no name, which no crash can leave behind.
-        self._texts = tempfile.SpooledTemporaryFile(_TEXTS_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._texts = tempfile.SpooledTemporaryFile(0 if in_memory else _TEXTS_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._texts.close)
         self._ends = array("q", [0])
         with warnings.catch_warnings(action="ignore"):

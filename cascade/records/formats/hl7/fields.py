@@ -36,12 +36,12 @@ DEFAULTS = {
 
 OBSERVATION = Field("OBX", 5)
 TEXT_TYPES = ("TX", "FT", "ST", "")
-ATTACHMENT_TYPES = ("ED", "RP")
 # OBX-11: deleted, or posted on the wrong patient.
 WITHDRAWN = ("D", "W")
-PDF_STARTS = ("JVBERi0", "%PDF-")
-# The type and subtype of an embedded document that is only text.
-PLAIN_TEXT = (("text", "plain"), ("text", "txt"), ("text", ""), ("tx", ""), ("", "txt"))
+# How PDF, RTF, Word and XML documents begin in base64.
+DOCUMENT_STARTS = ("JVBERi0", "e1xydG", "UEsDB", "PD94bWw")
+# DG1-6: final before working, and admitting last. Any other type ranks with working.
+DIAGNOSIS_TYPES = {"F": 0, "W": 1, "A": 2}
 
 # The components that identify someone, in each data type.
 _NUMBER = (1,)
@@ -73,6 +73,9 @@ CHARACTER_SETS = {
     "8859/1": "cp1252",
     "ISO-8859-1": "cp1252",
     **{f"8859/{part}": f"iso8859-{part}" for part in (2, 3, 4, 5, 6, 7, 8, 9, 15)},
+    "ISO IR100": "cp1252",
+    "ISO_IR 100": "cp1252",
+    "ISO_IR 192": "utf-8",
     "UNICODE UTF-8": "utf-8",
     "UNICODE": "utf-8",
 }

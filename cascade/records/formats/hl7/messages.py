@@ -5,30 +5,38 @@ log at an unknown escape, and drops the text after a lone backslash.
 """
 
 import codecs
+import functools
 import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from cascade.records import limits
-from cascade.records.decoding import MARK_UNREADABLE
+from cascade.records.decoding import (
+    MARK_UNREADABLE,
+    choose_encoding,
+    decode,
+    name_the_encoding,
+    open_text,
+    read_lines,
+)
 from cascade.records.formats.hl7 import fields as hl7_fields
 from cascade.records.rows import BadRecord
+from cascade.records.sources import Source
 
 logger = logging.getLogger(__name__)
 
 # MLLP wraps each message in these two.
 _FRAME_START, _FRAME_END = "\x0b", "\x1c"
 _FRAME_SIGNS = re.compile("(\x0b(?=MSH|FHS|BHS|[\r\n])|\x1c)")
-# An accented letter or sign of Spanish in UTF-8, which senders write whatever MSH-18 declares.
-_UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80")
 _HEADER = re.compile(r"MSH[^\w\s]")
 _BATCH = re.compile(r"(FHS|BHS|BTS|FTS)(?:[^\w\s](\d*)|$)")
 _SEGMENT_NAME = re.compile(r"[A-Z][A-Z0-9]{2}")
 _BYTE_ORDER_MARK = codecs.BOM_UTF8.decode("latin-1")
 _TEXT_FIELDS = {"OBX": 5, "NTE": 3}
 _ESCAPE = (
-    r"([FSTREPHN]|\.(?:br|sp|fi|nf|in|ti|sk|ce) ?[+-]?\d*|X(?:[0-9A-Fa-f]{2})+|[CM][0-9A-F]{4,6})"
+    r"([FSTREPHN]|\.(?:br|sp|fi|nf|in|ti|sk|ce) ?[+-]?\d*|X(?:[0-9A-Fa-f]{2})+|[CM][0-9A-F]{4,6}"
+    r"|Z[\w.=-]{0,80})"
 )
 _LAYOUT = {".br": "\n", ".sp": "\n", ".ce": "\n", ".sk": " "}
 
@@ -38,14 +46,19 @@ Segment = list[str]
 @dataclass
 class RawMessage:
     place: str
+    # If false, the lines are bytes as Latin-1, since each message has its own MSH-18.
+    decoded: bool
     lines: list[str] = field(default_factory=list, repr=False)
     size: int = 0
     # An MLLP frame was opened for it, and has not been closed.
     in_frame: bool = False
 
 
-def split_messages(name: str, lines: Iterable[str]) -> Iterator[RawMessage]:
+def raw_messages(source: Source, *, quiet: bool = False) -> Iterator[RawMessage]:
     """Group lines by message, without frames and batch envelopes. Stray lines form a group too."""
+    name = source.name
+    decoded = source.given_encoding is not None or source.encoding.startswith("utf-16")
+    lines = read_lines(open_text(source.open(), source.encoding if decoded else "latin-1"), name)
     message: RawMessage | None = None
     count = in_batch = 0
     framed = False
@@ -58,17 +71,18 @@ def split_messages(name: str, lines: Iterable[str]) -> Iterator[RawMessage]:
         if piece in (_FRAME_START, _FRAME_END):
             framed = piece == _FRAME_START
         elif batch:
-            _check_batch_count(name, batch, in_batch)
+            if not quiet:
+                _check_batch_count(name, batch, in_batch)
             in_batch = 0
         else:
             if message is None:
                 count, in_batch = count + 1, in_batch + 1
-                message = RawMessage(f"{name}, message {count}", in_frame=framed)
+                message = RawMessage(f"{name}, message {count}", decoded, in_frame=framed)
             message.size += len(piece)
             if message.size <= limits.RECORD_CHARACTERS:
                 message.lines.append(piece)
-    if message:
-        yield message
+    if message or not count:
+        yield message or RawMessage(name, decoded)
 
 
 def _pieces(lines: Iterable[str]) -> Iterator[str]:
@@ -98,6 +112,8 @@ class Message:
         self._escapes = re.compile(re.escape(escape) + _ESCAPE + re.escape(escape))
         self.segments: list[Segment] = [line.split(separator) for line in lines]
         self.segments[0].insert(1, separator)
+        # Whether a value read so far had a \Z..\ escape, whose meaning only its sender knows.
+        self.has_local_escapes = False
 
     def named(self, name: str) -> list[Segment]:
         return [segment for segment in self.segments if segment[0] == name]
@@ -118,20 +134,27 @@ class Message:
         parts = (self.part(one, component).strip() for one in self.repetitions(segment, number))
         return next(filter(None, parts), "")
 
+    def first(self, name: str, number: int, component: int | None = 1) -> str:
+        """A value of the first segment of this name."""
+        for segment in self.segments:
+            if segment[0] == name:
+                return self.value(segment, number, component)
+        return ""
+
     def _unescape(self, match: re.Match[str]) -> str:
         code = match[1]
+        self.has_local_escapes |= code.startswith("Z")
         if code.startswith("X"):
-            data = bytes.fromhex(code[1:])
             # Senders write \XE9\ for é even in a UTF-8 message.
-            text = data.decode("utf-8" if _UTF8_LETTER.search(data) else "cp1252", MARK_UNREADABLE)
-            return text.replace("\r\n", "\n").replace("\r", "\n")
+            return _hexadecimal(code[1:])
         return self._escaped.get(code) or _LAYOUT.get(code[:3], "")
 
 
-def parse_message(raw: RawMessage, file_encoding: str, *, decoded: bool) -> Message | BadRecord:
-    """Unless `decoded`, the lines are bytes as Latin-1, since each message has its own MSH-18."""
+def parse_message(raw: RawMessage) -> Message | BadRecord:
     if raw.size > limits.RECORD_CHARACTERS:
         return BadRecord(raw.place, limits.RECORD_TOO_LONG, "Remove its attachments")
+    if not raw.lines:
+        return BadRecord(raw.place, "it holds no HL7 message", "Export it again")
     if not _HEADER.match(raw.lines[0]):
         return BadRecord(raw.place, "it does not start with an MSH segment")
     if raw.in_frame:
@@ -142,24 +165,28 @@ def parse_message(raw: RawMessage, file_encoding: str, *, decoded: bool) -> Mess
     message = Message(lines)
     if len(message.segments[0]) < 10:
         return BadRecord(raw.place, "its MSH segment ends before the message type, MSH-9")
-    if decoded or all(line.isascii() for line in lines):
+    if raw.decoded or all(line.isascii() for line in lines):
         return message
     data = "\r".join(lines).encode("latin-1")
-    encoding = _encoding(message.value(message.segments[0], 18).upper(), data, file_encoding)
+    encoding = _encoding(message.value(message.segments[0], 18).upper(), data)
     try:
         return Message(data.decode(encoding, MARK_UNREADABLE).split("\r"))
     except (LookupError, ValueError, IndexError):
         cause = "its character set, MSH-18, is not a known one"
-        return BadRecord(raw.place, cause, "Name the encoding, as in --encoding cp1252")
+        return BadRecord(raw.place, cause, name_the_encoding())
 
 
-def _encoding(declared: str, data: bytes, file_encoding: str) -> str:
+def _encoding(declared: str, data: bytes) -> str:
+    found = choose_encoding(data)
     # A file that an editor saved as UTF-8 still declares what it was before.
-    if _UTF8_LETTER.search(data):
-        return "utf-8"
-    if declared in hl7_fields.UNDECLARED:
-        return file_encoding
+    if found == "utf-8" or declared in hl7_fields.UNDECLARED:
+        return found
     return hl7_fields.CHARACTER_SETS.get(declared, declared)
+
+
+@functools.lru_cache(maxsize=256)
+def _hexadecimal(digits: str) -> str:
+    return decode(bytes.fromhex(digits))
 
 
 def _joined(raw: RawMessage) -> list[str] | BadRecord:

@@ -1,174 +1,187 @@
 """HL7 v2 messages as a table: a row for each message, a column for each field asked for."""
 
-import base64
-import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-from cascade.errors import CascadeError
-from cascade.records.cells import cell_text
-from cascade.records.code_systems import declared_system
-from cascade.records.column_names import role_of
-from cascade.records.decoding import decode
+from cascade.records.cells import cell_text, known_identifiers
+from cascade.records.code_systems import (
+    Coded,
+    Coding,
+    Concept,
+    choose_codes,
+    declared_system,
+    header_system,
+)
+from cascade.records.column_names import ROLES, role_of
 from cascade.records.formats.hl7 import fields as hl7_fields
 from cascade.records.formats.hl7.fields import DEFAULTS, Field, parse_fields
-from cascade.records.formats.hl7.messages import Message, Segment
-from cascade.records.rows import BadRecord, Record, Row, Table
+from cascade.records.formats.hl7.messages import Message, Segment, parse_message, raw_messages
+from cascade.records.formats.hl7.revisions import MAY_REVISE, Revisions, is_notification
+from cascade.records.formats.hl7.text import message_text
+from cascade.records.roles import also_the_text, missing_column, named_columns
+from cascade.records.rows import BadRecord, Record, Request, Roles, Row, Table
+from cascade.records.sources import Source
 
-logger = logging.getLogger(__name__)
+Sources = Callable[[], Iterable[Source]]
 
-_ATTACHED = "Embedded or linked documents, such as PDFs, which are not read"
-_NOT_TEXT = "Observations that are numbers or codes, which are left out of the text"
-_WITHDRAWN = "Observations marked as deleted or wrong, which are left out"
+_START = re.compile(r"\x0b?\s*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{2}")
 _NO_TEXT = "Messages without text, which are kept as empty notes"
-_STRAY_BAR = "Texts followed by units (OBX-6), which an unescaped | may have cut"
-_DIAGNOSES = "Messages with several diagnoses, of which the principal or first is used"
+_OUTDATED = "Documents that were cancelled, replaced or edited, whose old text is left out"
+_NOTIFICATION = "Messages that only announce a change to a document, which are left out"
+_LOCAL_ESCAPES = "Messages with a sender's own escapes (\\Z..\\), which are taken out"
 
 
-class HL7Table(Table):
-    def __init__(
-        self, name: str, messages: Iterable[tuple[str, Message] | BadRecord], all_diagnoses: bool
-    ) -> None:
-        self._all_diagnoses = all_diagnoses
-        super().__init__(name, [], self._rows(messages))
-        # Each column's role and fields.
-        self._wanted: dict[str, tuple[str, tuple[Field, ...]]] = {}
-        self._counts: Counter[str] = Counter()
-        self._first: dict[str, str] = {}
-        self._place = ""
+class _Column(NamedTuple):
+    # Empty for a column that is only kept.
+    role: str
+    fields: tuple[Field, ...]
 
-    def find(self, *names: str) -> str | None:
-        return next(filter(None, (self.column_for(role_of(n) or "", n) for n in names)), None)
+    @property
+    def name(self) -> str:
+        return ("+" if self.role == "text" else " or ").join(map(str, self.fields))
 
-    def column_for(self, role: str, name: str | None) -> str | None:
-        """Any field is a column. A role, or one of its usual names, stands for its usual fields."""
-        usual = role if name is None else role_of(name)
-        fields = DEFAULTS[usual] if usual else parse_fields(name or "")
-        role = role or usual or ""
-        if not fields:
-            return None
-        if role == "label" and not usual and fields[0].component is None:
-            # A coded field is code^text; a plain one has no second component.
-            fields = (fields[0]._replace(component=2), *fields)
-        column = ("+" if role == "text" else " or ").join(map(str, fields))
-        if column not in self._wanted:
-            self.columns.append(column)
-        if role == "text" or column not in self._wanted:
-            self._wanted[column] = (role, fields)
-        return column
 
-    def overlap(self, first: str, second: str) -> bool:
-        one, other = ({field[:2] for field in self._wanted[c][1]} for c in (first, second))
-        return bool(one & other)
+def is_hl7(source: Source) -> bool:
+    return source.suffix == ".hl7" or bool(_START.match(source.start))
 
-    def describe_columns(self) -> str:
-        return "Its columns are HL7 fields, such as OBX-5 or DG1-3.2."
 
-    def _rows(self, messages: Iterable[tuple[str, Message] | BadRecord]) -> Iterator[Record]:
-        if not self.columns:
-            raise CascadeError(f"{self.name} holds HL7 messages. Give a table with a header row.")
-        for item in messages:
-            yield item if isinstance(item, BadRecord) else self._row(*item)
-        for what, count in self._counts.items():
-            logger.warning("%s: %d (the first at %s).", what, count, self._first[what])
+def hl7_table(name: str, sources: Sources, request: Request) -> Table:
+    """Any field is a column. `sources` is read twice, as a message may cancel an earlier one.
 
-    def _row(self, place: str, message: Message) -> Record:
-        self._place = place
-        diagnoses = _diagnoses(message)
-        if len(diagnoses) > 1 and not self._all_diagnoses:
-            self._count(_DIAGNOSES)
-            diagnoses = diagnoses[:1]
-        cells = {
-            column: self._text(message, fields)
-            if role == "text"
-            else _cell(message, diagnoses, role, fields)
-            for column, (role, fields) in self._wanted.items()
-        }
-        texts = [cells[column] for column, (role, _) in self._wanted.items() if role == "text"]
-        if texts and not any(map(str.strip, texts)):
-            self._count(_NO_TEXT)
-        elif len({message.value(segment, 3) for segment in message.named("PID")}) > 1:
-            return BadRecord(place, "it is about several patients", "Send a message for each")
-        system = declared_system(message.value(diagnoses[0], 3, 3)) if diagnoses else None
-        return Row(place, cells, _identifiers(message), system)
+    Raises:
+        CascadeError: An option names no field, or names one as both the text and its answer.
+    """
+    options = request.options
+    named = named_columns(options)
+    asked = (options.text_columns or ("text",)) if request.text else ()
+    text = [_column(name, "text", one) for one in asked]
+    by_role = {role: [_column(name, role, n) for n in named.get(role, [role])] for role in ROLES}
+    kept = {one: _column(name, "", one) for one in options.keep}
+    in_text = {field[:2] for column in text for field in column.fields}
+    for column in (*by_role["label"], *by_role["code"], *by_role["id"]):
+        if any(field[:2] in in_text for field in column.fields):
+            raise also_the_text(name, column.name, column.role)
+    columns = {one.name: one for one in itertools.chain(*by_role.values(), text)}
+    # A kept column is one plain value, even where a role reads the same field as a list.
+    columns |= {f"{one} (kept)": column for one, column in kept.items()}
+    roles = Roles(
+        tuple(dict.fromkeys(column.name for column in text)),
+        {role: tuple(column.name for column in own) for role, own in by_role.items()},
+        {one: f"{one} (kept)" for one in kept},
+    )
+    return Table(name, list(columns), _rows(sources, columns, request), roles=roles)
 
-    def _text(self, message: Message, fields: tuple[Field, ...]) -> str:
-        lines: list[str] = []
-        for segment in message.segments:
-            for field in fields:
-                if field.segment != segment[0]:
-                    continue
-                if field == hl7_fields.OBSERVATION:
-                    lines += self._observation(message, segment)
-                else:
-                    repetitions = message.repetitions(segment, field.number)
-                    lines += [message.part(one, field.component) for one in repetitions]
-        return "\n".join(lines).strip("\n")
 
-    def _observation(self, message: Message, segment: Segment) -> list[str]:
-        kind = message.value(segment, 2).upper()
-        repetitions = message.repetitions(segment, 5)
-        if message.value(segment, 11) in hl7_fields.WITHDRAWN:
-            self._count(_WITHDRAWN)
-        elif kind == "ED" and (text := _embedded_text(message, repetitions[0])) is not None:
-            return [text]
-        elif kind in hl7_fields.ATTACHMENT_TYPES or _is_pdf(message, repetitions[0]):
-            self._count(_ATTACHED)
-        elif kind not in hl7_fields.TEXT_TYPES:
-            self._count(_NOT_TEXT)
+def _column(source: str, role: str, name: str) -> _Column:
+    """A role, or one of its usual names, stands for its usual fields."""
+    usual = role_of(name)
+    fields = DEFAULTS[usual] if usual else parse_fields(name)
+    if not fields:
+        description = "Its columns are HL7 fields, such as OBX-5 or DG1-3.2."
+        raise missing_column(source, name, role, description)
+    if role == "label" and not usual and fields[0].component is None:
+        # A coded field is code^text; a plain one has no second component.
+        fields = (fields[0]._replace(component=2), *fields)
+    return _Column(role or ("text" if usual == "text" else ""), fields)
+
+
+def _rows(sources: Sources, columns: dict[str, _Column], request: Request) -> Iterator[Record]:
+    revisions = Revisions(_revising(sources))
+    raws = (raw for source in sources() for raw in raw_messages(source))
+    for number, raw in enumerate(raws):
+        message = parse_message(raw)
+        request.notices.place = raw.place
+        if isinstance(message, BadRecord):
+            yield message
+        elif is_notification(message):
+            request.notices.add(_NOTIFICATION)
+        elif revisions.is_outdated(number, message):
+            request.notices.add(_OUTDATED)
         else:
-            if kind != "ST" and message.value(segment, 6):
-                self._count(_STRAY_BAR)
-            return [message.part(one, None) for one in repetitions]
-        return []
-
-    def _count(self, what: str) -> None:
-        self._counts[what] += 1
-        self._first.setdefault(what, self._place)
+            yield _row(raw.place, message, columns, request)
 
 
-def _diagnoses(message: Message) -> list[Segment]:
-    """DG1-15 is a diagnosis's rank, and 1 the principal."""
-    return sorted(message.named("DG1"), key=lambda s: message.value(s, 15).lstrip("0") != "1")
+def _revising(sources: Sources) -> Iterator[tuple[int, Message]]:
+    raws = (raw for source in sources() for raw in raw_messages(source, quiet=True))
+    for number, raw in enumerate(raws):
+        message = parse_message(raw) if any(map(MAY_REVISE.match, raw.lines)) else None
+        if isinstance(message, Message):
+            yield number, message
 
 
-def _cell(message: Message, diagnoses: list[Segment], role: str, fields: tuple[Field, ...]) -> str:
-    if role in ("label", "code") and fields[0].segment == "DG1" and len(diagnoses) > 1:
-        return cell_text([_value(message, [one], role, fields) for one in diagnoses])
-    return _value(message, diagnoses[:1], role, fields)
+def _row(place: str, message: Message, columns: dict[str, _Column], request: Request) -> Record:
+    diagnoses = _ranked_diagnoses(message)
+    coded = choose_codes([_concept(message, one) for one in diagnoses], request)
+    if not request.options.all_diagnoses:
+        del diagnoses[1:]
+    cells = {name: _cell(message, one, diagnoses, coded, request) for name, one in columns.items()}
+    texts = [cells[name] for name, column in columns.items() if column.role == "text"]
+    if texts and not any(map(str.strip, texts)):
+        request.notices.add(_NO_TEXT)
+    elif len({message.value(segment, 3) for segment in message.named("PID")}) > 1:
+        return BadRecord(place, "it is about several patients", "Send a message for each")
+    if message.has_local_escapes:
+        request.notices.add(_LOCAL_ESCAPES)
+    code = next(column for column in columns.values() if column.role == "code")
+    system = coded.system
+    if code.fields != DEFAULTS["code"]:
+        # In a coded field, a code's system stands two components after it.
+        first = code.fields[0]
+        named = first._replace(component=(first.component or 1) + 2)
+        system = declared_system(_value(message, _Column("", (named,)), diagnoses[:1]))
+    return Row(place, cells, _identifiers(message), system)
 
 
-def _value(message: Message, diagnosis: list[Segment], role: str, fields: tuple[Field, ...]) -> str:
-    for field in fields:
-        segments = diagnosis if field.segment == "DG1" else message.named(field.segment)
-        component = field.component or (None if role == "" or field[:2] == ("DG1", 4) else 1)
-        for segment in segments:
+def _cell(
+    message: Message, column: _Column, diagnoses: list[Segment], coded: Coded, request: Request
+) -> str:
+    if column.role == "text":
+        return message_text(message, column.fields, request.notices)
+    if column.role in ("label", "code") and column.fields[0].segment == "DG1":
+        if column.fields == DEFAULTS[column.role]:
+            return coded.label if column.role == "label" else coded.code
+        return cell_text([_value(message, column, [one]) for one in diagnoses])
+    return _value(message, column, diagnoses[:1])
+
+
+def _value(message: Message, column: _Column, diagnosis: list[Segment]) -> str:
+    """The first of the column's fields that has a value."""
+    for field in column.fields:
+        is_whole = not column.role or field[:2] == ("DG1", 4)
+        component = field.component or (None if is_whole else 1)
+        for segment in diagnosis if field.segment == "DG1" else message.named(field.segment):
             if value := message.value(segment, field.number, component):
                 return value
     return ""
 
 
-def _is_pdf(message: Message, value: str) -> bool:
-    return any(part.startswith(hl7_fields.PDF_STARTS) for part in value.split(message.component))
+def _ranked_diagnoses(message: Message) -> list[Segment]:
+    """By type (DG1-6) and then priority (DG1-15), without the blank and the deleted (DG1-21)."""
+
+    def rank(segment: Segment) -> tuple[int, float]:
+        priority = message.value(segment, 15).lstrip("0")
+        kind = hl7_fields.DIAGNOSIS_TYPES.get(message.value(segment, 6).upper(), 1)
+        return kind, float(priority if priority.isdecimal() else "inf")
+
+    current = (one for one in message.named("DG1") if message.value(one, 21).upper() != "D")
+    return sorted((one for one in current if "".join(one[3:5]).strip('^" ')), key=rank)
 
 
-def _embedded_text(message: Message, value: str) -> str | None:
-    """The text of an ED value that is plain text: source^type^subtype^encoding^data."""
-    kind, subtype, encoding = (message.part(value, number).lower() for number in (2, 3, 4))
-    if (kind, subtype) not in hl7_fields.PLAIN_TEXT or _is_pdf(message, value):
-        return None
-    data = message.part(value.split(message.component, 4)[-1], None)
-    try:
-        if encoding == "base64":
-            return decode(base64.b64decode(data))
-        return decode(bytes.fromhex(data)) if encoding == "hex" else data
-    except ValueError:
-        return None
+def _concept(message: Message, segment: Segment) -> Concept:
+    """DG1-3 is code^text^system, and then the same for an alternate code."""
+    code, text, system, *alternate = (message.value(segment, 3, number) for number in range(1, 7))
+    # Before version 2.4, the system stood in DG1-2.
+    declared = declared_system(system) or header_system(message.value(segment, 2))
+    codings = (Coding(code, declared), Coding(alternate[0], declared_system(alternate[2])))
+    label = text or message.value(segment, 4, None) or alternate[1]
+    return Concept(label, tuple(coding for coding in codings if coding.code))
 
 
 def _identifiers(message: Message) -> tuple[str, ...]:
-    found = (
-        message.part(piece, None).strip()
+    return known_identifiers(
+        message.part(piece, None)
         for segment in message.segments
         for number, components in hl7_fields.IDENTIFYING.get(segment[0], {}).items()
         if number < len(segment) and segment[number]
@@ -177,5 +190,3 @@ def _identifiers(message: Message) -> tuple[str, ...]:
         if position in components
         for piece in component.split(message.subcomponent)
     )
-    # An initial would match the words "a" and "y", and a two-digit number a temperature.
-    return tuple(dict.fromkeys(v for v in found if len(v) > (2 if v.isdigit() else 1)))

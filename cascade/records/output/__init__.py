@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.files import atomic_file, user_path
-from cascade.records import writers
 from cascade.records.cells import cell_text, to_json
+from cascade.records.output import writers
 
 Flatten = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -52,7 +52,8 @@ def output_draft(
     if output.exists() and not output.is_file():
         what = "a folder" if output.is_dir() else "a device or a pipe"
         raise CascadeError(
-            f"{output} is {what}. Give -o a file's name, or leave it out for stdout."
+            f"{output} is {what}. "
+            f"Give {option('output')} a file's name, or leave it out for stdout."
         )
     if output.suffix.lower() not in extensions:
         raise CascadeError(
@@ -79,7 +80,9 @@ def _refuse_inputs(output: Path, inputs: Iterable[object]) -> None:
             continue
         path = user_path("/dev/stdin" if str(source) == "-" else source)
         if os.path.exists(path) and path.samefile(output):  # noqa: PTH110 (never raises)
-            raise CascadeError(f"{output} is an input of this command. Give another name to -o.")
+            raise CascadeError(
+                f"{output} is an input of this command. Give another name to {option('output')}."
+            )
 
 
 def _create_like(draft: Path, output: Path) -> None:

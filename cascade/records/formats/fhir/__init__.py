@@ -1,0 +1,1 @@
+"""FHIR R4 resources, in JSON."""

@@ -1,0 +1,121 @@
+"""What notes refer to within their own export: people, encounters, conditions and binaries."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from cascade.records.cells import known_identifiers
+from cascade.records.code_systems import Coding, Concept, declared_system
+from cascade.records.formats.fhir import elements
+from cascade.records.formats.fhir.elements import Resource, objects, string, strings
+
+_TYPE_AND_ID = re.compile(r"(?:^|/)([A-Z][A-Za-z]+/[^/?]+)(?:/_history/[^/]+)?$")
+_UNRANKED = float("inf")
+
+
+class Person(NamedTuple):
+    id: str
+    identifiers: tuple[str, ...]
+
+
+class _Encounter(NamedTuple):
+    conditions: tuple[str, ...]
+    reasons: tuple[Concept, ...]
+
+
+def key_of(reference: str) -> str:
+    """One spelling for "Patient/1", its full address and its versions."""
+    match = _TYPE_AND_ID.search(reference)
+    return match[1] if match else reference
+
+
+def concept_of(codeable: Resource) -> Concept:
+    codings = (
+        Coding(string(one, "code"), declared_system(string(one, "system")), string(one, "display"))
+        for one in objects(codeable, "coding")
+    )
+    coded = tuple(coding for coding in codings if coding.code)
+    # A code's own title is the same for every note, and the free text beside it is not.
+    if coded and all(coding.title for coding in coded):
+        return Concept("", coded)
+    return Concept(string(codeable, "text coding.display"), coded)
+
+
+class Index:
+    """Holds little of each resource but a Binary, and nothing of a note."""
+
+    def __init__(self) -> None:
+        self.replaced: set[str] = set()
+        self._aliases: dict[str, str] = {}
+        self._people: dict[str, Person] = {}
+        self._conditions: dict[str, Concept] = {}
+        self._encounters: dict[str, _Encounter] = {}
+        self._conditions_of: dict[str, list[Concept]] = defaultdict(list)
+        self._binaries: dict[str, Resource] = {}
+        # Thousands of Conditions share a few concepts.
+        self._concepts: dict[Concept, Concept] = {}
+
+    def add(self, resource: Resource, key: str, address: str = "") -> None:
+        """`address` is the resource's other name in a Bundle, such as urn:uuid:..."""
+        kind = resource["resourceType"]
+        if kind in elements.PEOPLE:
+            found = known_identifiers(strings(resource, elements.IDENTIFYING))
+            own_id = "" if key.startswith("#") else string(resource, "id")
+            self._people[key] = Person(own_id or string(resource, "identifier.value"), found)
+        elif kind == "Condition":
+            self._add_condition(resource, key)
+        elif kind == "Encounter":
+            ranked = sorted(objects(resource, "diagnosis"), key=_rank)
+            conditions = tuple(string(one, "condition.reference") for one in ranked)
+            reasons = tuple(map(concept_of, objects(resource, "reasonCode")))
+            references = strings(resource, "reasonReference.reference")
+            self._encounters[key] = _Encounter(conditions or tuple(references), reasons)
+        elif kind == "Binary":
+            self._binaries[key] = resource
+        else:
+            self._add_replacements(resource)
+            return
+        if address and key_of(address) != key:
+            self._aliases[key_of(address)] = key
+
+    def person(self, reference: str) -> Person | None:
+        return self._people.get(self._key(reference))
+
+    def binary(self, reference: str) -> Resource | None:
+        return self._binaries.get(self._key(reference))
+
+    def conditions(self, references: list[str]) -> list[Concept]:
+        return [*filter(None, (self._conditions.get(self._key(one)) for one in references))]
+
+    def encounter(self, reference: str) -> tuple[list[str], list[Concept], list[Concept]]:
+        """The Conditions that it lists, those that name it, and its own reasons."""
+        key = self._key(reference)
+        listed, reasons = self._encounters.get(key, ((), ()))
+        names = dict.fromkeys((key, key_of(reference)))
+        naming = [one for name in names for one in self._conditions_of.get(name, ())]
+        return list(listed), naming, list(reasons)
+
+    def _key(self, reference: str) -> str:
+        key = key_of(reference)
+        return self._aliases.get(key, key)
+
+    def _add_condition(self, resource: Resource, key: str) -> None:
+        if set(strings(resource, "verificationStatus.coding.code")) & set(elements.UNTRUE):
+            return
+        for concept in map(concept_of, objects(resource, "code")):
+            concept = self._conditions[key] = self._concepts.setdefault(concept, concept)
+            if encounter := string(resource, "encounter.reference"):
+                self._conditions_of[key_of(encounter)].append(concept)
+
+    def _add_replacements(self, resource: Resource) -> None:
+        if string(resource, "status") != "entered-in-error":
+            for relation in objects(resource, "relatesTo"):
+                if string(relation, "code") == "replaces":
+                    self.replaced.update(map(key_of, strings(relation, "target.reference")))
+
+
+def _rank(diagnosis: Resource) -> tuple[bool, float]:
+    """An admitting diagnosis comes after the others."""
+    rank = string(diagnosis, "rank")
+    is_admitting = "AD" in strings(diagnosis, "use.coding.code")
+    return is_admitting, float(rank) if rank.isdecimal() else _UNRANKED

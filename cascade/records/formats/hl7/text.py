@@ -1,0 +1,117 @@
+"""The text of an HL7 v2 message, from its observations, comments and attachments."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cascade.records.formats import documents
+from cascade.records.formats.hl7 import fields as hl7_fields
+from cascade.records.formats.hl7.fields import Field
+from cascade.records.formats.hl7.messages import Message, Segment
+from cascade.records.formats.markup import join_pieces
+from cascade.records.rows import Notices
+
+_NOT_TEXT = "Observations that are numbers or codes, which are left out of the text"
+_WITHDRAWN = "Observations marked as deleted or wrong, which are left out"
+_STRAY_BAR = "Texts followed by units (OBX-6), which an unescaped | may have cut"
+_COPY = "Attachments that repeat their message's text, which are left out"
+_BASE64_PIECE = re.compile(r"[A-Za-z0-9+/=]+")
+_WORD = re.compile(r"\w+")
+
+
+class _Piece(NamedTuple):
+    # How an attachment is encoded: base64, hex or link. Empty for text.
+    encoding: str
+    content: str
+
+
+def message_text(message: Message, fields: tuple[Field, ...], notices: Notices) -> str:
+    """All of these fields, in message order, with a line for each segment and repetition."""
+    pieces: list[_Piece] = []
+    for segment in message.segments:
+        for field in (field for field in fields if field.segment == segment[0]):
+            if field == hl7_fields.OBSERVATION:
+                pieces += _observation(message, segment, notices)
+            else:
+                values = message.repetitions(segment, field.number)
+                pieces += [_Piece("", message.part(one, field.component)) for one in values]
+    pieces = list(_whole_attachments(pieces))
+    written = " ".join(piece.content for piece in pieces if not piece.encoding)
+    lines: list[str] = []
+    for is_attached, run in itertools.groupby(pieces, lambda piece: bool(piece.encoding)):
+        if is_attached:
+            lines += filter(None, (_attachment(piece, written, notices) for piece in run))
+        else:
+            lines.append(join_pieces([piece.content for piece in run]))
+    return "\n".join(lines).strip("\n")
+
+
+def _observation(message: Message, segment: Segment, notices: Notices) -> list[_Piece]:
+    kind = message.value(segment, 2).upper()
+    values = message.repetitions(segment, 5)
+    if message.value(segment, 11) in hl7_fields.WITHDRAWN:
+        notices.add(_WITHDRAWN)
+    elif kind == "RP":
+        return [_Piece("link", "")]
+    elif kind == "ED" or message.part(values[0], 4).lower() == "base64":
+        return [_encapsulated(message, value) for value in values]
+    elif kind not in hl7_fields.TEXT_TYPES:
+        notices.add(_NOT_TEXT)
+    else:
+        if kind != "ST" and message.value(segment, 6):
+            notices.add(_STRAY_BAR)
+        return [_Piece("", message.part(value, None)) for value in values]
+    return []
+
+
+def _encapsulated(message: Message, value: str) -> _Piece:
+    """An ED value is source^type^subtype^encoding^data. Some senders give only the data."""
+    encoding = message.part(value, 4).lower()
+    components = value.split(message.component, 4)
+    data = message.part("".join(components[4:]) if len(components) > 3 else value, None)
+    return _Piece(encoding if encoding in ("base64", "hex") else "", data)
+
+
+def _whole_attachments(pieces: list[_Piece]) -> Iterator[_Piece]:
+    """Find base64 that is sent as text, and mend a document that is cut into several values."""
+    held: list[str] = []
+    for piece in pieces:
+        is_base64 = piece.encoding == "base64"
+        may_be = is_base64 or (not piece.encoding and _BASE64_PIECE.fullmatch(piece.content))
+        if held and may_be and _continues(held, piece.content):
+            held.append(piece.content)
+            continue
+        if held:
+            yield _Piece("base64", "".join(held))
+        starts = is_base64 or (may_be and _starts_document(piece.content))
+        held = [piece.content] if starts else []
+        if not held:
+            yield piece
+    if held:
+        yield _Piece("base64", "".join(held))
+
+
+def _starts_document(encoded: str) -> bool:
+    return encoded.startswith(hl7_fields.DOCUMENT_STARTS) or bool(
+        documents.encoded_document(encoded) or documents.encoded_document(encoded[:64])
+    )
+
+
+def _continues(held: list[str], encoded: str) -> bool:
+    """Pieces are of one length, but for the last, and only the first starts a document."""
+    is_open = len(held[-1]) == len(held[0]) >= len(encoded) and not held[-1].endswith("=")
+    return is_open and not encoded.startswith(hl7_fields.DOCUMENT_STARTS)
+
+
+def _attachment(piece: _Piece, written: str, notices: Notices) -> str:
+    data = documents.from_base64(piece.content) if piece.encoding == "base64" else None
+    if piece.encoding == "hex" and re.fullmatch(r"(?:[0-9A-Fa-f]{2})*+", piece.content):
+        data = bytes.fromhex(piece.content)
+    text = documents.attachment_text(data or None, notices)
+    # Many systems send a report twice: as text, and as it is printed.
+    words = set(_WORD.findall(text.lower()))
+    if 2 * len(words.intersection(_WORD.findall(written.lower()))) > len(words):
+        notices.add(_COPY)
+        return ""
+    return text

@@ -1,0 +1,122 @@
+"""RTF and HTML as the text that they show."""
+
+import html
+import html.entities
+import re
+import warnings
+from collections.abc import Sequence
+
+from cascade.records.rows import RecordError
+
+_BLOCKS = (
+    "address article aside blockquote body br caption center dd div dl dt fieldset figure footer "
+    "form h1 h2 h3 h4 h5 h6 header hr html legend li main ol p pre section table tr ul"
+)
+_HIDDEN = "del head script style title xml"
+_OTHERS = (
+    "a abbr b big cite code col colgroup em font i img input ins label link mark meta nobr s small "
+    "span strike strong sub sup tbody td tfoot th thead tt u wbr"
+)
+_TAG = "|".join(f"{_BLOCKS} {_HIDDEN} {_OTHERS}".split())
+_IS_HTML = re.compile(
+    rf"</(?:{_TAG})\s*>|<(?:br|hr|p|li|div|html|body)\s*/?>|<(?:br|p|div|span|font)\s+[\w-]+=",
+    re.IGNORECASE,
+)
+# The sign in "<1 mm" or "<mitad", which a parser would take for a tag, and drop with its words.
+_NOT_A_TAG = re.compile(
+    rf"<(?![!?]|/?(?:(?:{_TAG}|\w+:\w+)\s*/?>|[a-z][\w:]*(?:\s+[\w-]+)?\s+[\w:-]+\s*=[^<>]*>"
+    r"|t[dh] nowrap>))",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:#\d{2,6};|#[xX][0-9a-fA-F]{2,5};|([A-Za-z]{2,8}\d{0,2};))")
+_BREAK = "\ue000"
+_SPACES = re.compile(r"[^\S\n]+")
+
+_RTF_START = re.compile(r"\{\\rtf")
+_RTF_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_FIXED_PIECE = 60
+
+
+def is_html(text: str) -> bool:
+    return bool(_IS_HTML.search(text))
+
+
+def is_rtf(text: str) -> bool:
+    return bool(_RTF_START.search(text))
+
+
+def without_entities(text: str) -> str:
+    """Decode only whole entities: `html.unescape` would also change "a&not b"."""
+
+    def character(entity: re.Match[str]) -> str:
+        is_known = not entity[1] or entity[1] in html.entities.html5
+        return html.unescape(entity[0]) if is_known else entity[0]
+
+    return _ENTITY.sub(character, text)
+
+
+def html_text(markup: str) -> str:
+    """A line for each paragraph, item and table row. Nothing that it links to is fetched."""
+    import bs4
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            page = bs4.BeautifulSoup(_NOT_A_TAG.sub("&lt;", markup), "html.parser")
+    except (bs4.ParserRejectedMarkup, ValueError):
+        raise RecordError("its HTML is damaged", "Export it as plain text") from None
+    blocks, hidden = set(_BLOCKS.split()), set(_HIDDEN.split())
+    pieces: list[str] = []
+    # Each node, and whether its line ends show: they do in <pre>, and outside every tag.
+    pending: list[tuple[object, bool]] = [(node, True) for node in reversed(page.contents)]
+    while pending:
+        node, keeps_lines = pending.pop()
+        if isinstance(node, bs4.Tag) and node.name not in hidden:
+            edge = _BREAK if node.name in blocks else " " if node.name in ("td", "th") else ""
+            keeps_lines = node.name == "pre" or (keeps_lines and not edge)
+            pending += [(one, keeps_lines) for one in (edge, *reversed(node.contents), edge)]
+        elif type(node) in (str, bs4.NavigableString, bs4.CData):
+            pieces.append(str(node) if keeps_lines else str(node).replace("\n", " "))
+    return _tidy("".join(pieces).replace(_BREAK, "\n"))
+
+
+def rtf_text(text: str) -> str:
+    """Convert each RTF document in a text, and keep what stands between them."""
+    from striprtf.striprtf import rtf_to_text
+
+    pieces, position = [], 0
+    while start := _RTF_START.search(text, position):
+        end = _group_end(text, start.start())
+        try:
+            plain = rtf_to_text(text[start.start() : end], errors="replace")
+        except (ValueError, LookupError, OverflowError, TypeError):
+            raise RecordError("its RTF is damaged", "Export it as plain text") from None
+        # RTF writes a character beyond 16 bits as two halves.
+        plain = plain.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        pieces += [text[position : start.start()], plain]
+        position = end
+    return _tidy("\n".join([*pieces, text[position:]]))
+
+
+def join_pieces(pieces: Sequence[str]) -> str:
+    """A line for each piece, unless they are markup that was cut at a fixed length."""
+    lengths = {len(piece) for piece in pieces[:-1]}
+    if len(lengths) == 1 and lengths.pop() >= max(_FIXED_PIECE, len(pieces[-1])):
+        first = pieces[0].lstrip()
+        if _RTF_START.match(first) or (first.startswith("<") and is_html("".join(pieces))):
+            return "".join(pieces)
+    return "\n".join(pieces)
+
+
+def _group_end(text: str, start: int) -> int:
+    depth = 0
+    for sign in _RTF_BRACE.finditer(text, start):
+        depth += (sign[0] == "{") - (sign[0] == "}")
+        if not depth:
+            return sign.end()
+    return len(text)
+
+
+def _tidy(text: str) -> str:
+    """A soft hyphen or an odd space inside a name would hide it from the anonymizer."""
+    lines = _SPACES.sub(" ", text.replace("\xad", "")).split("\n")
+    return "\n".join(filter(None, map(str.strip, lines)))
