@@ -10,7 +10,10 @@ from cascade.assertions.text import PlainText, Span
 
 _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
 # What joins a relative to the disease belongs to the cue: "madre con", "padre fue operado de".
-_FAMILY_LINK = r" ?(?::|(?:con|sin)\b|c/)| (?:\w+ ){0,2}\w+(?:[ai]d[ao]s?|dora?|urio|ecio|ece) (?:de|por|con)\b"
+_FAMILY_LINK = (
+    r" ?(?::|(?:con|sin)\b|c/)"  # A sign or a preposition, or else a verb and its own.
+    r"| (?:\w+ ){0,2}\w+(?:[ai]d[ao]s?|dora?|urio|ecio|ece) (?:de|por|con)\b"
+)
 # "Hernia no complicada en la ingle" denies one word, and "no irradiado al brazo" more.
 _BARE_QUALITY = r" (?!asociad|relacionad)<quality>\b(?! (?:a|al|por|ni|para)\b| ?,)"
 

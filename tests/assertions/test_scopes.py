@@ -1,0 +1,122 @@
+import json
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from anonymize.folding import fold
+from cascade.assertions import affirmed, find_scopes, sentences
+
+
+def marked(text):
+    return [(scope.kind, text[scope.start : scope.end]) for scope in find_scopes(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "phrase"),
+    [
+        ("Se descarta hernia inguinal.", "negated", "hernia inguinal"),
+        ("Hernia inguinal descartada por ecografía.", "negated", "Hernia inguinal"),
+        ("Sin fiebre, tos ni disnea, con cefalea.", "negated", "fiebre, tos ni disnea"),
+        ("Cefalea.VIH negativo", "negated", "VIH"),
+        ("Carcinoma de mama HER2 negativo", "negated", "HER2"),
+        ("Dolor, Murphy (-)", "negated", "Murphy"),
+        ("Cefalea s/ náuseas", "negated", "náuseas"),
+        ("Alergias: no. Cefalea", "negated", "Alergias"),
+        ("Sin antecedentes mórbidos hernia inguinal", "negated", "antecedentes mórbidos"),
+        (
+            "Sin signos sugestivos de ca. basocelular",
+            "negated",
+            "signos sugestivos de ca. basocelular",
+        ),
+        ("Sin signos de\ninfección\nCefalea", "negated", "signos de\ninfección"),
+        ("obs. mioma uterino", "uncertain", "mioma uterino"),
+        ("No se puede descartar neumonía.", "uncertain", "neumonía"),
+        ("¿Psoriasis?", "uncertain", "Psoriasis"),
+        ("Fiebre sin foco aparente", "uncertain", "foco"),
+        ("Madre con hernia inguinal.", "family", "hernia inguinal"),
+        ("Su tío fue operado de cáncer, consulta por tos", "family", "cáncer"),
+        ("Antecedentes familiares: HTA, asma. Cefalea", "family", "HTA, asma"),
+        ("Melanoma en la abuela materna", "family", "Melanoma"),
+    ],
+)
+def test_a_scope_is_found_however_it_is_typed(text, kind, phrase):
+    for typed in (str, str.upper, fold, lambda t: unicodedata.normalize("NFD", t)):
+        assert marked(typed(text)) == [(kind, typed(phrase))]
+    assert marked(text.replace(" ", " \u00a0")) == [(kind, phrase.replace(" ", " \u00a0"))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Testículo no descendido",
+        "PIEZA 1.8 NO ERUPCIONADA",
+        "Linfoma no Hodgkin",
+        "Acude con su madre por fimosis.",
+        "Acompañado de su padre con diagnóstico de asma",
+        "Madre refiere fimosis",
+        "Cáncer de mama con metástasis",
+        "Sospecha de hernia inguinal",
+        "Se deriva para descartar glaucoma",
+        "No escucha bien",
+        "No se palpa testículo derecho",
+        "Ausencia de dientes anteriores",
+        "Cefalea que no cede con analgesia",
+        "Discrepancia dentomaxilar negativa",
+        "Sin embargo persiste el dolor",
+    ],
+)
+def test_what_describes_the_patient_stays_evidence(text):
+    assert affirmed(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Se descarta testículo no descendido, presenta fimosis", "Se descarta , presenta fimosis"),
+        ("SIN FIEBRE CON HERNIA UMBILICAL", "SIN CON HERNIA UMBILICAL"),
+        ("Sin fiebre y dolor al tragar", "Sin y dolor al tragar"),
+        ("Mamá con asma. Mama con nódulo", "Mamá con . Mama con nódulo"),
+        ("Sin antecedentes familiares de interés, hipertenso", "Sin , hipertenso"),
+        ("no escozor Toma omeprazol", "no Toma omeprazol"),
+    ],
+)
+def test_no_more_than_the_scope_is_blanked(text, left):
+    assert " ".join(affirmed(text).split()) == left
+
+
+PIECES = (
+    "sin|no|ni|madre con|descartada|(-)|?|¿|negativo|obs.|tos|é|e\u0301|😀|İ|,|.|:|\n|\r\n|\t| | | "
+)
+
+
+@given(st.lists(st.sampled_from(PIECES.split("|")), max_size=30).map("".join))
+def test_offsets_hold_for_any_text(text):
+    scopes = find_scopes(text)
+    assert all(0 <= scope.start < scope.end <= len(text) for scope in scopes)
+    hidden = {i for scope in scopes if scope.discounted for i in range(scope.start, scope.end)}
+    assert affirmed(text) == "".join(" " if i in hidden else c for i, c in enumerate(text))
+    edges = [edge for span in sentences(text) for edge in span]
+    assert edges == sorted(edges)
+
+
+def test_sentences_end_without_a_space_but_not_at_a_decimal_or_short_form():
+    text = "Ca. basocelular de 1.5 cm.No duele\n  Control."
+    assert [text[a:b] for a, b in sentences(text)] == [
+        "Ca. basocelular de 1.5 cm.",
+        "No duele",
+        "Control.",
+    ]
+
+
+def test_the_command_gives_offsets_into_the_text_as_given(cli, tmp_path):
+    texts = ["😀  Sin fiebre.", "", "Madre con asma"]
+    lines = (json.dumps({"id": f"n{i}", "text": text}) for i, text in enumerate(texts))
+    (tmp_path / "notes.jsonl").write_text("\n".join(lines))
+    done = cli("assertions", tmp_path / "notes.jsonl")
+    assert [json.loads(line) for line in done.out.splitlines()] == [
+        {"id": "n0", "spans": [{"start": 7, "end": 13, "kind": "negated"}]},
+        {"id": "n1", "spans": []},
+        {"id": "n2", "spans": [{"start": 10, "end": 14, "kind": "family"}]},
+    ]
