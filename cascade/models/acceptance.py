@@ -1,0 +1,153 @@
+"""The probability from which suggestions can be accepted unseen, with a finite-sample guarantee.
+
+This is the "learn then test" recipe. Each threshold is a hypothesis, that too many of the
+suggestions above it are wrong, and is tested on notes that the model did not learn from.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import bdtr, logsumexp
+
+CONFIDENCE = 0.9
+# The shares of right suggestions for which a threshold is stored.
+TARGETS = (*(percent / 100 for percent in range(50, 100)), 0.995, 0.999)
+# The bound for several diagnoses needs a limit on what one note can add.
+MOST_PER_NOTE = 6
+
+# Each threshold takes in this many times the suggestions of the one before.
+_STEP = 1.04
+# Where testing may start, as shares of the last start, and each one's part of the allowed error.
+_STARTS = {0.25: 0.2, 0.5: 0.3, 1.0: 0.5}
+# The bets on each note, as shares of the most that could be staked without ruin.
+_STAKES = np.array([0.95, 0.6, 0.25, 0.05])
+
+
+class Level(BaseModel, frozen=True):
+    """A threshold, and what it did on the notes that it was tested on."""
+
+    target: float
+    threshold: float
+    accepted: int
+    wrong: int
+
+
+class Acceptance(BaseModel, frozen=True):
+    confidence: float
+    # How many notes the thresholds were tested on.
+    notes: int
+    # The most suggestions of one note that are accepted.
+    per_note: int
+    # Only the targets that could be shown, in ascending order.
+    levels: list[Level]
+
+    def level(self, target: float) -> Level | None:
+        """The lowest threshold that is shown to reach this share of right suggestions."""
+        return next((level for level in self.levels if level.target >= target - 1e-9), None)
+
+    def notes_needed(self, target: float) -> int:
+        """The fewest notes that could show it: all of them accepted, and none wrong."""
+        return _fewest_notes(target, self.per_note, 1 - self.confidence)
+
+    def notes_advised(self, target: float) -> int:
+        """About how many would show it, if a third were accepted, with half the errors allowed."""
+        for accepted in np.geomspace(self.notes_needed(target), 1e6, 400).round():
+            if (
+                bdtr(int(accepted * (1 - target) / 2), int(accepted), 1 - target)
+                <= (1 - self.confidence) / 2
+            ):
+                break
+        return int(round(3 * accepted, -1))
+
+
+def fit_acceptance(probabilities: np.ndarray, right: np.ndarray) -> Acceptance:
+    """Find a threshold for every target that these notes can show.
+
+    Args:
+        probabilities: A row for each independent note, and a column for each suggestion that
+            could be accepted. Zero marks one that never would be.
+        right: Whether each of those suggestions was right.
+    """
+    notes, per_note = probabilities.shape
+    thresholds = _thresholds(probabilities)
+    outcomes = _Outcomes(probabilities, right, thresholds)
+    levels = [
+        Level(
+            target=target,
+            threshold=thresholds[shown[-1]],
+            accepted=outcomes.accepted[shown[-1]],
+            wrong=outcomes.wrong[shown[-1]],
+        )
+        for target in TARGETS
+        if thresholds and (shown := list(_shown(outcomes, target, notes)))
+    ]
+    return Acceptance(confidence=CONFIDENCE, notes=notes, per_note=per_note, levels=levels)
+
+
+class _Outcomes:
+    """What each threshold does to the notes."""
+
+    def __init__(
+        self, probabilities: np.ndarray, right: np.ndarray, thresholds: list[float]
+    ) -> None:
+        self.per_note = probabilities.shape[1]
+        # A kind of note has so many suggestions accepted, and so many of those wrong.
+        self.kinds = np.tril_indices(self.per_note + 1)
+        tables = np.zeros((len(thresholds), self.per_note + 1, self.per_note + 1), int)
+        for table, threshold in zip(tables, thresholds, strict=True):
+            taken = probabilities >= threshold
+            np.add.at(table, (taken.sum(axis=1), (taken & ~right).sum(axis=1)), 1)
+        self.notes_of_kind = tables[:, *self.kinds]
+        self.accepted, self.wrong = (self.notes_of_kind @ each for each in self.kinds)
+
+    def p_values(self, target: float) -> np.ndarray:
+        """Of the hypothesis that fewer than `target` of the accepted suggestions are right."""
+        if self.per_note == 1:
+            return bdtr(self.wrong, self.accepted, 1 - target)
+        # A note's codes tend to be right or wrong together, so the binomial would promise too
+        # much. Betting on whole notes does not: under the hypothesis, no bet gains on average.
+        accepted, wrong = self.kinds
+        gains = (1 - target) * accepted - wrong
+        wealth = self.notes_of_kind @ np.log1p(np.outer(gains, _STAKES / (target * self.per_note)))
+        return np.exp(np.minimum(0, math.log(len(_STAKES)) - logsumexp(wealth, axis=1)))
+
+
+def _thresholds(probabilities: np.ndarray) -> list[float]:
+    """From the highest down. They depend on the probabilities alone, never on what was right."""
+    ordered = np.sort(probabilities[probabilities > 0])[::-1]
+    if not len(ordered):
+        return []
+    counts = np.geomspace(1, len(ordered), 2 + int(math.log(len(ordered), _STEP))).round()
+    return np.unique(ordered[counts.astype(int) - 1])[::-1].tolist()
+
+
+def _shown(outcomes: _Outcomes, target: float, notes: int) -> Iterator[int]:
+    """The thresholds that pass, by Wiens's fallback procedure.
+
+    A test that passes hands its share of the allowed error on to the next, and one that fails
+    loses it. The highest thresholds have too few notes to pass, so testing starts lower, and at
+    three places, so that an early slip does not end it.
+    """
+    counts = outcomes.accepted
+    fewest = _fewest_notes(target, outcomes.per_note, 1 - CONFIDENCE)
+    last_start = min(max(8 * fewest, notes / 10), counts[-1])
+    fresh = np.zeros(len(counts))
+    for share, part in _STARTS.items():
+        start = min(max(share * last_start, 1.5 * fewest), counts[-1])
+        fresh[np.searchsorted(counts, start)] += part * (1 - CONFIDENCE)
+    allowed = 0.0
+    for index, p_value in enumerate(outcomes.p_values(target)):
+        allowed += fresh[index]
+        if allowed and p_value <= allowed:
+            yield index
+        else:
+            allowed = 0.0
+
+
+def _fewest_notes(target: float, per_note: int, error: float) -> int:
+    if per_note == 1:
+        return math.ceil(math.log(error) / math.log(target))
+    growth = math.log1p(_STAKES[0] * (1 - target) / target)
+    return math.ceil(math.log(len(_STAKES) / error) / growth)

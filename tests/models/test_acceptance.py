@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from cascade.models.acceptance import fit_acceptance
+
+
+def simulated(notes, seed, per_note=1):
+    """Even probabilities that are true, so those above t are right (1 + t) / 2 of the time."""
+    draw = np.random.default_rng(seed)
+    probabilities = draw.uniform(size=(notes, 1)).repeat(per_note, axis=1)
+    # All of a note's suggestions are right or wrong together, which is the worst case.
+    return probabilities, draw.uniform(size=(notes, 1)) < probabilities
+
+
+@pytest.mark.parametrize(("per_note", "least_found", "highest"), [(1, 35, 0.7), (3, 20, 0.9)])
+def test_the_guarantee_holds_as_often_as_it_claims(per_note, least_found, highest):
+    levels = [fit_acceptance(*simulated(800, seed, per_note)).level(0.8) for seed in range(40)]
+    found = [level for level in levels if level]
+    assert len(found) >= least_found
+    assert sum((1 + level.threshold) / 2 < 0.8 for level in found) <= 6
+    assert np.median([level.threshold for level in found]) < highest
+
+
+def test_it_needs_as_many_notes_as_it_says():
+    def all_right(notes):
+        return fit_acceptance(np.linspace(0.9, 0.99, notes)[:, None], np.ones((notes, 1), bool))
+
+    needed = all_right(5).notes_needed(0.9)
+    assert needed == 22
+    assert all_right(needed - 1).level(0.9) is None
+    assert all_right(needed).level(0.9).accepted == needed
+
+
+def test_a_target_between_two_stored_ones_gets_the_stricter():
+    acceptance = fit_acceptance(*simulated(3000, 0))
+    assert acceptance.level(0.805) == acceptance.level(0.81) != acceptance.level(0.8)
+
+
+def test_notes_that_would_never_be_accepted_show_nothing():
+    assert fit_acceptance(np.zeros((500, 1)), np.ones((500, 1), bool)).levels == []
