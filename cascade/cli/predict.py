@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from cascade.cli.language import Language
 from cascade.cli.options import Lists, Model, Notes, Output, with_read_options
 from cascade.note import ReadOptions
 
@@ -26,9 +27,14 @@ def command(
     min_confidence: Annotated[
         float | None, typer.Option(help="Mark a note for review below this probability.")
     ] = None,
+    accept: Annotated[
+        float | None,
+        typer.Option(help="Mark what can be taken unseen, so that this share of it is right."),
+    ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Give the phrases behind the first suggestion.")
+        bool, typer.Option("--explain", help="Give the phrases and sentences behind suggestions.")
     ] = False,
+    language: Language = "en",
     device: Annotated[str | None, typer.Option(help="Such as cpu or cuda:1.")] = None,
     precision: Annotated[
         Literal["auto", "fp32", "bf16", "fp16"], typer.Option(help="The encoder's number format.")
@@ -42,10 +48,11 @@ def command(
     """Suggest the likeliest diagnoses for each note. -o FILE.html writes a review page."""
     from cascade.inference.prediction import Request
 
-    request = Request(k, coverage, min_confidence, explain)
+    request = Request(k, coverage, min_confidence, explain, accept)
 
     from cascade.inference.cascade import Cascade
     from cascade.inference.output import predict_to
+    from cascade.reports.language import in_language
 
     loaded = Cascade.load(
         model,
@@ -55,4 +62,5 @@ def command(
         batch_tokens=batch_tokens,
     )
     read = dataclasses.replace(read, keep=tuple(keep or ()))
-    predict_to(output, loaded, notes, request, read)
+    with in_language(language):
+        predict_to(output, loaded, notes, request, read)

@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from cascade.errors import CascadeError, option
+from cascade.assertions import Scope, affirmed, find_scopes
+from cascade.inference.deciding import Decisions, accept_threshold, coverage_threshold, decide
 from cascade.inference.explain import find_reasons
+from cascade.inference.held_out import best_first
 from cascade.inference.prediction import Evidence, Prediction, Reason, Request, Suggestion
 from cascade.inference.scorer import Scorer
 from cascade.models.scores import Scores
@@ -25,7 +27,8 @@ class Answerer:
         self.scorer = scorer
         self.manifest = scorer.manifest
         self.request = request
-        self.set_threshold = self._checked_threshold(request.coverage) if request.coverage else None
+        self.set_threshold = request.coverage and coverage_threshold(scorer, request.coverage)
+        self.accept_threshold = request.accept and accept_threshold(scorer, request.accept)
         # The notes so far that were "empty", or "cut" short.
         self.unread = Counter[str]()
 
@@ -38,39 +41,57 @@ class Answerer:
         """Score these notes together."""
         texts = [note.text for note in notes if note.text.strip()]
         scores = self.scorer.score(texts) if texts else Scores(np.empty((0, 0)), {})
+        decisions = decide(self.scorer, texts, scores.log_probs, self.accept_threshold)
         self.unread.update(empty=len(notes) - len(texts), cut=len(scores.cut))
         rows = iter(range(len(texts)))
         for note in notes:
             blank = self.request.unanswered(note, self.manifest.id)
-            yield self._decide(blank, scores, next(rows)) if note.text.strip() else blank
+            yield self._fill(blank, scores, decisions, next(rows)) if note.text.strip() else blank
 
-    def _decide(self, blank: Prediction, scores: Scores, row: int) -> Prediction:
+    def _fill(
+        self, blank: Prediction, scores: Scores, decisions: Decisions, row: int
+    ) -> Prediction:
+        request = self.request
+        ranked, suggestions = self._suggestions(blank.text, scores, decisions, row)
+        first, outside = suggestions[0], bool(decisions.outside[row])
+        prediction = dataclasses.replace(
+            blank,
+            suggestions=suggestions,
+            relations=dict(self.manifest.diseases[ranked[0]].relations),
+            stages={stage: guesses[row] for stage, guesses in scores.stages.items()},
+            outside=outside,
+            rival=decisions.rivals[row],
+            accepted=None
+            if request.accept is None
+            else bool(decisions.accepted[row, ranked[0]])
+            and all(each.accepted for each in suggestions if each.selected),
+            review=None
+            if request.min_confidence is None
+            else outside or first.probability < request.min_confidence,
+        )
+        return self._explained(prediction, ranked[0]) if request.explain else prediction
+
+    def _suggestions(
+        self, text: str, scores: Scores, decisions: Decisions, row: int
+    ) -> tuple[list[int], list[Suggestion]]:
+        """The columns of the diseases to suggest, best first, and the suggestions."""
         request, diseases = self.request, self.manifest.diseases
         probabilities = np.exp(scores.log_probs[row])
         selected = self.manifest.task.selected(probabilities)
-        ranked = np.argsort(-scores.log_probs[row], kind="stable")
-        ranked = ranked[: self._count(probabilities, selected)].tolist()
+        ranked = best_first(scores.log_probs[row], self._count(probabilities, selected)).tolist()
         sentences = scores.sentences[row] if request.explain and scores.sentences else {}
-        suggestions = [
+        one_by_one = selected is not None and request.accept is not None
+        return ranked, [
             Suggestion(
                 diseases[index].label,
                 diseases[index].code,
                 float(probabilities[index]),
                 selected=None if selected is None else bool(selected[index]),
-                evidence=Evidence.at(blank.text, *sentences[index]) if index in sentences else None,
+                evidence=Evidence.at(text, *sentences[index]) if index in sentences else None,
+                accepted=bool(decisions.accepted[row, index]) if one_by_one else None,
             )
             for index in ranked
         ]
-        confidence = suggestions[0].probability
-        return dataclasses.replace(
-            blank,
-            suggestions=suggestions,
-            relations=dict(diseases[ranked[0]].relations),
-            stages={stage: guesses[row] for stage, guesses in scores.stages.items()},
-            outside=False,
-            review=None if request.min_confidence is None else confidence < request.min_confidence,
-            reasons=self._reasons(blank.text, ranked[0], confidence) if request.explain else None,
-        )
 
     def _count(self, probabilities: np.ndarray, selected: np.ndarray | None) -> int:
         if self.set_threshold is not None:
@@ -78,27 +99,25 @@ class Answerer:
         # No diagnosis that is to be assigned is left out.
         return max(self.request.k, 0 if selected is None else int(selected.sum()))
 
-    def _reasons(self, text: str, disease: int, probability: float) -> list[Reason]:
+    def _explained(self, prediction: Prediction, disease: int) -> Prediction:
+        text, scopes, breaks = prediction.text, find_scopes(prediction.text), []
+        if getattr(self.manifest.components, "assertions", None):
+            # Otherwise taking out "se descarta" would bring back what it denies.
+            text = affirmed(text)
+            breaks = [edge for scope in scopes for edge in (scope.start, scope.end)]
+
         def score(shortened: Sequence[str]) -> np.ndarray:
             return self.scorer.score(shortened, whole=text).log_probs
 
-        return find_reasons(text, disease, probability, score)
+        reasons = find_reasons(text, disease, prediction.suggestions[0].probability, score, breaks)
+        reasons = [dataclasses.replace(r, assertion=_assertion(r, scopes)) for r in reasons]
+        return dataclasses.replace(prediction, reasons=reasons, scopes=scopes)
 
-    def _checked_threshold(self, coverage: float) -> float:
-        folder, count = self.scorer.folder, len(self.manifest.components.conformal or ())
-        threshold = self.scorer.set_threshold(coverage)
-        if threshold is None:
-            raise CascadeError(
-                f"{folder} was trained with no calibration notes, which {option('coverage')} "
-                f"needs. Train with calibration_size=0.1, or use {option('k')}."
-            )
-        if coverage > count / (count + 1):
-            raise CascadeError(
-                f"{folder} has {count} calibration notes, too few to guarantee a coverage "
-                f"of {coverage}. Ask for {int(1000 * count / (count + 1)) / 1000} at most, or "
-                "train with a larger calibration_size."
-            )
-        return threshold
+
+def _assertion(reason: Reason, scopes: Sequence[Scope]) -> str | None:
+    """The kind of the scope that a reason lies in. One that discounts it comes first."""
+    over = [scope for scope in scopes if scope.start < reason.end and reason.start < scope.end]
+    return max(over, key=lambda scope: scope.discounted).kind if over else None
 
 
 def warn_of_unread(tally: Counter[str]) -> None:

@@ -45,7 +45,21 @@ class Cascade:
         precision: Precision = "auto",
         batch_tokens: int | None = None,
     ) -> "Cascade":
-        """Open a model folder. `lists` are the anonymizer's word lists, if it was given any."""
+        """Open a model folder.
+
+        Args:
+            folder: What `train`, `save` or `optimize` wrote.
+            lists: The anonymizer's word lists, if the training was given any.
+            device: Such as "cpu" or "cuda:1". By default, a GPU if there is one.
+            precision: The encoder's number format. "auto" takes the fastest native one.
+            batch_tokens: Tokens in one pass. Lower it to save memory.
+
+        Returns:
+            The model, ready to predict.
+
+        Raises:
+            CascadeError: The folder is not a whole model, or comes from a newer release.
+        """
         placement = Placement(device, precision, batch_tokens)
         return cls(user_path(folder), placement, user_path(lists) if lists else None)
 
@@ -57,10 +71,28 @@ class Cascade:
         coverage: float | None = None,
         min_confidence: float | None = None,
         explain: bool = False,
+        accept: float | None = None,
         read: ReadOptions | None = None,
     ) -> list[Prediction]:
-        """The top k diagnoses of each note, or with `coverage` its conformal set, in order."""
-        request = Request(k, coverage, min_confidence, explain)
+        """Suggest diagnoses for each note.
+
+        Args:
+            notes: Texts, mappings, a data frame, or the path of a file or folder.
+            k: Suggestions for each note. With several diagnoses, all the selected ones come too.
+            coverage: In place of `k`, a set that holds the diagnosis this often, such as 0.9.
+            min_confidence: Set `review` below this probability, and for notes that are outside.
+            explain: Add `reasons`, `scopes` and each suggestion's `evidence`, which quote the note.
+            accept: Set `accepted`, so that at least this share of those accepted are right.
+            read: How to find the notes in a table.
+
+        Returns:
+            A prediction for each note, in their order.
+
+        Raises:
+            CascadeError: The notes can't be read, or the model can't guarantee `coverage` or
+                `accept`.
+        """
+        request = Request(k, coverage, min_confidence, explain, accept)
         return list(self._stream(notes, request, read))
 
     def stream(
@@ -71,13 +103,22 @@ class Cascade:
         coverage: float | None = None,
         min_confidence: float | None = None,
         explain: bool = False,
+        accept: float | None = None,
         read: ReadOptions | None = None,
     ) -> Iterator[Prediction]:
-        """As `predict`, holding only a few notes in memory at a time."""
-        return self._stream(notes, Request(k, coverage, min_confidence, explain), read)
+        """As `predict`, with its arguments and errors, but holding only a few notes at a time."""
+        return self._stream(notes, Request(k, coverage, min_confidence, explain, accept), read)
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
-        """Copy the model to a folder of its own."""
+        """Copy the model to a folder of its own.
+
+        Args:
+            folder: A new or empty folder.
+            overwrite: Replace a model that is there already.
+
+        Raises:
+            CascadeError: The folder holds other files, or a model and `overwrite` is not set.
+        """
         source, destination = self._unchanged_folder(), user_path(folder)
         if source.resolve() in destination.resolve().parents:
             raise CascadeError(f"{destination} is inside the model's own folder. Give another.")

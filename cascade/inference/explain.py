@@ -1,8 +1,9 @@
 """Reasons by occlusion: the phrases whose removal costs a suggestion the most."""
 
+import itertools
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -20,15 +21,20 @@ _WORD = r"(?<![\w\[])\w[\w\u0300-\u036f]*"
 _PHRASE = re.compile(rf"{_WORD}(?:[ \t]+{_WORD}){{0,2}}")
 
 
-def find_reasons(text: str, disease: int, probability: float, score: ScoreTexts) -> list[Reason]:
-    """The weightiest phrases first. A long note is narrowed to its weightiest passages."""
+def find_reasons(
+    text: str, disease: int, probability: float, score: ScoreTexts, breaks: Iterable[int] = ()
+) -> list[Reason]:
+    """The weightiest phrases first. A long note is narrowed to its weightiest passages.
+
+    No phrase runs across one of `breaks`.
+    """
 
     def weightiest(groups: list[list[Span]]) -> list[tuple[float, list[Span]]]:
         trials = [without(text, group) for group in groups]
         falls = probability - np.exp(score(trials)[:, disease])
         return [(float(falls[i]), groups[i]) for i in np.argsort(-falls, kind="stable")[:REASONS]]
 
-    candidates = phrases(text)
+    candidates = phrases(text, breaks)
     while len(candidates) > _TRIALS:
         size = math.ceil(len(candidates) / _TRIALS)
         passages = [candidates[i : i + size] for i in range(0, len(candidates), size)]
@@ -42,8 +48,9 @@ def find_reasons(text: str, disease: int, probability: float, score: ScoreTexts)
     ]
 
 
-def phrases(text: str) -> list[Span]:
-    return [match.span() for match in _PHRASE.finditer(text)]
+def phrases(text: str, breaks: Iterable[int] = ()) -> list[Span]:
+    stretches = itertools.pairwise(sorted({0, *breaks, len(text)}))
+    return [match.span() for stretch in stretches for match in _PHRASE.finditer(text, *stretch)]
 
 
 def without(text: str, spans: Sequence[Span]) -> str:

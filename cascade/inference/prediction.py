@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from cascade.errors import CascadeError
+from cascade.assertions import Scope
+from cascade.errors import CascadeError, option
 from cascade.note import Note
 
 
@@ -23,16 +24,24 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A diagnosis. The fields after `probability` are None where they don't apply."""
+
     label: str
     code: str | None
     probability: float
     # Whether to assign it, where a note has several diagnoses.
     selected: bool | None = None
     evidence: Evidence | None = None
+    # Whether it can be taken without review, where a note has several and that was asked.
+    accepted: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
         row = {"label": self.label, "code": self.code, "probability": self.probability}
-        optional = {"selected": self.selected, "evidence": self.evidence and asdict(self.evidence)}
+        optional = {
+            "selected": self.selected,
+            "accepted": self.accepted,
+            "evidence": self.evidence and asdict(self.evidence),
+        }
         return row | {name: value for name, value in optional.items() if value is not None}
 
 
@@ -44,11 +53,24 @@ class Reason:
     start: int
     end: int
     weight: float
+    # "negated", "uncertain" or "family", if the phrase lies in such a scope.
+    assertion: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A title of the catalogue that the model can't suggest, and that explains the note better."""
+
+    label: str
+    code: str
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`review` and `reasons` are None unless they were asked for."""
+    """`review`, `reasons`, `scopes` and `accepted` are None unless they were asked for."""
 
     id: str
     suggestions: list[Suggestion]
@@ -65,6 +87,12 @@ class Prediction:
     model: str = ""
     # Whether the note seems to be about nothing that the model can suggest.
     outside: bool = False
+    rival: Rival | None = None
+    # Whether the first suggestion, or with several diagnoses every selected one, can be taken
+    # without review.
+    accepted: bool | None = None
+    # What `text` denies, doubts or says of a relative. They come with the reasons.
+    scopes: list[Scope] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The row that `cascade predict` prints."""
@@ -77,10 +105,19 @@ class Prediction:
             "model": self.model,
             "outside": self.outside,
         }
+        if self.rival:
+            row["rival"] = asdict(self.rival)
+        if self.accepted is not None:
+            row["accepted"] = self.accepted
         if self.review is not None:
             row["review"] = self.review
         if self.reasons is not None:
-            row["reasons"] = [asdict(reason) for reason in self.reasons]
+            row["reasons"] = [reason.to_dict() for reason in self.reasons]
+        if self.scopes is not None:
+            row["scopes"] = [
+                {"phrase": self.text[scope.start : scope.end], **scope.to_dict()}
+                for scope in self.scopes
+            ]
         return row
 
 
@@ -90,17 +127,32 @@ class Request:
     coverage: float | None = None
     min_confidence: float | None = None
     explain: bool = False
+    accept: float | None = None
 
     def __post_init__(self) -> None:
         if self.k < 1:
-            raise CascadeError(f"-k is {self.k}. Ask for one suggestion or more.")
-        if self.coverage is not None and not 0 < self.coverage < 1:
-            raise CascadeError(f"--coverage is {self.coverage}. Give a share below 1, such as 0.9.")
+            raise CascadeError(f"{option('k')} is {self.k}. Ask for one suggestion or more.")
+        for name, share in (("coverage", self.coverage), ("accept", self.accept)):
+            if share is not None and not 0 < share < 1:
+                raise CascadeError(f"{option(name)} is {share}. Give a share below 1, such as 0.9.")
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
-            raise CascadeError(f"--min-confidence is {self.min_confidence}. Give one from 0 to 1.")
+            raise CascadeError(
+                f"{option('min_confidence')} is {self.min_confidence}. Give one from 0 to 1."
+            )
 
     def unanswered(self, note: Note, model: str) -> Prediction:
         """The prediction for a note with nothing to read, which a person must look at."""
-        review = None if self.min_confidence is None else True
-        reasons: list[Reason] | None = [] if self.explain else None
-        return Prediction(note.id, [], {}, {}, review, reasons, note.text, note.kept, model, True)
+        return Prediction(
+            note.id,
+            suggestions=[],
+            relations={},
+            stages={},
+            review=None if self.min_confidence is None else True,
+            reasons=[] if self.explain else None,
+            text=note.text,
+            kept=note.kept,
+            model=model,
+            outside=True,
+            accepted=None if self.accept is None else False,
+            scopes=[] if self.explain else None,
+        )

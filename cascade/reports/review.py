@@ -1,36 +1,70 @@
 """The review page: each anonymized note beside its suggestions, the doubtful ones first."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
+from cascade.assertions import Scope
+from cascade.reports.language import N_
 from cascade.reports.page import render_page
 
 if TYPE_CHECKING:
-    from cascade.inference.prediction import Prediction
+    from cascade.inference.prediction import Prediction, Reason
+
+KIND_NAMES = {
+    "negated": N_("negated"),
+    "uncertain": N_("suspected"),
+    "family": N_("said of a relative"),
+}
+RELATION_NAMES = {
+    "type": N_("type"),
+    "site": N_("site"),
+    "severity": N_("usual course"),
+}
+
+
+class Passage(NamedTuple):
+    text: str
+    is_reason: bool
+    # That of the scope it lies in, if any.
+    kind: str | None
 
 
 def review_page(predictions: Iterable["Prediction"]) -> str:
     """The one page that shows notes, as the model's anonymizer left them."""
     ordered = sorted(predictions, key=_doubtful_first)
+    found = {scope.kind for prediction in ordered for scope in prediction.scopes or ()}
     return render_page(
         "review.html",
-        notes=[(prediction, _passages(prediction)) for prediction in ordered],
-        flagged=sum(bool(prediction.review) for prediction in ordered),
+        notes=[(p, marked_passages(p.text, p.reasons or (), p.scopes or ())) for p in ordered],
+        totals={
+            N_("marked for review"): sum(bool(prediction.review) for prediction in ordered),
+            N_("outside the model"): sum(prediction.outside for prediction in ordered),
+            N_("accepted without review"): sum(bool(prediction.accepted) for prediction in ordered),
+        },
         explained=any(prediction.reasons for prediction in ordered),
+        kinds=[kind for kind in KIND_NAMES if kind in found],
+        has_course=any("severity" in prediction.relations for prediction in ordered),
+        kind_names=KIND_NAMES,
+        relation_names=RELATION_NAMES,
     )
 
 
-def _doubtful_first(prediction: "Prediction") -> tuple[bool, float]:
+def marked_passages(
+    text: str, reasons: Sequence["Reason"], scopes: Sequence[Scope]
+) -> list[Passage]:
+    """Cut a note into passages that are marked alike. Reasons and scopes may overlap."""
+    is_reason = [False] * len(text)
+    kinds: list[str | None] = [None] * len(text)
+    for reason in reasons:
+        is_reason[reason.start : reason.end] = [True] * len(text[reason.start : reason.end])
+    # Where two overlap, the one that takes the words out of the evidence shows.
+    for scope in sorted(scopes, key=lambda scope: scope.discounted):
+        kinds[scope.start : scope.end] = [scope.kind] * len(text[scope.start : scope.end])
+    runs = itertools.groupby(zip(text, is_reason, kinds, strict=True), key=lambda each: each[1:])
+    return [Passage("".join(each[0] for each in run), *marks) for marks, run in runs]
+
+
+def _doubtful_first(prediction: "Prediction") -> tuple[bool, bool, float]:
     confidence = prediction.suggestions[0].probability if prediction.suggestions else 0.0
-    return not prediction.review, confidence
-
-
-def _passages(prediction: "Prediction") -> list[tuple[str, bool]]:
-    """Cut a note into passages, each with whether it is a reason. Reasons may overlap."""
-    text, passages, done = prediction.text, [], 0
-    for start, end in sorted((reason.start, reason.end) for reason in prediction.reasons or ()):
-        start = max(start, done)
-        if end > start:
-            passages += [(text[done:start], False), (text[start:end], True)]
-            done = end
-    return [*passages, (text[done:], False)]
+    return bool(prediction.accepted), not (prediction.review or prediction.outside), confidence

@@ -29,6 +29,7 @@ def test_piped_predictions_are_json_lines(cli, chain_model, notes):
     assert list(first) == ["id", "sala", "suggestions", "relations", "stages", "model", "outside"]
     assert [list(s) for s in first["suggestions"]] == [["label", "code", "probability"]] * 3
     assert (first["id"], first["sala"], first["suggestions"][0]["label"]) == ("1", "007", "acné")
+    assert (empty.pop("model"), empty.pop("outside")) == (chain_model.manifest.id, True)
     assert empty == {"id": "2", "sala": "008", "suggestions": [], "relations": {}, "stages": {}}
     assert "Empty notes, which get no suggestion: 1" in done.err
 
