@@ -31,7 +31,7 @@ class CascadeExpert:
             # Cut afresh, every passage would shift, which can outweigh what was removed.
             [original] = tokenizer.encode([whole])
             notes = [cut_like(original, note) for note in notes]
-        with self._advice():
+        with advising_on_batches(self.batch_tokens):
             scores = self.architecture.score(notes, self.batch_tokens)
         cut = [row for row, note in enumerate(notes) if len(note) > self.architecture.capacity]
         return dataclasses.replace(scores, log_probs=_checked(scores.log_probs), cut=cut)
@@ -39,14 +39,14 @@ class CascadeExpert:
     def score_given(self, texts: Sequence[str], prefixes: Sequence[Prefix]) -> np.ndarray:
         """Oracle mode: log-probabilities once the true relations are known."""
         notes = self.architecture.tokenizer.encode(texts)
-        with self._advice():
+        with advising_on_batches(self.batch_tokens):
             return _checked(self.architecture.score_given(notes, prefixes, self.batch_tokens))
 
-    def _advice(self) -> AbstractContextManager[None]:
-        return advising_on_memory(
-            f"Lower {option('batch_tokens')} (in training, batch_tokens), "
-            f"which is now {self.batch_tokens}."
-        )
+
+def advising_on_batches(batch_tokens: int) -> AbstractContextManager[None]:
+    return advising_on_memory(
+        f"Lower {option('batch_tokens')} (in training, batch_tokens), which is now {batch_tokens}."
+    )
 
 
 @contextmanager

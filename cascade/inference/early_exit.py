@@ -1,0 +1,92 @@
+"""The early exit: the cheap experts answer alone when they are sure, and the encoder is spared."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from cascade.models.manifest import Manifest
+from cascade.models.neural import CascadeExpert
+from cascade.models.optimized import EarlyExit
+from cascade.models.scores import Scores
+from cascade.models.task import Task
+
+# Keeps the log odds of a certain or an impossible diagnosis finite.
+_LOG_RANGE = (-100.0, -1e-12)
+
+
+class TwoSpeeds(Protocol):
+    manifest: Manifest
+    cascade: CascadeExpert | None
+
+    def score_cheaply(self, texts: Sequence[str]) -> Scores: ...
+
+    def score_fully(self, texts: Sequence[str], whole: str | None = None) -> Scores: ...
+
+
+def score_with_exit(
+    scorer: TwoSpeeds, rule: EarlyExit, texts: Sequence[str], whole: str | None
+) -> Scores:
+    """Copies of `whole` all go the way that it went, so that their scores compare with its own."""
+    task = scorer.manifest.task
+    if whole is not None:
+        [is_sure] = leads(task, scorer.score_cheaply([whole]).log_probs) >= rule.lead
+        if not is_sure:
+            return scorer.score_fully(texts, whole)
+    cheap = scorer.score_cheaply(texts)
+    unsure = np.flatnonzero(leads(task, cheap.log_probs) < rule.lead).tolist()
+    log_probs = rescaled(task, cheap.log_probs, rule.scale)
+    cheap = dataclasses.replace(
+        cheap, log_probs=log_probs, stages=_stages(scorer.cascade, log_probs), parts={}
+    )
+    if whole is not None or not unsure:
+        return cheap
+    return _merged(cheap, scorer.score_fully([texts[row] for row in unsure]), unsure)
+
+
+def leads(task: Task, log_probs: np.ndarray) -> np.ndarray:
+    """How far each note's decision is from changing, in log odds."""
+    if (threshold := getattr(task, "threshold", None)) is not None:
+        return np.abs(_logits(task, log_probs) - _log_odds(np.log(threshold))).min(axis=1)
+    second, first = np.partition(np.clip(log_probs, *_LOG_RANGE), -2, axis=1)[:, -2:].T
+    return first - second
+
+
+def rescaled(task: Task, log_probs: np.ndarray, scale: float) -> np.ndarray:
+    return log_probs if scale == 1 else task.log_probs(scale * _logits(task, log_probs))
+
+
+def _logits(task: Task, log_probs: np.ndarray) -> np.ndarray:
+    return _log_odds(log_probs) if hasattr(task, "threshold") else log_probs
+
+
+def _log_odds(log_probs: np.ndarray) -> np.ndarray:
+    log_probs = np.clip(log_probs, *_LOG_RANGE)
+    return log_probs - np.log(-np.expm1(log_probs))
+
+
+def _stages(cascade: CascadeExpert | None, log_probs: np.ndarray) -> dict[str, list[str]]:
+    """No stage ran, so each gets the value that these probabilities favour."""
+    if cascade is None:
+        return {}
+    tree = cascade.architecture.tree
+    return tree.guesses(log_probs[:, : len(tree.paths)])
+
+
+def _merged(cheap: Scores, full: Scores, rows: list[int]) -> Scores:
+    """`full` in those rows. The result has no `parts`, as the encoder's lacks the other rows."""
+
+    def overlay(under: Any, over: Any) -> Any:
+        merged = under.copy()
+        for row, value in zip(rows, over, strict=True):
+            merged[row] = value
+        return merged
+
+    return dataclasses.replace(
+        cheap,
+        log_probs=overlay(cheap.log_probs, full.log_probs),
+        stages={name: overlay(cheap.stages[name], full.stages[name]) for name in full.stages},
+        cut=[rows[index] for index in full.cut],
+        sentences=overlay(cheap.sentences, full.sentences) if full.sentences else cheap.sentences,
+    )

@@ -1,0 +1,201 @@
+"""Prediction that keeps an accelerator busy, by giving the CPU's work to other processes.
+
+Each worker has a copy of the whole model but its networks. It anonymizes a job's notes, runs the
+cheap experts, tokenizes and decides, and asks this process only for logits. Threads would not do:
+that work is Python's, and would hold the lock that feeding the device needs.
+"""
+
+import io
+import itertools
+import multiprocessing
+import os
+import pickle
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any, Self
+
+import numpy as np
+
+from anonymize import Anonymizer
+from cascade.deidentify.running import anonymize_notes
+from cascade.errors import naming_flags, option
+from cascade.inference.answering import Answerer
+from cascade.inference.prediction import Prediction
+from cascade.inference.preparing import Preparer
+from cascade.models.neural import advising_on_batches
+from cascade.models.runtime import Runtime
+from cascade.models.tokens import Window
+from cascade.note import Note
+from cascade.workers import Workers, own_cores
+
+# Enough to fill the device's batches, and few enough that its first work comes soon.
+JOB_NOTES = 1024
+_JOB_CHARACTERS = 500_000
+# Fewer jobs are done before workers could start.
+_LEAST_JOBS = 4
+# Each holds a tokenizer and the word lists.
+_MOST_WORKERS = 16
+
+# A job's notes, and the line on which its worker may ask.
+_Job = tuple[list[Note], int]
+
+
+def stream_predictions(
+    preparer: Preparer, answerer: Answerer, notes: Iterable[Note]
+) -> Iterator[Prediction]:
+    """Anonymize and answer notes in order. On an accelerator, workers help if there are many."""
+    if answerer.scorer.on_accelerator:
+        jobs = _jobs(notes)
+        first = list(itertools.islice(jobs, _LEAST_JOBS))
+        if len(first) == _LEAST_JOBS:
+            yield from _with_workers(preparer, answerer, itertools.chain(first, jobs))
+            return
+        notes = itertools.chain(*first)
+    yield from answerer.stream(preparer.anonymize(notes))
+
+
+def worker_count() -> int:
+    """A core is left to feed the device. Two at least, as each waits while the device works."""
+    return min(max(own_cores() - 1, 2), _MOST_WORKERS)
+
+
+def _jobs(notes: Iterable[Note]) -> Iterator[list[Note]]:
+    job, size = [], 0
+    for note in notes:
+        job.append(note)
+        size += len(note.text)
+        if len(job) >= JOB_NOTES or size >= _JOB_CHARACTERS:
+            yield job
+            job, size = [], 0
+    if job:
+        yield job
+
+
+def _with_workers(
+    preparer: Preparer, answerer: Answerer, jobs: Iterator[list[Note]]
+) -> Iterator[Prediction]:
+    count = worker_count()
+    # `Workers.map` has two jobs a worker under way at most, so no two of them share a line.
+    lines = itertools.cycle(range(2 * count))
+    with (
+        _Device((preparer.anonymizer, answerer), 2 * count) as device,
+        Workers(_Worker(device.far_ends, names_flags=option("k") != "k"), count) as workers,
+    ):
+        try:
+            for _, (predictions, unread) in workers.map(jobs, lambda job: (job, next(lines))):
+                answerer.unread.update(unread)
+                yield from predictions
+        except _RefusedError:
+            raise device.failure from None
+        finally:
+            device.is_open = False
+
+
+class _RefusedError(Exception):
+    """The device has failed, or the run is over."""
+
+
+class _Device:
+    """Answers the workers, who ask first for the model, and then for its networks' logits."""
+
+    failure: Exception
+
+    def __init__(self, model: tuple[Anonymizer | None, Answerer], lines: int) -> None:
+        self.is_open = True
+        self._model, self._runtimes = _without_runtimes(model)
+        near_ends, self.far_ends = zip(*(multiprocessing.Pipe() for _ in range(lines)), strict=True)
+        # One thread drives the device, since CUDA's libraries keep their plans for each thread.
+        self._driver = ThreadPoolExecutor(1)
+        # The others receive the next questions meanwhile.
+        for line in near_ends:
+            threading.Thread(target=self._listen, args=(line,), daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for line in self.far_ends:
+            line.close()
+        self._driver.shutdown()
+
+    def _listen(self, line: Connection) -> None:
+        # RuntimeError: Python is exiting, with predictions left unread.
+        with line, suppress(EOFError, OSError, RuntimeError):
+            while True:
+                question = line.recv()
+                if question is None:
+                    line.send_bytes(self._model)
+                else:
+                    line.send(self._driver.submit(self._logits, *question).result())
+
+    def _logits(
+        self, network: int, notes: Sequence[Sequence[Window]], batch_tokens: int
+    ) -> np.ndarray | None:
+        try:
+            with advising_on_batches(batch_tokens):
+                return self._runtimes[network].logits(notes, batch_tokens) if self.is_open else None
+        except Exception as error:  # Raised again where the caller is.
+            self.failure, self.is_open = error, False
+            return None
+
+
+def _without_runtimes(model: object) -> tuple[bytes, list[Runtime]]:
+    """The model for a worker, with a number in the place of each runtime, and those runtimes."""
+    runtimes: list[Runtime] = []
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, value: Any) -> int | None:
+            if not hasattr(type(value), "logits"):
+                return None
+            runtimes.append(value)
+            return len(runtimes) - 1
+
+    Pickler(buffer := io.BytesIO()).dump(model)
+    return buffer.getvalue(), runtimes
+
+
+@dataclass
+class _Worker:
+    lines: Sequence[Connection]
+    names_flags: bool
+    line: Connection | None = None
+    model: tuple[Anonymizer | None, Answerer] | None = None
+
+    def __call__(self, job: _Job) -> tuple[list[Prediction], Counter[str]]:
+        notes, self.line = job[0], self.lines[job[1]]
+        anonymizer, answerer = self.model = self.model or self._fetch_model(self.line)
+        answerer.unread.clear()
+        masked = anonymize_notes(notes, anonymizer, cores=1) if anonymizer else notes
+        with naming_flags() if self.names_flags else nullcontext():
+            return list(answerer.stream(masked)), answerer.unread
+
+    def _fetch_model(self, line: Connection) -> tuple[Anonymizer | None, Answerer]:
+        """Sent as a worker starts, it would keep the next one from starting."""
+        # The other cores have workers of their own.
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+        worker = self
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, network: int) -> Runtime:
+                return _DistantRuntime(worker, network)
+
+        line.send(None)
+        return Unpickler(io.BytesIO(line.recv_bytes())).load()
+
+
+@dataclass
+class _DistantRuntime:
+    worker: _Worker
+    network: int
+
+    def logits(self, notes: Sequence[Sequence[Window]], batch_tokens: int) -> np.ndarray:
+        assert self.worker.line
+        self.worker.line.send((self.network, notes, batch_tokens))
+        if (logits := self.worker.line.recv()) is None:
+            raise _RefusedError
+        return logits

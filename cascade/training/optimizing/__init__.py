@@ -1,0 +1,1 @@
+"""`cascade optimize`: a copy of a model that is fast on a CPU."""

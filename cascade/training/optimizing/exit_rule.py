@@ -1,0 +1,74 @@
+"""Choosing how sure the cheap experts must be to answer alone. It needs no labels."""
+
+import math
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from cascade.inference.early_exit import leads, rescaled
+from cascade.models.manifest import Components
+from cascade.models.optimized import EarlyExit
+from cascade.models.task import Task
+
+# Their decision is seven times as likely as the next.
+_USUAL_LEAD = 2.0
+# Most changed answers were near ties. This is the share of them that may cost a right answer.
+_COSTLY_SHARE = 0.25
+_SCALES = (0.25, 4.0)
+_LEAST_NOTES_FOR_A_SCALE = 20
+
+
+def usual_exit(components: Components) -> EarlyExit:
+    """The rule when there are no notes. It asks more where the encoder outweighs the rest."""
+    weight = components.lexical.weight if components.lexical else 1.0
+    return EarlyExit(lead=_USUAL_LEAD * max(1.0, (1 - weight) / weight))
+
+
+def fit_exit(
+    task: Task, cheap: np.ndarray, full: np.ndarray, max_changed: float, usual: EarlyExit
+) -> EarlyExit:
+    """The least lead at which `max_changed` of new notes, on average, get another answer.
+
+    Args:
+        task: The model's.
+        cheap: The cheap experts' log-probabilities for notes that they did not learn from.
+        full: The whole model's, for the same notes.
+        max_changed: A share of all notes.
+        usual: Stands when there are too few notes to show so small a share.
+    """
+    lead = leads(task, cheap)
+    order = np.argsort(-lead, kind="stable")
+    changes = np.cumsum(changed_answers(task, cheap, full)[order])
+    # The right answers lost, if the whole model's probabilities are true.
+    rows = np.arange(len(full))
+    losses = np.cumsum((np.exp(full.max(axis=1)) - np.exp(full[rows, cheap.argmax(axis=1)]))[order])
+    # The next note may be one more change, as in conformal risk control.
+    allowed = math.floor(max_changed * (len(lead) + 1)) - 1
+    too_many = (changes > max(allowed, 0)) | (losses > _COSTLY_SHARE * max_changed * len(lead))
+    # The margin covers the rounding of the same note scored again.
+    least = lead[order[too_many.argmax()]] + 1e-4 if too_many.any() else lead.min()
+    if allowed < 0:
+        least = max(least, usual.lead)
+    sure = lead >= least
+    return EarlyExit(lead=float(least), scale=_fit_scale(task, cheap[sure], full[sure]))
+
+
+def changed_answers(task: Task, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The notes whose first suggestion differs or, with several diagnoses, whose selection does."""
+    one, other = task.selected(np.exp(first)), task.selected(np.exp(second))
+    if one is None or other is None:
+        return first.argmax(axis=1) != second.argmax(axis=1)
+    return (one != other).any(axis=1)
+
+
+def _fit_scale(task: Task, cheap: np.ndarray, full: np.ndarray) -> float:
+    """The scale that brings the cheap experts' probabilities nearest to the whole model's."""
+    if len(cheap) < _LEAST_NOTES_FOR_A_SCALE:
+        return 1.0
+    wanted = np.exp(full)
+
+    def distance(scale: float) -> float:
+        return float(np.square(np.exp(rescaled(task, cheap, scale)) - wanted).sum())
+
+    best = minimize_scalar(distance, bounds=_SCALES, options={"xatol": 1e-2})
+    return float(best.x) if best.fun < distance(1.0) else 1.0

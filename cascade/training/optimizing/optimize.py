@@ -1,0 +1,152 @@
+"""A trained model in; out, a copy that predicts on a CPU in int8, without torch."""
+
+import json
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cascade.errors import CascadeError, option
+from cascade.files import atomic_folder, user_path
+from cascade.inference.cascade import Cascade
+from cascade.inference.early_exit import leads
+from cascade.inference.scorer import Scorer
+from cascade.models import folder as layout
+from cascade.models.card import model_card
+from cascade.models.manifest import Manifest
+from cascade.models.optimized import OPTIMIZATION
+from cascade.models.runtime import Placement
+from cascade.note import Note, ReadOptions
+from cascade.records.notes import NoteSource
+from cascade.training.optimizing.changes import NOTABLE_LOSS, Run, measure
+from cascade.training.optimizing.exit_rule import fit_exit, usual_exit
+from cascade.training.optimizing.recalibration import carry_thresholds, refit_thresholds
+from cascade.training.optimizing.sample import unlearned_notes
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+# The original scores this many notes at most, since it is slow.
+_COMPARED_NOTES = 1000
+# The original's test results are not the copy's.
+_RESULTS = (layout.REPORT, "metrics.json", "predictions.csv")
+
+
+def optimize(
+    model: Cascade | str | Path,
+    notes: NoteSource | None = None,
+    *,
+    out: str | Path,
+    max_changed: float = 0.02,
+    overwrite: bool = False,
+    lists: str | Path | None = None,
+    read: ReadOptions | None = None,
+) -> Cascade:
+    """Write a copy of a model that is fast on a CPU. The original is left as it is.
+
+    Args:
+        model: A trained model, or its folder.
+        notes: Notes like those that it will get, with or without labels. They set the early exit
+            and the copy's calibration, and what changed on them goes into optimization.json.
+        out: The folder of the copy.
+        max_changed: The share of notes whose answer the early exit may change, as measured on
+            `notes`. With 0, every note goes through the encoder.
+        overwrite: Whether to replace a model that is in `out`.
+        lists: The anonymizer's word lists, if the model was trained with any.
+        read: How to read `notes`.
+
+    Returns:
+        The copy, loaded.
+
+    Raises:
+        CascadeError: The model is damaged or is already optimized, the notes can't be read, or
+            `out` holds something else.
+    """
+    if isinstance(model, Cascade):
+        model, lists = model.folder, lists or model.preparer.lists
+    source, out = user_path(model), user_path(out)
+    _check(source, out, max_changed, overwrite)
+    original = Cascade.load(source, lists=lists, device="cpu")
+    sample = [] if notes is None else unlearned_notes(original, notes, read)
+
+    with atomic_folder(out) as draft:
+        scorer = _write_copy(original, draft)
+        report = _calibrate(scorer, original.scorer, sample, max_changed)
+        layout.seal(draft, scorer.manifest)
+        ids = {"original": original.manifest.id, "model": scorer.manifest.id}
+        text = json.dumps({"format_version": FORMAT_VERSION, **ids, **report}, indent=1)
+        (draft / OPTIMIZATION).write_text(text + "\n", encoding="utf-8")
+        (draft / layout.MODEL_CARD).write_text(model_card(scorer.manifest, False), encoding="utf-8")
+        # Again, since someone may have put files there meanwhile.
+        layout.check_destination(out, overwrite)
+    return Cascade.load(out, lists=lists)
+
+
+def _check(source: Path, out: Path, max_changed: float, overwrite: bool) -> None:
+    if not 0 <= max_changed < 1:
+        raise CascadeError(f"{option('max_changed')} is {max_changed}. Give a share, such as 0.02.")
+    if Manifest.load(source).components.int8:
+        raise CascadeError(f"{source} is already optimized. Give the model that it was made from.")
+    if out.resolve().is_relative_to(source.resolve()):
+        raise CascadeError(
+            f"{out} is the model's own folder, or is inside it. Give {option('out')} another."
+        )
+    layout.check_destination(out, overwrite)
+
+
+def _write_copy(original: Cascade, draft: Path) -> Scorer:
+    """The original's files, with int8 networks in the place of its own."""
+    manifest, source = original.manifest.model_copy(deep=True), original.folder
+    for inner in ("encoder", "weights"):
+        if (source / inner).is_dir():
+            (draft / inner).mkdir()
+    left_out = set(_RESULTS)
+    if manifest.components.reading:
+        from cascade.training.optimizing.export import export_networks
+
+        int8 = manifest.components.int8 = export_networks(source, original.manifest, draft)
+        left_out |= {*int8.networks, *int8.networks.values(), layout.TOKENIZER}
+    else:
+        logger.warning("%s has no encoder, so its copy is no faster.", source)
+    for name in layout.own_files(source):
+        if name not in left_out:
+            shutil.copyfile(source / name, draft / name)
+    manifest.digests = {}
+    return Scorer.load(draft, manifest, Placement())
+
+
+def _calibrate(
+    scorer: Scorer, original: Scorer, notes: Sequence[Note], max_changed: float
+) -> dict[str, Any]:
+    """Set the copy's early exit and thresholds, and say what changed."""
+    components, task = scorer.manifest.components, scorer.manifest.task
+    held = {"coverage": components.conformal, "accept": components.acceptance}
+    thresholds = {name: "kept" for name, component in held.items() if component}
+    if max_changed and components.int8 and scorer.has_cheap_experts:
+        components.early_exit = usual_exit(components)
+    if not notes:
+        return {"thresholds": thresholds, "measured": None}
+
+    compared, skipped = notes[:_COMPARED_NOTES], 0
+    before = Run.of(original.score, compared, "Scoring with the original")
+    if usual := components.early_exit:
+        cheap = Run.of(scorer.score_cheaply, compared, "Scoring with the cheap experts").log_probs
+        components.early_exit = fit_exit(task, cheap, before.log_probs, max_changed, usual)
+        skipped = int((leads(task, cheap) >= components.early_exit.lead).sum())
+    after = Run.of(scorer.score, compared, "Scoring with the copy")
+    if carry_thresholds(components, before.log_probs, after.log_probs):
+        thresholds = dict.fromkeys(thresholds, "carried_over")
+    refitted = refit_thresholds(scorer, [note for note in notes if note.diagnoses])
+    thresholds |= dict.fromkeys(refitted, "refitted")
+
+    measured = measure(compared, (original, before), (scorer, after), skipped)
+    loss = measured["original"].get("accuracy", 0) - measured["optimized"].get("accuracy", 0)
+    if loss > NOTABLE_LOSS and components.early_exit:
+        logger.warning(
+            "The copy is %.1f points less accurate on these notes. A lower %s sends more of them "
+            "through the encoder.",
+            100 * loss,
+            option("max_changed"),
+        )
+    return {"thresholds": thresholds, "measured": measured}

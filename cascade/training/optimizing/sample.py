@@ -1,0 +1,68 @@
+"""The notes on which an optimized model is fitted and compared with its original."""
+
+import logging
+import random
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from cascade.console import progress
+from cascade.errors import CascadeError
+from cascade.inference.cascade import Cascade
+from cascade.labels.spelling import label_key
+from cascade.models.folder import SPLIT
+from cascade.models.manifest import Manifest
+from cascade.models.scores import Scores
+from cascade.note import Note, ReadOptions
+from cascade.records.notes import NoteSource
+from cascade.records.tables import read_table
+from cascade.training.splits import CALIBRATION, TEST
+
+logger = logging.getLogger(__name__)
+
+_MOST_NOTES = 20_000
+_NOTES_AT_A_TIME = 128
+
+
+def unlearned_notes(model: Cascade, source: NoteSource, read: ReadOptions | None) -> list[Note]:
+    """The notes that the model did not learn from, anonymized and shuffled.
+
+    The cheap experts are sure of their own training notes, and right: those would show nothing.
+    """
+    reader = model.preparer.read(source, read)
+    given = [note for note in reader if note.text.strip()]
+    held_out = _held_out_ids(model)
+    was_seen = model.has_seen(given)
+    notes = [n for n, seen in zip(given, was_seen, strict=True) if not seen or n.id in held_out]
+    if not notes:
+        cause = "the model learned from every note here" if given else "no note has any text"
+        raise CascadeError(f"{reader.name}: {cause}. Give other notes, or none.")
+    if len(notes) < len(given):
+        logger.info("Left out %d notes that the model learned from.", len(given) - len(notes))
+    if len(notes) > _MOST_NOTES:
+        logger.info("Using %d of the %d notes, drawn at random.", _MOST_NOTES, len(notes))
+    notes = random.Random(0).sample(notes, min(len(notes), _MOST_NOTES))
+    return list(model.preparer.anonymize(model.preparer.relabel(notes)))
+
+
+def score_in_chunks(
+    score: Callable[[Sequence[str]], Scores], notes: Sequence[Note], title: str
+) -> Iterator[tuple[Sequence[Note], np.ndarray]]:
+    for start in progress(range(0, len(notes), _NOTES_AT_A_TIME), title):
+        chunk = notes[start : start + _NOTES_AT_A_TIME]
+        yield chunk, score([note.text for note in chunk]).log_probs
+
+
+def true_columns(manifest: Manifest, notes: Sequence[Note]) -> list[list[int]]:
+    """Each note's own diagnoses, among those that the model can suggest."""
+    column = {label_key(disease.label): index for index, disease in enumerate(manifest.diseases)}
+    keys = ([label_key(d.label or "") for d in manifest.task.targets(note)] for note in notes)
+    return [[column[key] for key in own if key in column] for own in keys]
+
+
+def _held_out_ids(model: Cascade) -> set[str]:
+    """So that the file that the model was trained on serves here too."""
+    if not (path := model.folder / SPLIT).is_file():
+        return set()
+    rows = (row.cells for row in read_table(path, header_hints=("id", "split")))
+    return {row["id"] for row in rows if row.get("split") in (CALIBRATION, TEST)}
