@@ -19,6 +19,7 @@ COMMANDS = (
     "train",
     "sweep",
     "predict",
+    "assertions",
     "evaluate",
     "compare",
     "screen",

@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 
 from cascade.errors import CascadeError
 from cascade.models.calibration import conformal_threshold
+from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.folder import LEXICAL_WEIGHTS, required_file, verify
-from cascade.models.lexical import LexicalExpert
 from cascade.models.loading import load_cascade
 from cascade.models.manifest import Manifest
 from cascade.models.neural import CascadeExpert

@@ -7,6 +7,7 @@ from cascade.config import MAX_RELATIONS
 from cascade.errors import CascadeError, option
 from cascade.files import check_replaceable
 from cascade.models.manifest import MANIFEST, Manifest
+from cascade.models.optimized import OPTIMIZATION, graph_file, words_file
 
 ENCODER_CONFIG = "encoder/config.json"
 TOKENIZER = "encoder/tokenizer.json"
@@ -14,13 +15,15 @@ TOKENIZER = "encoder/tokenizer.json"
 SHARED_WEIGHTS = "weights/shared.safetensors"
 FUSED_WEIGHTS = "weights/fused.safetensors"
 LEXICAL_WEIGHTS = "weights/lexical.safetensors"
+VOCABULARY = "weights/vocabulary.safetensors"
+RIVAL_TITLES = "weights/rivals.safetensors"
 SEEN_NOTES = "seen.safetensors"
 RELATION_TABLE = "relations.csv"
 MODEL_CARD = "README.md"
 SPLIT = "split.csv"
 REPORT = "report.html"
 _ENTRIES = {"encoder", "weights", MANIFEST, SEEN_NOTES, RELATION_TABLE, MODEL_CARD, SPLIT, REPORT}
-_ENTRIES |= {"metrics.json", "predictions.csv"}
+_ENTRIES |= {"metrics.json", "predictions.csv", OPTIMIZATION}
 
 
 def stage_weights(depth: int) -> str:
@@ -29,6 +32,8 @@ def stage_weights(depth: int) -> str:
 
 _INNER_FILES = {ENCODER_CONFIG, TOKENIZER, SHARED_WEIGHTS, FUSED_WEIGHTS, LEXICAL_WEIGHTS}
 _INNER_FILES |= {stage_weights(depth) for depth in range(MAX_RELATIONS + 1)}
+_INNER_FILES |= {int8(name) for name in _INNER_FILES for int8 in (graph_file, words_file)}
+_INNER_FILES |= {VOCABULARY, RIVAL_TITLES}
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:

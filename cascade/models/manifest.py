@@ -9,12 +9,17 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from cascade.errors import CascadeError
+from cascade.models.acceptance import Acceptance
 from cascade.models.calibration import Blend, Temperature
+from cascade.models.drift import NotesSummary
+from cascade.models.optimized import EarlyExit, Int8
+from cascade.models.outside import Outside
 from cascade.models.task import OneDiagnosis, SeveralDiagnoses, Task
 from cascade.models.tokens import Passages, Reading
 from cascade.models.tree import Disease
 
-FORMAT_VERSION = 1
+# Version 2 stores the lexical expert's coefficients sparsely.
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 _ID_LENGTH = 12
 
@@ -33,6 +38,12 @@ class AnonymizerComponent(BaseModel, frozen=True):
     keep_measurements: bool
     # The lists themselves may name people, so they stay out of the folder.
     lists_fingerprint: str | None = None
+
+
+class AssertionsComponent(BaseModel, frozen=True):
+    """What a note denies or says of a relative is kept apart from what it affirms."""
+
+    rules: int = 1
 
 
 class SelectionComponent(BaseModel, frozen=True):
@@ -55,6 +66,12 @@ class Components(BaseModel, extra="forbid"):
     # The probability that each calibration note gave its own disease, in ascending order.
     conformal: list[float] | None = None
     selection: SelectionComponent | None = None
+    assertions: AssertionsComponent | None = None
+    outside: Outside | None = None
+    acceptance: Acceptance | None = None
+    drift: NotesSummary | None = None
+    int8: Int8 | None = None
+    early_exit: EarlyExit | None = None
 
 
 class Manifest(BaseModel):
@@ -69,6 +86,8 @@ class Manifest(BaseModel):
     text_columns: list[str]
     label_from: Literal["label", "code", "category"]
     label_map: dict[str, str]
+    # None in version 1, which took every code for ICD-10's.
+    code_system: str | None = None
 
     # The record of how it was made.
     settings: dict[str, Any]

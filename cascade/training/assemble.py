@@ -15,7 +15,7 @@ from cascade.inference.cascade import Cascade
 from cascade.models import folder as layout
 from cascade.models.calibration import Blend, fit_blend, fit_temperature
 from cascade.models.encoders import WORD_EMBEDDINGS
-from cascade.models.lexical import LexicalExpert
+from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.manifest import ChainComponent, Components, FusedComponent, Manifest
 from cascade.records.output import write_rows
 from cascade.training.splits import CALIBRATION, PARTS, TRAIN, VALIDATION

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cascade.models.lexical import LexicalExpert
+from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.tokens import NoteTokenizer, Passages
 from cascade.models.tree import Prefix
 

@@ -18,8 +18,8 @@ from safetensors.torch import save
 from cascade.config import Config
 from cascade.files import atomic_file
 from cascade.models.encoders import Pretrained, longest_window
+from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.fused_network import FusedNetwork
-from cascade.models.lexical import LexicalExpert
 from cascade.models.network import Network
 from cascade.models.neural import advising_on_memory
 from cascade.models.runtime import Placement

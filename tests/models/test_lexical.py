@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cascade.models import lexical
-from cascade.models.lexical import LexicalExpert
+from cascade.models.experts import lexical
+from cascade.models.experts.lexical import LexicalExpert
 from tests.support.toy import DISEASES, toy_notes
 
 
@@ -33,7 +33,16 @@ def test_the_file_holds_no_word_and_gives_the_same_margins(tmp_path):
 
 
 def test_its_size_is_bounded_whatever_the_classes(monkeypatch):
-    at_1000_classes = lexical.MAX_COEFFICIENTS * 2 + lexical.MAX_COEFFICIENTS // 1000 * 8
-    assert at_1000_classes < 200e6
+    assert lexical.MAX_COEFFICIENTS * 8 + 2 * lexical.BUCKETS * 12 < 200e6
     monkeypatch.setattr(lexical, "MAX_COEFFICIENTS", 1200)
-    assert fit(list(DISEASES)).coefficients.shape == (200, 6)
+    assert fit(list(DISEASES)).coefficients.nnz == 1200
+
+
+@pytest.mark.parametrize(("patients", "is_kept"), [([0, 0, 1, 2], False), ([0, 3, 1, 2], True)])
+def test_a_name_in_one_patients_notes_leaves_no_trace(patients, is_kept):
+    def margins(name):
+        texts = [f"placas {name}", f"escamas {name}", "comedones", "pústulas"]
+        expert = LexicalExpert.fit(texts, [0, 0, 1, 1], ["psoriasis", "acné"], np.array(patients))
+        return expert.margins(["Zubizarreta", "placas Zubizarreta"])
+
+    assert np.array_equal(margins("Zubizarreta"), margins("")) != is_kept

@@ -25,7 +25,7 @@ def test_a_version_1_model_predicts_as_it_did(architecture):
         added = {"model": model.manifest.id, "outside": prediction.outside}
         assert prediction.to_dict() == {**then, "suggestions": close, **added}
     assert model.predict(["placas codos"], coverage=0.8)[0].suggestions[0].label == "psoriasis"
-    notes = [Note("1", toy_notes(8)[0]["text"]), Note("2", "otra nota")]
+    notes = [Note("1", toy_notes(8)[0]["text"].replace("tras", "sin")), Note("2", "otra nota")]
     assert model.has_seen(notes) == [True, False]
 
 

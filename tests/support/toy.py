@@ -18,7 +18,9 @@ DISEASES = {
     "carcinoma de células basales": ("C44", "perlada telangiectasias nariz"),
     "carcinoma de células escamosas": ("C44", "ulcerada costra labio"),
 }
-FILLER = re.findall(r"\w+", "lesión desde hace meses con sin picor leve control revisión piel zona")
+FILLER = re.findall(
+    r"\w+", "lesión desde hace meses con tras picor leve control revisión piel zona"
+)
 RELATION_WORDS = re.findall(
     r"\S+",
     "proceso autoinmune neoplasico enfermedad extremidades todo mano inofensivo importante extrema "

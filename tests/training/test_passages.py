@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cascade import Cascade, CascadeError, compare, evaluate, sweep, train
 from cascade.models.encoders import Pretrained
-from cascade.models.lexical import LexicalExpert
+from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.tokens import NoteTokenizer, Passages, Reading
 from cascade.training import passages, stages
 from cascade.training.passages import draw_passages, need_passages, rank_passages

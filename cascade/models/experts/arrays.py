@@ -1,0 +1,52 @@
+"""Operations on dense and sparse tables that the experts share."""
+
+import numpy as np
+from scipy import sparse
+
+
+def count_table(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
+    """How often each cell is named."""
+    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
+
+
+def highest(
+    shape: tuple[int, int], rows: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """A dense table of the highest value given for each cell, and zero where none is."""
+    table = np.zeros(shape[0] * shape[1], np.float32)
+    np.maximum.at(table, rows.astype(np.intp) * shape[1] + columns, values.astype(np.float32))
+    return table.reshape(shape)
+
+
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The indices of the largest values, in no order."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    return np.argpartition(-values, count)[:count]
+
+
+def lookup(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of `wanted` are among the sorted `keys`, and where."""
+    if not len(keys):
+        return np.zeros(len(wanted), bool), np.empty(0, np.intp)
+    index = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    found = keys[index] == wanted
+    return found, index[found]
+
+
+def entries_of(table: sparse.csr_matrix, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For every entry of these rows: which of `rows` it is in, and its index in the data."""
+    counts = table.indptr[rows + 1] - table.indptr[rows]
+    owner = np.repeat(np.arange(len(rows)), counts)
+    offsets = table.indptr[rows] - np.cumsum(counts) + counts
+    return owner, np.arange(len(owner)) + offsets[owner]
+
+
+def unit_rows(table: sparse.spmatrix) -> sparse.csr_matrix:
+    """Each row scaled to length one, in place if it is stored by rows already."""
+    table = table.tocsr()
+    counts = np.diff(table.indptr)
+    filled = counts > 0
+    lengths = np.sqrt(np.add.reduceat(np.square(table.data), table.indptr[:-1][filled]))
+    table.data /= np.repeat(np.maximum(lengths, 1e-12), counts[filled])
+    return table
