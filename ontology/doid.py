@@ -16,7 +16,17 @@ _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _OWL = "http://www.w3.org/2002/07/owl#"
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _ICD = "ICD10CM:"
+# "disease has location", and the "located in" of older releases.
+_LOCATED_IN = ("RO_0004026", "RO_0001025")
+# A parent or a restriction stands alone, or is one part of a definition: "cancer, and in lung".
+_PART = f"?whole <{_OWL}intersectionOf> ?list . ?list <{_RDF}rest>* ?at . ?at <{_RDF}first> {{}} ."
+_STATED_OF_TERM = (
+    f"?term <{_RDFS}subClassOf> {{}} .",
+    f"?term <{_RDFS}subClassOf> ?whole . {_PART}",
+    f"?term <{_OWL}equivalentClass> ?whole . {_PART}",
+)
 
 
 class DiseaseOntology:
@@ -39,10 +49,12 @@ class DiseaseOntology:
     def _concept(self, disease: str) -> Concept:
         ancestors = self._ancestors(disease)
         regions = self._anchors["site"]
-        located = {roll_up(self._ancestors(place), regions) for place in self._locations[disease]}
+        located = {roll_up(self._ancestors(organ), regions) for organ in self._locations[disease]}
+        inherited = {organ for above in ancestors for organ in self._locations[above]}
+        around = ancestors.union(*map(self._ancestors, inherited))
         relations = {
             "type": roll_up(ancestors, self._anchors["type"]),
-            "site": only(located) if any(located) else roll_up(ancestors, regions),
+            "site": only(located) if any(located) else roll_up(around, regions),
         }
         return Concept(
             self._labels.get(disease, disease),
@@ -82,15 +94,15 @@ class DiseaseOntology:
                 self._labels.setdefault(term, name)
 
     def _read_links(self, graph: "_Graph") -> None:
-        for term, parent in graph.links(
-            f"?term <{_RDFS}subClassOf> ?other . FILTER(ISIRI(?other))"
-        ):
-            self._parents[term].add(parent)
-        for term, place in graph.links(
-            f"?term <{_RDFS}subClassOf> ?axiom . ?axiom <{_OWL}onProperty> <{_OBO}RO_0004026> . "
-            f"?axiom <{_OWL}someValuesFrom> ?other . FILTER(ISIRI(?other))"
-        ):
-            self._locations[term].add(place)
+        for stated in _STATED_OF_TERM:
+            for term, parent in graph.links(f"{stated.format('?other')} FILTER(ISIRI(?other))"):
+                self._parents[term].add(parent)
+            for predicate in _LOCATED_IN:
+                for term, organ in graph.links(
+                    f"?axiom <{_OWL}onProperty> <{_OBO}{predicate}> . {stated.format('?axiom')} "
+                    f"?axiom <{_OWL}someValuesFrom> ?other . FILTER(ISIRI(?other))"
+                ):
+                    self._locations[term].add(organ)
         # A narrower or merely related code is another disease's; a broader one still holds.
         inexact = {
             (term, reference)

@@ -18,14 +18,15 @@ from ontology.linking import Linker, Links
 from ontology.names import is_abbreviation, similar_names, split_label
 from ontology.nomenclature import load_nomenclature
 from ontology.results import NO_SOURCE, RELATIONS, UNKNOWN, UNSPECIFIED_SITE, Candidate, Enrichment
-from ontology.rules import relations_of_code
+from ontology.rules import is_finer, relations_of_code
 from ontology.text import fold, is_denied, name_key, with_plain_doubts
 
 logger = logging.getLogger(__name__)
 
 MIXED = "mixed sources"
 _MOST_CANDIDATES = 3
-_GENERAL_SOURCES = frozenset({"umls", "doid", "icd10"})
+_OUTSIDE_SOURCES = ("umls", "doid")
+_GENERAL_SOURCES = frozenset({*_OUTSIDE_SOURCES, "icd10", "icdo"})
 
 
 class Enricher:
@@ -113,7 +114,7 @@ class Enricher:
         codes |= links.codes
         linked_by, found = next(iter(codes.items()), (None, None))
         offers: dict[str, Mapping[str, str]] = {"table": own, "nomenclature": paper}
-        offers |= {s: links.concepts[s].relations for s in ("umls", "doid") if s in links.concepts}
+        offers |= {s: links.concepts[s].relations for s in _OUTSIDE_SOURCES if s in links.concepts}
         offers["icd10"] = relations_of_code(found) if found else {}
         relations, sources = self._choose(offers)
         # A row that the user's table fills has been checked already.
@@ -150,8 +151,8 @@ class Enricher:
     ) -> tuple[dict[str, str], dict[str, str]]:
         relations, sources = {}, {}
         for relation in self._relations:
-            offered = ((got[relation], source) for source, got in offers.items() if relation in got)
-            relations[relation], sources[relation] = next(offered, (UNKNOWN, NO_SOURCE))
+            offered = [(got[relation], source) for source, got in offers.items() if relation in got]
+            relations[relation], sources[relation] = _finest_first(relation, offered)
         return relations, sources
 
 
@@ -161,6 +162,15 @@ def most_doubtful_first(results: Iterable[Enrichment]) -> list[Enrichment]:
         return unknown, any(doubt != MIXED for doubt in result.doubts), bool(result.doubts)
 
     return sorted(results, key=rank, reverse=True)
+
+
+def _finest_first(relation: str, offered: list[tuple[str, str]]) -> tuple[str, str]:
+    """The first value and its source, but an outside ontology's gives way to a finer value."""
+    value, source = offered[0] if offered else (UNKNOWN, NO_SOURCE)
+    for other in offered[1:]:
+        if source in _OUTSIDE_SOURCES and is_finer(relation, other[0], than=value):
+            value, source = other
+    return value, source
 
 
 def _unknown(sources: Mapping[str, str]) -> tuple[str, ...]:

@@ -60,7 +60,9 @@ class Linker:
         return links
 
     def _link_exactly(self, name: str, links: Links) -> None:
+        # First, since a cross-reference may be of a narrower disease, or of another edition.
         spanish_code = code_of_name(name)
+        links.add_code(spanish_code, "name")
         for source_name, source in self._sources.items():
             concept = source.find(name, "es")
             if not concept and (english := source.find(name, "en")):
@@ -68,7 +70,6 @@ class Linker:
                 differ = category(spanish_code) != category(english.code)
                 concept = None if spanish_code and english.code and differ else english
             links.add(source_name, concept, source_name)
-        links.add_code(spanish_code, "name")
 
     def _link_with_medcat(self, name: str, links: Links, linked_by: str) -> None:
         if not self._medcat or has_denial(name):

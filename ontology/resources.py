@@ -1,5 +1,6 @@
 """The tables that ship inside the package."""
 
+import functools
 import itertools
 import re
 import tomllib
@@ -20,7 +21,9 @@ def list_files(folder: str, prefix: str) -> list[str]:
     return sorted(f"{folder}/{name}" for name in names if name.startswith(prefix))
 
 
+@functools.cache
 def read_toml(name: str) -> dict[str, Any]:
+    """Callers share the result, and must not change it."""
     return tomllib.loads(read_text(name))
 
 

@@ -1,7 +1,7 @@
 """The open default: a code's relations, by data/icd10_rules.toml and data/icdo_rules.toml."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ontology.codes import ICD10, ICDO, is_code
 from ontology.resources import read_toml
@@ -30,6 +30,11 @@ def relations_of_code(code: str, system: str = ICD10) -> dict[str, str]:
         if rule:
             found[relation] = rule.value
     return found
+
+
+def is_finer(relation: str, value: str, *, than: str) -> bool:
+    """Whether the value is one kind, or one part, of what the other covers."""
+    return value in read_toml("finer.toml").get(relation, {}).get(than, ())
 
 
 def vocabulary(relation: str) -> list[str]:
@@ -73,13 +78,8 @@ def _rules_of_letter(letter: str) -> dict[str, list[Rule]]:
 def _relations_of_morphology(code: str) -> dict[str, str]:
     if not is_code(code, ICDO):
         return {}
-    rules = _morphology_rules()
+    rules = read_toml("icdo_rules.toml")
     cells, _, kind = code.partition("/")
     spans = ((site, span) for site, spans in rules["site"].items() for span in spans.split())
     site = next(site for site, span in spans if _rule(span, site).holds(cells))
     return {**rules["behaviour"].get(kind[:1], {}), "site": site}
-
-
-@functools.cache
-def _morphology_rules() -> dict[str, Any]:
-    return read_toml("icdo_rules.toml")

@@ -19,6 +19,11 @@ TIMEOUT_SECONDS = 10.0
 # Over 120 characters or 12 words, or with a field, an address, a date or a long number: this may
 # be part of a note in the wrong column, and must not leave the machine.
 _UNLIKE_A_DIAGNOSIS = re.compile(r".{121}|(?:\S+ ){12}|[:@]|\d[\d ./-]{2,}\d")
+# Google can send its error page with the status 200, and the library returns the page's text.
+_ERROR_PAGE = re.compile(
+    r".{300}|<\w|error\W*\d{3}|\b[45]\d\d\W+\w.*error|server error|try again|unusual traffic",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Translator:
@@ -55,7 +60,10 @@ class Translator:
         from deep_translator.exceptions import RequestError, TooManyRequests, TranslationNotFound
 
         try:
-            return self._start(label).result(timeout=TIMEOUT_SECONDS)
+            english = self._start(label).result(timeout=TIMEOUT_SECONDS)
+            if not _ERROR_PAGE.search(english or ""):
+                return english
+            problem = "answered with an error page"
         except TranslationNotFound:
             return None
         except TimeoutError:
@@ -92,7 +100,8 @@ def _read_cache(path: Path) -> dict[str, str]:
     """A cache that is absent, damaged or of another version is simply empty."""
     try:
         stored = json.loads(path.read_bytes())
-        return dict(stored["es-en"]) if stored["version"] == CACHE_VERSION else {}
+        kept = dict(stored["es-en"]) if stored["version"] == CACHE_VERSION else {}
+        return {label: text for label, text in kept.items() if not _ERROR_PAGE.search(text)}
     except (OSError, ValueError, KeyError, TypeError):
         return {}
 

@@ -14,11 +14,13 @@ from cascade.records.tables import TableSource
 from ontology import Enricher, Enrichment
 from ontology.codes import AUTO, settle_system
 from ontology.enricher import MIXED, most_doubtful_first
-from ontology.results import NO_SOURCE
+from ontology.results import NO_SOURCE, UNKNOWN
 
 logger = logging.getLogger(__name__)
 
 _DEFAULTS = ReadOptions()
+# A relation hardly divides the labels if one value has this share, of at least this many.
+_UNDIVIDED_SHARE, _FEWEST_TO_DIVIDE = 0.8, 5
 
 
 def enrich(
@@ -49,6 +51,7 @@ def enrich(
     )
     results = most_doubtful_first(enricher.enrich_all(coded))
     _summarize(results)
+    _warn_of_undivided(results)
     return results
 
 
@@ -63,13 +66,15 @@ def relations_for(
 
     A label that is its own code takes them from the code alone, which is quick.
     """
-    named = [label for label, code in labels.items() if label != code] or labels
+    named = {label: code for label, code in labels.items() if label != code} or labels
     enricher = Enricher(
         table=_own_rows(table, named),
         nomenclature=nomenclature,
         code_system=settle_system(labels.values(), code_system),
     )
-    return [relation_row(result) for result in enricher.enrich_all(labels)]
+    results = enricher.enrich_all(labels)
+    _warn_of_undivided([result for result in results if result.label in named])
+    return [relation_row(result) for result in results]
 
 
 def _own_rows(table: str | Path | None, labels: Collection[str]) -> dict[str, dict[str, str]]:
@@ -86,6 +91,17 @@ def _own_rows(table: str | Path | None, labels: Collection[str]) -> dict[str, di
             absent[0],
         )
     return rows
+
+
+def _warn_of_undivided(results: Sequence[Enrichment]) -> None:
+    for relation in results[0].relations if len(results) >= _FEWEST_TO_DIVIDE else ():
+        [(value, count)] = Counter(r.relations[relation] for r in results).most_common(1)
+        if value != UNKNOWN and count >= _UNDIVIDED_SHARE * len(results):
+            logger.warning(
+                "The %s is %r for %d of %d labels, so its stage has little to learn. Give finer "
+                "values in a relation table, or leave it out of the setting order.",
+                *(relation, value, count, len(results)),
+            )
 
 
 def _summarize(results: Sequence[Enrichment]) -> None:

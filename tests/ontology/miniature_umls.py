@@ -42,6 +42,7 @@ DIAGNOSES = [
     ("C9000005", ["T047"], [
         ("MDR", "10000005", "Rubeola"),
         ("MDRSPA", "10000005", "Mal ambiguo"),
+        ("MDRSPA", "10000005", "Sarampión"),
         ("ICD10", "B05", "Measles"),
     ]),
     ("C9000006", ["T037"], [
@@ -55,6 +56,13 @@ DIAGNOSES = [
         ("MDRSPA", "10000010", "Trastornos papuloescamosos"),
         ("ICD10", "L40-L45.9", "Papulosquamous disorders"),
     ]),
+    # As in a real release, benign tumours are T191 and infections are T047.
+    ("C9000011", ["T191"], [("MDRSPA", "10000011", "Lipoma"), ("ICD10", "D17", "Lipoma")]),
+    ("C9000012", ["T191"], [
+        ("SNOMEDCT_US", "800012", "Actinic keratosis"),
+        ("SCTSPA", "800012", "queratosis actínica"),
+        ("ICD10", "L57.0", "Actinic keratosis"),
+    ]),
 ]  # fmt: skip
 
 # Subject, REL, RELA, object, and whether it is suppressed.
@@ -65,6 +73,7 @@ LINKS = [
     ("800003", "RO", "has_finding_site", "39607008", "N"),
     ("800003", "RO", "mapped_to", "C34.1", "N"),
     ("800004", "RO", "has_finding_site", "41695006", "N"),
+    ("800012", "RO", "has_finding_site", "39937001", "N"),
     # An empty RELA, which pymedtermino2 would fill from the line above.
     ("800002", "RO", "", "39607008", "N"),
 ]

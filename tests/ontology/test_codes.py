@@ -83,6 +83,11 @@ def test_every_who_code_has_three_relations():
         ("H90", "oído"),
         ("L63", "cabeza"),
         ("L40.0", "piel"),
+        ("L70.0", "cara"),
+        ("B02.9", "torso"),
+        ("B02.3", "ojo"),
+        ("L23.0", "mano"),
+        ("C44.5", "torso"),
         ("B35", "piel"),
         ("B35.1", "uñas"),
         ("C44.311", "cara"),
@@ -114,3 +119,5 @@ def test_all_sources_share_one_vocabulary():
     for file in ("umls.toml", "doid.toml"):
         for relation, values in read_toml(file).items():
             assert set(values) <= set(vocabulary(relation))
+    for relation, finer in read_toml("finer.toml").items():
+        assert set(finer).union(*finer.values()) <= set(vocabulary(relation))

@@ -16,10 +16,22 @@ def _code(code):
     return f"<oio:hasDbXref>ICD10CM:{code}</oio:hasDbXref>"
 
 
-def _located(place):
+def _restriction(organ):
     return (
-        f'<rdfs:subClassOf><owl:Restriction><owl:onProperty rdf:resource="{OBO}RO_0004026"/>'
-        f'<owl:someValuesFrom rdf:resource="{OBO}{place}"/></owl:Restriction></rdfs:subClassOf>'
+        f'<owl:Restriction><owl:onProperty rdf:resource="{OBO}RO_0004026"/>'
+        f'<owl:someValuesFrom rdf:resource="{OBO}{organ}"/></owl:Restriction>'
+    )
+
+
+def _located(organ):
+    return f"<rdfs:subClassOf>{_restriction(organ)}</rdfs:subClassOf>"
+
+
+def _defined(genus, organ):
+    return (
+        '<owl:equivalentClass><owl:Class><owl:intersectionOf rdf:parseType="Collection">'
+        f'<rdf:Description rdf:about="{OBO}{genus}"/>{_restriction(organ)}'
+        "</owl:intersectionOf></owl:Class></owl:equivalentClass>"
     )
 
 
@@ -54,6 +66,11 @@ TERMS = (
     ),
     _term("DOID_94", "two codes", _code("A00"), _code("B00"), parent="DOID_91"),
     _term("DOID_95", "wide", _code("B25.9"), "<skos:narrowMatch>ICD10CM:B25.9</skos:narrowMatch>"),
+    # As in doid.owl, these organs are only named: what they are part of is in an import.
+    _term("DOID_96", "corneal rot", _defined("DOID_0050117", "UBERON_0000964")),
+    _term("DOID_97", "deep corneal rot", parent="DOID_96"),
+    _term("DOID_98", "gullet rot", _located("UBERON_0001043"), parent="DOID_0050117"),
+    _term("DOID_99", "asthma", '<rdfs:label xml:lang="es">asma</rdfs:label>', _code("J98.01")),
 )
 
 
@@ -77,6 +94,21 @@ def test_names_in_both_languages_with_location_and_code(enricher, label):
 )
 def test_loose_retired_and_ambiguous_entries_lend_no_code(enricher, label):
     assert enricher.enrich(label).code is None
+
+
+@pytest.mark.parametrize(
+    ("label", "site"),
+    [("corneal rot", "ojo"), ("deep corneal rot", "ojo"), ("gullet rot", "aparato digestivo")],
+)
+def test_definitions_and_imported_organs_give_type_and_site(enricher, label, site):
+    result = enricher.enrich(label)
+    assert (result.relations["type"], result.relations["site"]) == ("infeccion", site)
+
+
+def test_a_cross_reference_never_replaces_a_built_in_code(enricher):
+    result = enricher.enrich("asma")
+    assert (result.code, result.linked_by) == ("J45", "name")
+    assert result.doubts == ("codes differ: J45 (name), J98.01 (doid)",)
 
 
 def test_imports_are_not_fetched(tmp_path):

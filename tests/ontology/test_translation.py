@@ -10,6 +10,7 @@ from ontology import Enricher, OntologyError, translation
 from tests.ontology.local_server import HANG, serving
 
 constants = pytest.importorskip("deep_translator.constants")
+ERROR_PAGE = "Error 500 (Server Error)!!1500.That’s an error."
 DATA = Path(__file__).parent / "data"
 
 
@@ -80,6 +81,18 @@ def test_an_empty_answer_is_reported_and_not_cached(service, caplog, answer):
     results = Enricher(translate=True).enrich_all(["uno", "tularemia ulcerosa"])
     assert [result.code for result in results] == [None, "A21"]
     assert "no translation" in caplog.text
+    service.answers["uno"] = "Cholera"
+    assert Enricher(translate=True).enrich("uno").code == "A00"
+
+
+def test_an_error_page_is_neither_cached_nor_taken_from_the_cache(service, caplog, tmp_path):
+    service.answers["uno"] = ERROR_PAGE
+    assert Enricher(translate=True).enrich("uno").code is None
+    assert "error page" in caplog.text
+    assert not (tmp_path / "cache").exists()
+    (tmp_path / "cache").mkdir()
+    poisoned = {"version": 1, "es-en": {"uno": ERROR_PAGE}}
+    (tmp_path / "cache/translations.json").write_text(json.dumps(poisoned))
     service.answers["uno"] = "Cholera"
     assert Enricher(translate=True).enrich("uno").code == "A00"
 

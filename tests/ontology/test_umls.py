@@ -8,6 +8,7 @@ import pytest
 
 from ontology import Enricher, OntologyError, import_umls
 from ontology.umls.release import copy_used_part
+from ontology.umls.store import UmlsStore
 from tests.ontology.miniature_umls import tables, write_zip
 
 STORE_V1 = Path(__file__).parent / "data" / "umls-v1.sqlite"
@@ -31,8 +32,8 @@ def enricher(request, store):
 @pytest.mark.parametrize(
     ("label", "code", "relations", "sources"),
     [
-        ("LEPRA DE WILLAN", "L40", "enfermedad/piel/leve", "umls/umls/icd10"),
-        ("Area de Celso", "L63.9", "enfermedad/cabeza/leve", "umls/umls/icd10"),
+        ("LEPRA DE WILLAN", "L40", "proceso autoinmune/piel/leve", "icd10/umls/icd10"),
+        ("Area de Celso", "L63.9", "proceso autoinmune/cabeza/leve", "icd10/umls/icd10"),
         (
             'tumor "de Pancoast"',
             "C34.1",
@@ -69,6 +70,21 @@ def test_only_whole_current_diagnoses_link(enricher, label):
 
 def test_a_given_code_finds_its_concept(enricher):
     assert enricher.enrich("local 7", "l639").sources["site"] == "umls"
+
+
+@pytest.mark.parametrize(
+    ("label", "relation", "value"),
+    [
+        ("lipoma", "type", "tumor benigno"),
+        ("queratosis actínica", "type", "precancer"),
+        ("queratosis actínica", "site", "cara"),
+        ("sarampión", "type", "infeccion"),
+    ],
+)
+def test_a_coarse_value_never_replaces_a_finer_one(store, label, relation, value):
+    result = Enricher(umls=store, nomenclature=False).enrich(label)
+    assert (result.relations[relation], result.sources[relation]) == (value, "icd10")
+    assert UmlsStore(store).find(label, "es").relations[relation] != value
 
 
 def test_the_nomenclature_comes_before_umls(store):
