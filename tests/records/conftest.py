@@ -1,10 +1,12 @@
+import contextlib
+
 import pytest
 
 from cascade.errors import naming_flags
 
 
 @pytest.fixture(autouse=True)
-def as_on_the_command_line():
-    """Messages name flags here. test_uploads.py checks how they read in Python."""
-    with naming_flags():
+def as_on_the_command_line(request):
+    """Messages name flags here, except in a test with "in_python" in its name."""
+    with contextlib.nullcontext() if "in_python" in request.node.name else naming_flags():
         yield

@@ -174,3 +174,75 @@ def test_the_public_samples(shared):
     (note,) = read_notes(folder / "ms_Diagnostic_Imaging_Report.ccda")
     assert note.text.startswith("Indications for Procedure\nSuspected lung tumor\nHistory\n")
     assert {"Adam", "Everyman", "12345", "Seven"} <= set(note.identifiers)
+
+
+def dg1(coded, kind="", priority="", action=""):
+    return f"DG1|1||{coded}|||{kind}{'|' * 9}{priority}{'|' * 6}{action}"
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        dg1("R06^disnea", "A", "1"),
+        dg1("R06^disnea", "W"),
+        dg1("R06^disnea", "F", "0"),
+        dg1("R06^disnea", "F", "10"),
+        dg1("R06^disnea", "F", "1", "D"),
+        dg1("", "F", "1"),
+    ],
+)
+def test_which_diagnosis_is_the_principal(read, others):
+    assert read(message(others, dg1("J45^asma", "F", "2"), obx("a")))[0].diagnoses == (
+        ("asma", "J45"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("coded", "code", "system"),
+    [
+        ("R96^asma^ICPC2", "R96", "icpc2"),
+        ("A12^asma^99LOCAL", "A12", "other"),
+        ("A12^asma^99LOCAL^J45^Asma bronquial^I10", "J45", "icd10"),
+        ("^^^J45^asma^CIE10", "J45", "icd10"),
+        ("J45^asma", "J45", None),
+    ],
+)
+def test_the_coding_system_and_the_alternate_code(read, coded, code, system):
+    (note,) = read(message(dg1(coded), obx("a")))
+    assert (note.label, note.code, note.code_system) == ("asma", code, system)
+
+
+def test_a_note_never_mixes_code_systems(read, caplog):
+    content = message(dg1("J45^asma^I10"), dg1("T92^gota^ICPC2"), dg1("I10", action="D"), obx("a"))
+    assert read(content, all_diagnoses=True)[0].diagnoses == (("asma", "J45"), ("gota", None))
+    assert "another system" in caplog.text
+
+
+def test_iso_ir100_and_local_escapes(read, caplog):
+    content = message(obx("Ni\\Zb1\\ño"), charset="ISO IR100").encode("latin-1")
+    assert read(content)[0].text == "Niño"
+    assert "own escapes" in caplog.text
+
+
+def document(event, number, text=None, parent="", status=""):
+    txa = f"TXA|1|DS{'|' * 10}{number}|{parent}{'|' * 6}{status}"
+    return message(txa, *([obx(text)] if text else [])).replace("T02", event)
+
+
+@pytest.mark.parametrize(
+    ("later", "texts"),
+    [
+        (document("T10", "c", "nuevo", parent="a"), ["otro", "nuevo"]),
+        (document("T10", "a", "nuevo", parent="a"), ["otro", "nuevo"]),
+        (document("T09", "c", parent="a"), ["otro"]),
+        (document("T11", "a"), ["otro"]),
+        (document("T08", "a", "editado") + document("T04", "a", "firmado"), ["otro", "firmado"]),
+        (document("T03", "a"), ["viejo", "otro"]),
+        (document("T03", "a", status="OB"), ["otro"]),
+        (document("T06", "c", "adenda", parent="a"), ["viejo", "otro", "adenda"]),
+    ],
+    ids=range(8),
+)
+def test_a_later_message_revises_a_document(read, later, texts):
+    content = document("T02", "a", "viejo") + document("T02", "b", "otro") + later
+    assert [note.text for note in read(content)] == texts

@@ -174,3 +174,49 @@ def test_a_bad_label_map(tmp_path, content, message):
     (tmp_path / "map.csv").write_text(content)
     with pytest.raises(CascadeError, match=message):
         read_label_map(tmp_path / "map.csv")
+
+
+def test_setiembre_is_a_month():
+    assert dates(["1 de Setiembre del 2023", "01-set-2023"]) == [datetime.date(2023, 9, 1)] * 2
+
+
+@pytest.mark.parametrize("header", ["RUT", "CURP"])
+def test_chilean_and_mexican_headers(header):
+    record = {"Fundamento clínico": "a", "Observaciones": "b", "HIPOTESIS DIAGNOSTICA": "gota"}
+    note = one({**record, header: "X123"})
+    assert (note.text, note.label, note.patient) == ("a", "gota", "X123")
+
+
+def joined(rows, header=("id", "línea", "text", "label", "nhc")):
+    records = [dict(zip(header, row, strict=False)) for row in rows]
+    notes = read_notes(records, ReadOptions(join_rows=True))
+    return [(note.id, note.text, [one.label for one in note.diagnoses]) for note in notes]
+
+
+def test_rows_join_by_id_in_the_order_of_their_lines():
+    rows = [("3", 10, "fin", ""), ("b", 1, "otra", "gota"), ("", 1, "sola"), ("3", 9, "de", "asma")]
+    assert joined(rows) == [("3", "de\nfin", ["asma"]), ("b", "otra", ["gota"]), ("3", "sola", [])]
+
+
+def test_a_row_for_each_diagnosis_joins_into_one_note():
+    rows = [("a", "tos", "asma"), ("a", "tos", "gota")]
+    assert joined(rows, ("id", "text", "label")) == [("a", "tos", ["asma", "gota"])]
+
+
+def test_rows_that_cannot_be_joined(caplog):
+    with pytest.raises(CascadeError, match=r"item 1: .*several patients"):
+        joined([("a", 1, "uno", "", "p1"), ("a", 2, "dos", "", "p2")])
+    with pytest.raises(CascadeError, match="--id-column"):
+        joined([("uno",)], ("text",))
+    assert len(list(read_notes([{"id": "a", "línea": n, "text": "b"} for n in (1, 2)]))) == 2
+    assert "--join-rows would join: 1" in caplog.text
+
+
+def test_diagnoses_alone_need_no_text():
+    (note,) = read_notes([{"dx": "gota", "cie10": "M10"}], text=False)
+    assert (note.text, note.label, note.code) == ("", "gota", "M10")
+
+
+def test_a_message_names_the_argument_in_python():
+    with pytest.raises(CascadeError, match=r"Check label_column .* pass skip_bad=True"):
+        one({"text": "a", "label": {"b": 1}})

@@ -264,3 +264,34 @@ def test_a_sheet_asked_of_a_text_file_gets_a_warning(tmp_path, caplog):
     (tmp_path / "notes.csv").write_text("text,label\nplacas,psoriasis\n")
     assert len(list(read_notes(tmp_path / "notes.csv", ReadOptions(sheet="2024")))) == 1
     assert "--sheet has no effect" in caplog.text
+
+
+def test_json_as_python_and_people_write_it(save):
+    content = '[{"text": "a\tNaN, ]}{", "label": NaN},\n]\n[{"text": "b\nc", "id": 1.5}]'
+    assert read(save(content, "n.json")) == [("1", "a\tNaN, ]}{", None), ("1.5", "b\nc", None)]
+    for bad, cause in (("9" * 5000, "number too long"), ('"\\ud83d"', "not valid in the file")):
+        with pytest.raises(CascadeError, match=cause):
+            read(save(f'[{{"text": {bad}}}]', "n.json"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ACNÉ",
+        "≥5 µm ±2",
+        "niño\0",
+        "ñ\0\0\0\0",
+        "<meta charset=utf-16> ñ",
+        "<meta charset=latin1> ñ",
+    ],
+)
+def test_correct_utf8_is_never_overridden(save, text):
+    assert read(save(f"id,text\n12,{text}\n"))[0][1] == text
+
+
+def test_a_nul_is_named(save, caplog):
+    assert read(save("id,text\n1,uno\n2,con\0 picor\n"))[1][1] == "con\0 picor"
+    assert "NUL character" in caplog.text
+    assert "line 3" in caplog.text
+    with pytest.raises(CascadeError, match=r"NUL characters.*--encoding"):
+        read(save("id,text\n1,niño\0 con picor\n".encode("cp1252")))
