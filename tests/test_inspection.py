@@ -79,3 +79,23 @@ def test_from_python():
     assert found.labels == [LabelCount("x", 1, True), LabelCount("y", 1, True)]
     assert found.conflicts == [Conflict(["x", "y"], ["item 1", "item 2"])]
     assert inspect_notes([]).notes == 0
+
+
+def test_several_diagnoses_a_note(cli, tmp_path):
+    rows = ["uno,L40.0; L70.0", "uno,L700|L400", "dos,L40.0 B86", "dos,L40.0", "tres,L20"]
+    (tmp_path / "n.csv").write_text("\n".join(["text,codes", *rows]))
+    found = json.loads(cli("inspect", tmp_path / "n.csv", "--min-examples", 2).out)
+    labels = {one["label"]: one["notes"] for one in found["labels"]}
+    assert labels == {"L40.0": 4, "L70.0": 2, "B86": 1, "L20": 1}
+    assert found["several_diagnoses"] == {"notes": 3, "median": 2, "max": 2}
+    assert (found["covered_share"], found["dropped_notes"]) == (0.6, 1)
+    assert [conflict["labels"] for conflict in found["conflicts"]] == [["B86; L40.0", "L40.0"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "common", "advice"),
+    [("cie10", 8, "catalogue='cie10'"), ("CIAP-2", 8, "catalogue='FILE'"), ("cie10", 9, None)],
+)
+def test_a_catalogue_is_advised_under_nine_tenths(caplog, header, common, advice):
+    inspect_notes([{"text": "a", header: code} for code in ["S91"] * common + ["S96"]])
+    assert advice in caplog.text if advice else "catalogue" not in caplog.text

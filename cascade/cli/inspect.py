@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -25,7 +25,7 @@ def command(
     ] = None,
     label_from: Annotated[
         Literal["label", "code", "category"],
-        typer.Option(help="Take the class from the label, the code or its ICD-10 category."),
+        typer.Option(help="Take the class from the label, the code or its category."),
     ] = "label",
     label_map: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Table of labels to replace: from, to.")
@@ -48,7 +48,18 @@ def command(
     if sys.stdout.isatty():
         _show(found)
     else:
-        write_rows([dataclasses.asdict(found)], None)
+        write_rows([_row(found)], None)
+
+
+def _row(found: "Inspection") -> dict[str, Any]:
+    """Keys that say nothing of a plain table with one ICD-10 diagnosis a note are left out."""
+    row = dataclasses.asdict(found)
+    for key, usual in {"several_diagnoses": {}, "notices": {}, "code_system": "icd10"}.items():
+        if row[key] == usual:
+            del row[key]
+    if not found.several_diagnoses:
+        del row["covered_share"]
+    return row
 
 
 def _show(found: "Inspection") -> None:
@@ -84,19 +95,23 @@ def _show(found: "Inspection") -> None:
 
 def _summary(found: "Inspection") -> dict[str, str]:
     roles = ("id", "label", "code", "patient", "date")
+    several = ", ".join(f"{name} {count:,}" for name, count in found.several_diagnoses.items())
     return {
         "Source": found.source,
         "Text column": ", ".join(found.text_columns),
         **{f"{role.capitalize()} column": found.columns.get(role, "(none)") for role in roles},
+        **({"Code system": found.code_system} if "code" in found.columns else {}),
         "Unused columns": ", ".join(found.unused_columns) or "(none)",
         "Notes": f"{found.notes:,} ({found.empty:,} empty, {found.unlabelled:,} without a label)",
         "Bad records skipped": f"{found.skipped:,}",
         "Patients": f"{found.patients:,}",
         "Words in a note": ", ".join(f"{name} {count:,}" for name, count in found.words.items()),
+        "Several diagnoses": several or "(none)",
         "Repeated ids": f"{found.duplicate_ids:,}",
         "Repeated texts": f"{found.duplicate_texts:,}",
         "Texts with conflicting labels": f"{found.conflicting_texts:,}",
         "Classes": f"{len(found.labels):,}",
         "Classes that would be dropped": f"{found.dropped_classes:,} "
         f"(notes: {found.dropped_notes:,})",
+        "Notes that the kept classes cover": f"{found.covered_share:.1%}",
     }
