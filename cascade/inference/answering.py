@@ -101,7 +101,7 @@ class Answerer:
 
     def _explained(self, prediction: Prediction, disease: int) -> Prediction:
         text, scopes, breaks = prediction.text, find_scopes(prediction.text), []
-        if getattr(self.manifest.components, "assertions", None):
+        if self.manifest.components.assertions:
             # Otherwise taking out "se descarta" would bring back what it denies.
             text = affirmed(text)
             breaks = [edge for scope in scopes for edge in (scope.start, scope.end)]

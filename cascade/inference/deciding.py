@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cascade.errors import CascadeError, option, setting
+from cascade.inference.held_out import best_first
 from cascade.inference.outside import has_something_to_read
 from cascade.inference.prediction import Rival
 from cascade.inference.scorer import Scorer
@@ -25,9 +26,22 @@ def decide(
     scorer: Scorer, texts: Sequence[str], log_probs: np.ndarray, threshold: float | None = None
 ) -> Decisions:
     """Decide on anonymized notes. `threshold` comes from `accept_threshold`."""
+    components = scorer.manifest.components
     outside = np.array([not has_something_to_read(text) for text in texts], bool)
     rivals: list[Rival | None] = [None] * len(texts)
-    return Decisions(outside, rivals, np.zeros(log_probs.shape, bool))
+    if len(texts) and components.outside and (detector := scorer.outside):
+        measures = detector.measure(texts, log_probs.argmax(axis=1), np.exp(log_probs.max(axis=1)))
+        outside |= components.outside.flags(measures)
+        rivals = [
+            detector.rival(int(column)) for column in np.where(outside, measures["rival"], -1)
+        ]
+
+    accepted = np.zeros(log_probs.shape, bool)
+    if threshold is not None and components.acceptance:
+        for row in np.flatnonzero(~outside):
+            columns = best_first(log_probs[row], components.acceptance.per_note)
+            accepted[row, columns] = np.exp(log_probs[row, columns]) >= threshold
+    return Decisions(outside, rivals, accepted)
 
 
 def accept_threshold(scorer: Scorer, target: float) -> float:
@@ -36,7 +50,7 @@ def accept_threshold(scorer: Scorer, target: float) -> float:
     Raises:
         CascadeError: The model's held-out notes can't show that.
     """
-    folder, acceptance = scorer.folder, getattr(scorer.manifest.components, "acceptance", None)
+    folder, acceptance = scorer.folder, scorer.manifest.components.acceptance
     asked = option("accept", target)
     if acceptance is None:
         raise CascadeError(

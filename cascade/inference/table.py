@@ -24,7 +24,7 @@ class Table:
         components = manifest.components
         self.request = request
         self.several = components.selection is not None
-        self.has_rivals = False
+        self.has_rivals = bool(components.outside and components.outside.rivals)
         self.ranks = range(1, min(request.k, len(manifest.diseases)) + 1)
         self.fields = ["label", "code", "probability"]
         if self.several:

@@ -11,13 +11,13 @@ Measures = Mapping[str, np.ndarray]
 
 # Where fitting starts from. Sums above zero speak for a note being outside.
 _OTHER_DIAGNOSIS = {
-    "bias": -0.3,
+    "bias": -1.0,
     "confidence": -0.35,
-    "unfamiliar": 1.5,
-    "new_terms": 3.5,
+    "unfamiliar": 2.0,
+    "new_terms": 3.0,
     "own_title": -2.5,
-    "rival_mentioned": 0.8,
-    "rival_title": 1.0,
+    "no_own_title": 2.0,
+    "rival_title": 2.0,
     "class_size": -0.6,
 }
 _NOT_CLINICAL = {"bias": -2.0, "foreign": 8.0, "terms": -1.5, "confidence": -0.5}

@@ -1,0 +1,128 @@
+"""Whether new notes, with no labels, are still like those that a model was trained on."""
+
+import itertools
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from cascade.console import progress
+from cascade.errors import CascadeError
+from cascade.evaluation.drift_tests import FALSE_ALARMS, Signal, compare_summaries
+from cascade.files import atomic_folder, check_replaceable, user_path
+from cascade.inference.cascade import Cascade
+from cascade.inference.prediction import Prediction
+from cascade.inference.scorer import Scorer
+from cascade.models.drift import NotesSummary
+from cascade.models.experts.words import Words
+from cascade.note import ReadOptions
+from cascade.records.notes import NoteSource
+from cascade.reports.drift import drift_page, drift_sentences
+from cascade.reports.language import in_language
+
+FORMAT_VERSION = 1
+RESULT, PAGE = "drift.json", "drift.html"
+FEWEST_NOTES = 20
+_NOTES_AT_A_TIME = 512
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How a batch of notes differs from a model's training notes.
+
+    Attributes:
+        model: The model's id.
+        notes: How many notes were compared.
+        empty: How many more had no text, and were left out.
+        signals: The test of "confidence", "outside", "suggestions", "length" and "unfamiliar".
+    """
+
+    model: str
+    notes: int
+    empty: int
+    signals: dict[str, Signal]
+
+    @property
+    def drifted(self) -> bool:
+        """Whether anything moved by more than chance, and by enough to matter."""
+        return any(signal.moved for signal in self.signals.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """What drift.json holds. Its `verdict` is in the current language."""
+        figures = {"format_version": FORMAT_VERSION, "drifted": self.drifted, **asdict(self)}
+        figures["false_alarms"] = FALSE_ALARMS
+        return {**figures, "verdict": drift_sentences(figures)}
+
+
+def drift(
+    model: Cascade | str | Path,
+    notes: NoteSource,
+    *,
+    out: str | Path | None = None,
+    read: ReadOptions | None = None,
+    language: str = "en",
+) -> Drift:
+    """Compare unlabelled notes with the summary that a model stored at training.
+
+    Args:
+        model: A model, or its folder.
+        notes: Texts, mappings, a data frame, or the path of a file or folder.
+        out: A folder for drift.json and drift.html. Neither holds any note's text.
+        read: How to find the notes in a table.
+        language: That of the page and of the verdict in drift.json, "en" or "es".
+
+    Returns:
+        Whether the notes drifted, and what moved.
+
+    Raises:
+        CascadeError: The model stored no summary, there are under 20 notes, the notes can't be
+            read, or `out` holds other files.
+    """
+    with in_language(language):
+        model = model if isinstance(model, Cascade) else Cascade.load(model)
+        if out is not None:
+            _check_out(user_path(out), model)
+        result = measure_drift(model.scorer, progress(model.stream(notes, 1, read=read), "Reading"))
+        if out is not None:
+            figures = result.to_dict()
+            with atomic_folder(user_path(out)) as draft:
+                text = json.dumps(figures, ensure_ascii=False, indent=1)
+                (draft / RESULT).write_text(text + "\n", encoding="utf-8")
+                (draft / PAGE).write_text(drift_page(figures), encoding="utf-8")
+        return result
+
+
+def measure_drift(scorer: Scorer, predictions: Iterable[Prediction]) -> Drift:
+    """From predictions, of which it reads the text, the first suggestion and `outside`."""
+    reference = scorer.manifest.components.drift
+    if reference is None or scorer.outside is None:
+        raise CascadeError(
+            f"{scorer.folder} holds no summary of its training notes to compare with. "
+            "Train it again, with some calibration notes."
+        )
+    labels, confidences, lengths, unfamiliar = [], [], [], []
+    outside = empty = 0
+    predictions = iter(predictions)
+    while chunk := list(itertools.islice(predictions, _NOTES_AT_A_TIME)):
+        answered = [prediction for prediction in chunk if prediction.suggestions]
+        empty += len(chunk) - len(answered)
+        outside += sum(prediction.outside for prediction in answered)
+        labels += [prediction.suggestions[0].label for prediction in answered]
+        confidences += [prediction.suggestions[0].probability for prediction in answered]
+        words = scorer.outside.vocabulary.measure(Words.of(each.text for each in answered))
+        lengths += words.length.tolist()
+        unfamiliar += words.unfamiliar.tolist()
+    if len(labels) < FEWEST_NOTES:
+        raise CascadeError(
+            f"There are {len(labels)} notes with text, too few to tell drift from chance. "
+            f"Give at least {FEWEST_NOTES}, and if you can 150 or more."
+        )
+    summary = NotesSummary.of(labels, confidences, outside, lengths, unfamiliar)
+    return Drift(scorer.manifest.id, len(labels), empty, compare_summaries(reference, summary))
+
+
+def _check_out(out: Path, model: Cascade) -> None:
+    if model.folder.resolve() in out.resolve().parents:
+        raise CascadeError(f"{out} is inside the model's folder. Give a folder outside it.")
+    check_replaceable(out, {RESULT, PAGE})

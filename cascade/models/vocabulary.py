@@ -1,0 +1,83 @@
+"""Which words a model has met, and which are medicine. Both are stored as hashes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cascade.models.experts.arrays import count_table, lookup
+from cascade.models.experts.base import Stored
+from cascade.models.experts.words import Words, hashed
+
+# A word of one patient's notes may be a name that the anonymizer missed.
+_FEWEST_PATIENTS = 2
+_SHORTEST_WORD = 3
+# The weight of a typical term of the catalogue.
+_TYPICAL_TERM = 5
+
+
+@dataclass(frozen=True)
+class WordMeasures:
+    """Each has an entry for each note."""
+
+    length: np.ndarray
+    # The share of its words that are not familiar from training.
+    unfamiliar: np.ndarray
+    # The share that are neither familiar nor medical terms.
+    foreign: np.ndarray
+    # How much of its medical terms is not familiar.
+    new_terms: np.ndarray
+    # How much medicine it speaks of at all.
+    terms: np.ndarray
+
+
+@dataclass(frozen=True)
+class Vocabulary(Stored):
+    familiar: np.ndarray
+    terms: np.ndarray
+    term_weights: np.ndarray
+
+    @classmethod
+    def of(cls, notes: Words, patients: np.ndarray, terms: Mapping[str, float]) -> "Vocabulary":
+        """From the training notes, each one's patient as a number, and the catalogue's terms."""
+        common = _patients_with(notes.stems, patients) >= _FEWEST_PATIENTS
+        hashes = hashed(list(terms))
+        order = np.argsort(hashes)
+        weights = np.array(list(terms.values()), np.float32)
+        familiar = np.sort(hashed(notes.stems.vocabulary)[common])
+        return cls(familiar, hashes[order], weights[order])
+
+    def leaving_one_out(self, notes: Words, patients: np.ndarray) -> "Vocabulary":
+        """As it would be without a note's own patient, for measuring the training notes."""
+        common = _patients_with(notes.stems, patients) > _FEWEST_PATIENTS
+        familiar = np.sort(hashed(notes.stems.vocabulary)[common])
+        return Vocabulary(familiar, self.terms, self.term_weights)
+
+    def measure(self, notes: Words) -> WordMeasures:
+        stems = notes.stems
+        hashes = hashed(stems.vocabulary)
+        is_word = np.array(
+            [w.isalpha() and len(w) >= _SHORTEST_WORD for w in stems.vocabulary], bool
+        )
+        new = is_word & ~lookup(self.familiar, hashes)[0]
+        is_term, index = lookup(self.terms, hashes)
+        weights = np.zeros(len(hashes))
+        weights[is_term] = self.term_weights[index] / _TYPICAL_TERM
+        has = stems.by_note().sign()
+        # Shares are pulled toward a quarter, so that a note of two words is not extreme.
+        words = has @ is_word.astype(float) + 2
+        terms = has @ (weights * is_word)
+        return WordMeasures(
+            length=np.bincount(notes.note_of_word, minlength=notes.notes),
+            unfamiliar=(has @ new.astype(float) + 0.5) / words,
+            foreign=(has @ (new & ~is_term).astype(float) + 0.5) / words,
+            new_terms=has @ (weights * new) / (terms + 1),
+            terms=np.log1p(terms),
+        )
+
+
+def _patients_with(stems: Words, patients: np.ndarray) -> np.ndarray:
+    shape = (patients.max(initial=0) + 1, len(stems.vocabulary))
+    table: sparse.csr_matrix = count_table(patients[stems.note_of_word], stems.ids, shape)
+    return table.getnnz(axis=0)
