@@ -10,6 +10,8 @@ from cascade.records.tables import read_table
 # Its first column, which holds its format's version.
 FORMAT_COLUMN = "review_format"
 FORMAT_VERSION = 1
+# The ids of the models that knew a note's original text, which an export doesn't hold.
+SEEN_BY_COLUMN = "seen_by"
 
 
 def options_for(source: object, options: ReadOptions) -> ReadOptions:

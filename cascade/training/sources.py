@@ -60,6 +60,7 @@ class _Merged(NoteReader):
         self.name = " and ".join(reader.name for reader in readers)
         self.columns = {role: name for r in reversed(readers) for role, name in r.columns.items()}
         self.text_columns = readers[0].text_columns
+        self.notices = {}
         self._readers = readers
         # An export has no split column. Its new notes are there to be learned from.
         self._defaults = dict.fromkeys(kept, TRAIN)
