@@ -5,12 +5,19 @@ One alone works the same, and imports no torch for it.
 
 import itertools
 import os
+import secrets
+import signal
+import socket
+import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from cascade.errors import CascadeError
+from cascade.gpus import has_usable_gpu
 
 if TYPE_CHECKING:
     from accelerate import PartialState
@@ -20,17 +27,19 @@ Item = TypeVar("Item")
 # The others wait while the first process reads the notes or fits the baselines.
 _PATIENCE = timedelta(hours=6)
 _GATHERED_AT_ONCE = 4096
+# How long a network disk may take to show a new file, and a stopped process to tidy up.
+_DISK_SECONDS = 30
+_STOP_SECONDS = 10
 # What torchrun and the MPI launchers set.
 _LAUNCHER_SIZES = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
 
 
 def processes() -> "PartialState":
-    import torch
     from accelerate import PartialState
     from accelerate.utils import parse_flag_from_env
 
     # `accelerate launch --cpu` sets this.
-    on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
+    on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not has_usable_gpu()
     return PartialState(cpu=on_cpu, timeout=_PATIENCE)
 
 
@@ -52,16 +61,75 @@ def on_first_process(work: Callable[[], Item]) -> Item:
         return work()
     from accelerate.utils import broadcast_object_list
 
-    outcome: Item | CascadeError | None = None
     if process_index() == 0:
         try:
-            outcome = work()
-        except CascadeError as error:
-            outcome = error
-    [outcome] = broadcast_object_list([outcome])
-    if isinstance(outcome, CascadeError):
+            result = work()
+        except Exception as error:
+            # Or else the others would wait for hours, on machines where no launcher stops them.
+            broadcast_object_list([error if isinstance(error, CascadeError) else SystemExit(1)])
+            raise
+        broadcast_object_list([result])
+        return result
+    [outcome] = broadcast_object_list([None])
+    if isinstance(outcome, CascadeError | SystemExit):
         raise outcome
     return cast(Item, outcome)
+
+
+def on_every_process(work: Callable[[], Item]) -> Item:
+    """Do `work` in each process. A CascadeError in any of them is raised in all."""
+    if process_count() == 1:
+        return work()
+    result = failure = None
+    try:
+        result = work()
+    except CascadeError as error:
+        failure = CascadeError(f"On {socket.gethostname()}: {error}")
+    if failure := next(filter(None, _from_each(failure)), None):
+        raise failure
+    return cast(Item, result)
+
+
+def require_shared(folder: Path) -> None:
+    """Refuse to go on unless every process sees the first one's `folder`."""
+    if process_count() == 1:
+        return
+    probe = folder / on_first_process(lambda: f".probe-{secrets.token_hex(8)}")
+
+    def look() -> None:
+        deadline = time.monotonic() + _DISK_SECONDS
+        while not probe.exists():
+            if time.monotonic() > deadline:
+                raise CascadeError(
+                    f"{folder} is not the folder that the first machine writes. Put the output on "
+                    "a disk that all the machines share, under the same path."
+                )
+            time.sleep(0.1)
+
+    on_first_process(probe.touch)
+    try:
+        on_every_process(look)
+    finally:
+        probe.unlink(missing_ok=True)
+
+
+def end_soon_after_signals() -> None:
+    """Make sure that a launched command ends when told to. Call it from the main thread.
+
+    Python runs no signal handler while a process waits for the others, but it does write the
+    signal's number to a socket, which another thread can read.
+    """
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    signal.set_wakeup_fd(writer.detach())
+
+    def watch() -> None:
+        while (number := reader.recv(1)[0]) not in (signal.SIGINT, signal.SIGTERM):
+            pass
+        time.sleep(_STOP_SECONDS)
+        os._exit(128 + number)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def total_of(counts: Counter[Item]) -> Counter[Item]:

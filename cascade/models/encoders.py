@@ -14,7 +14,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PretrainedConfig,
 from transformers.utils import logging as transformers_logging
 
 from cascade.config import DEFAULT_ENCODER, SMALL_ENCODER
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, setting
 from cascade.models.attention import ATTENTION
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
@@ -50,7 +50,7 @@ class Pretrained:
         )
         raise CascadeError(
             f"Can't load the encoder {name}: {cause}.\n"
-            f"Give a folder that holds it, or try another: --set encoder={other}"
+            f"Give a folder that holds it, or try another: {setting('encoder', other)}"
         )
 
     def load(self, local_only: bool = True, **settings: Any) -> PreTrainedModel:

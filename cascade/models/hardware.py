@@ -1,12 +1,17 @@
 """The device and number format to compute with."""
 
+import logging
+from contextlib import suppress
 from dataclasses import dataclass
 
 import torch
 
 from cascade.config import Precision
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
+from cascade.gpus import gpu_problem, has_usable_gpu
 from cascade.processes import is_launched, processes
+
+logger = logging.getLogger(__name__)
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # A CPU is fastest while a batch fits its cache; a GPU wants all the work it can hold.
@@ -31,9 +36,13 @@ class Hardware:
     ) -> "Hardware":
         device = _checked_device(device or _default_device())
         if batch_tokens is not None and batch_tokens < 1:
-            raise CascadeError(f"--batch-tokens is {batch_tokens}. Give a count, such as 4096.")
+            raise CascadeError(
+                f"{option('batch_tokens')} is {batch_tokens}. Give a count, such as 4096."
+            )
         usual = _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS
-        return cls(device, DTYPES[resolve_precision(precision, device)], batch_tokens or usual)
+        precision = resolve_precision(precision, device)
+        logger.info("The encoder runs on %s, in %s.", device_name(device), precision)
+        return cls(device, DTYPES[precision], batch_tokens or usual)
 
     @property
     def chunk_notes(self) -> int:
@@ -44,14 +53,22 @@ class Hardware:
 def _default_device() -> str | torch.device:
     if is_launched():
         return processes().device
-    return torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    return (has_usable_gpu() and torch.accelerator.current_accelerator()) or "cpu"
 
 
 def _checked_device(name: str | torch.device) -> torch.device:
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError):
-        raise CascadeError(f"No device {name} is available. Try --device cpu.") from None
+    problem = gpu_problem() if str(name).startswith("cuda") else None
+    if not problem:
+        with suppress(RuntimeError, AssertionError):
+            return torch.empty(0, device=name).device
+    advice = f"Try {option('device', 'cpu')}."
+    raise CascadeError(f"No device {name} is available. {problem or advice}")
+
+
+def device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return f"{device} ({torch.cuda.get_device_name(device)})"
+    return "the CPU" if device.type == "cpu" else str(device)
 
 
 def resolve_precision(precision: Precision, device: torch.device) -> Precision:
