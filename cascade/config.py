@@ -24,6 +24,9 @@ _Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 FIRST_DEFAULTS: dict[str, Any] = {
     "anonymize": "strict",
     "assertions": False,
+    "hide_context": 0.0,
+    "warm_start": False,
+    "retries": 0,
 }
 _FILE_KEYS = ("relations", "lists", "label_map")
 
@@ -64,6 +67,8 @@ class Config(BaseModel):
         "severity",
     )
     context: Literal["gold", "predicted"] = "gold"
+    hide_context: _Share = 0.5
+    warm_start: bool = True
     decoding: Literal["greedy", "paths"] = "paths"
     beam: _Count = 3
     max_queries: _Count = 32
@@ -80,6 +85,7 @@ class Config(BaseModel):
     batch_tokens: _Count = 4096
     learning_rate: _Rate = 1e-4
     head_learning_rate: _Rate = 3e-3
+    retries: Annotated[int, Field(ge=0, le=10, strict=True)] = 2
     warmup: _Share = 0.1
     weight_decay: _Share = 0.01
     attention_dropout: _Share = 0.0

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from cascade import CascadeError, Config
-from cascade.config import load_config
+from cascade.config import FIRST_DEFAULTS, load_config
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 
@@ -17,6 +17,16 @@ def test_paper_config_is_the_papers_recipe_with_our_additions_off():
     assert (paper.lexical, paper.temperature) == (False, False)
     assert paper.passages is False
     assert (paper.max_windows, paper.calibration_size) == (1, 0)
+    assert paper.model_dump(include=set(FIRST_DEFAULTS)) == FIRST_DEFAULTS
+
+
+def test_a_file_of_the_first_release_keeps_its_defaults(tmp_path):
+    (tmp_path / "old.yaml").write_text("format_version: 1\nepochs: 3\nwarm_start: true\n")
+    (tmp_path / "new.yaml").write_text("epochs: 3\n")
+    old, new = load_config(tmp_path / "old.yaml"), load_config(tmp_path / "new.yaml")
+    assert (old.anonymize, old.assertions, old.hide_context) == ("strict", False, 0)
+    assert (old.epochs, old.warm_start) == (3, True)
+    assert (new.anonymize, new.assertions, new.hide_context) == ("clinical", True, 0.5)
 
 
 def test_the_chain_is_the_default_and_fused_has_a_config():

@@ -68,8 +68,10 @@ class NoteTokenizer:
 
     def windows(self, note: np.ndarray, prefix: Prefix = ()) -> list[Window]:
         """The note's pieces, each followed by the relations in `prefix`."""
+        return self.framed(self.pieces(note, prefix), prefix)
+
+    def framed(self, pieces: Sequence[np.ndarray], prefix: Prefix = ()) -> list[Window]:
         frame = self._frame(prefix)
-        pieces = self.pieces(note, prefix)
         framed = (np.concatenate([frame.before, piece, frame.after]) for piece in pieces)
         return [Window(ids, len(ids) - frame.second_length) for ids in framed]
 

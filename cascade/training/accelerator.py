@@ -3,13 +3,29 @@
 import os
 from typing import cast
 
+import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState
 
-from cascade.config import Precision
+from cascade.config import Config, Precision
 from cascade.errors import CascadeError
 from cascade.models.hardware import resolve_precision
 from cascade.processes import processes
+
+# A base-size encoder needs about half this memory for a pass of this many tokens.
+_LARGE_GPU_BYTES = 20 * 2**30
+_LARGE_GPU_BATCH_TOKENS = 16384
+
+
+def for_this_device(config: Config) -> Config:
+    """The settings, with those that were left to the hardware filled in."""
+    config = config.replace(precision=training_precision(config.precision))
+    device = processes().device
+    if device.type == "cuda" and "batch_tokens" not in config.model_fields_set:
+        free, _ = torch.cuda.mem_get_info(device)
+        if free >= _LARGE_GPU_BYTES:
+            return config.replace(batch_tokens=_LARGE_GPU_BATCH_TOKENS)
+    return config
 
 
 def training_precision(precision: Precision) -> Precision:

@@ -21,11 +21,17 @@ class Example:
     targets: tuple[int, ...]
     # For a training note in passages: the windows' indices, the most indicative first.
     ranking: list[int] | None = None
+    # The same windows without the relations, and the share of the epochs that learn from those.
+    without_context: list[Window] | None = None
+    hidden_share: float = 0.0
 
     def for_epoch(self, random: np.random.Generator) -> "Example":
-        if self.ranking is None:
-            return self
-        return Example([self.windows[i] for i in draw_passages(self.ranking, random)], self.targets)
+        windows = self.windows
+        if self.without_context and random.random() < self.hidden_share:
+            windows = self.without_context
+        if self.ranking is not None:
+            windows = [windows[i] for i in draw_passages(self.ranking, random)]
+        return Example(windows, self.targets)
 
     @property
     def width(self) -> int:

@@ -17,6 +17,7 @@ from cascade.console import progress
 from cascade.errors import CascadeError
 from cascade.files import atomic_file
 from cascade.models.batches import pack, to_device
+from cascade.models.hardware import device_name
 from cascade.models.network import Network, pool_windows
 from cascade.models.threads import share_cores
 from cascade.models.tokens import Window
@@ -54,7 +55,8 @@ class Loop:
         self.config = config
         self.seed = seed
         self.history: History = []
-        self.accelerator: Accelerator = new_accelerator(training_precision(config.precision))
+        self.precision = training_precision(config.precision)
+        self.accelerator: Accelerator = new_accelerator(self.precision)
         network.to(self.accelerator.device)
         if self.accelerator.device.type == "cpu":
             quicken_dropout(network)
@@ -82,6 +84,9 @@ class Loop:
     ) -> History:
         """With `told_truth` the examples hold true relations, which flatter their accuracy."""
         caveat = " given the true relations" if told_truth else ""
+        others = f" and {process_count() - 1} more" if process_count() > 1 else ""
+        device = device_name(self.accelerator.device) + others
+        logger.info("%s: training on %s, in %s.", name, device, self.precision)
         if checkpoint.is_file():
             self._restore(checkpoint)
             logger.info("%s: resuming after epoch %d.", name, len(self.history))

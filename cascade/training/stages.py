@@ -13,7 +13,7 @@ import torch
 from datasets import Dataset
 from datasets.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 from pydantic import BaseModel
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 
 from cascade.config import Config
 from cascade.files import atomic_file
@@ -27,18 +27,21 @@ from cascade.models.scores import DISEASE
 from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.models.tree import Prefix, RelationTree
 from cascade.processes import on_first_process, processes
-from cascade.training.accelerator import training_precision
+from cascade.training.accelerator import for_this_device
+from cascade.training.collapse import CHECKPOINTS, train_without_collapse
 from cascade.training.corpus import Corpus
 from cascade.training.examples import Example
 from cascade.training.loop import History, Loop
 from cascade.training.passages import PASSAGES, need_passages, rank_passages
 from cascade.training.splits import TRAIN, VALIDATION
+from cascade.training.warm_start import DISEASE_HEAD, RelationNetwork, start_from
 
 logger = logging.getLogger(__name__)
 
 STAGE_WEIGHTS = "weights.safetensors"
 _STAGE_RECORD = "stage.json"
-_CHECKPOINT = "checkpoint.pt"
+# What the next stage starts from beside those weights, and the model does not need.
+_HANDED_ON = "disease_head.safetensors"
 _LEARNED_PARTS = (TRAIN, VALIDATION)
 
 # What names a stage: the relations before it, and what it predicts.
@@ -61,7 +64,7 @@ class Job:
 
     def __init__(self, corpus: Corpus, config: Config, encoder: Pretrained, folder: Path) -> None:
         self.corpus = corpus
-        self.config = config.replace(precision=training_precision(config.precision))
+        self.config = for_this_device(config)
         self.encoder = encoder
         self.folder = folder
         window = min(config.max_length, longest_window(encoder.config))
@@ -133,39 +136,54 @@ def finished_stage(job: Job, prefix: Sequence[str], target: str) -> Stage:
     return Stage.model_validate_json(record.read_bytes())
 
 
-def build_network(job: Job, prefix: Sequence[str], classes: int) -> Network:
+def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
+    """The untrained network of the stage at this depth of the tree."""
     encoder = job.encoder.load(attention_probs_dropout_prob=job.config.attention_dropout)
     encoder.get_input_embeddings().requires_grad_(not job.config.freeze_embeddings)
-    if not job.is_fused(prefix):
-        return Network(encoder, classes)
-    tree = RelationTree(job.corpus.diseases, prefix)
-    network = FusedNetwork(encoder, tree, job.config.max_queries)
-    network.start_queries(job.tokenizer)
+    prefix = tree.targets[:depth]
+    if job.is_fused(prefix):
+        fused = FusedNetwork(encoder, tree, job.config.max_queries)
+        fused.start_queries(job.tokenizer)
+        return fused
+    classes = len(tree.classes[depth])
+    if _learns_the_disease_too(job, tree, depth):
+        network: Network = RelationNetwork(encoder, classes, len(tree.paths))
+    else:
+        network = Network(encoder, classes)
+    earlier = [job.stage_folder(*key) for key in job.places(prefix)[:-1]]
+    handing_on = [folder for folder in earlier if (folder / _HANDED_ON).is_file()]
+    if job.config.warm_start and handing_on:
+        weights = load_file(handing_on[-1] / STAGE_WEIGHTS) | load_file(handing_on[-1] / _HANDED_ON)
+        start_from(network, weights, _columns(tree, depth))
     return network
 
 
 def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None:
     order = prefix if target == DISEASE else (*prefix, target)
-    tree = RelationTree(job.corpus.diseases, order)
-    classes = tree.classes[len(prefix)]
+    tree, depth = RelationTree(job.corpus.diseases, order), len(prefix)
+    classes = tree.classes[depth]
     name = " → ".join([*prefix, target])
     if len(classes) == 1:
         logger.info(
             "%s: every disease has the same %s, so there is nothing to learn.", name, target
         )
         guesses = {part: classes * len(job.corpus.kept(part)) for part in _LEARNED_PARTS}
-        on_first_process(lambda: _finish(folder, Stage(guesses=guesses), None))
+        on_first_process(lambda: _finish(folder, Stage(guesses=guesses), {}))
         return
 
-    examples = {part: _examples(job, tree, len(prefix), part) for part in _LEARNED_PARTS}
+    examples = {part: _examples(job, tree, depth, part) for part in _LEARNED_PARTS}
     # From the stage's key alone, so that it is the same whenever and in whichever order it runs.
     seed = int(_digest([job.config.seed, *prefix, target])[:8], 16)
-    torch.manual_seed(seed)
-    network = build_network(job, prefix, len(classes))
-    loop = Loop(network, examples[TRAIN], job.config, seed, graphs=True)
     told_truth = bool(prefix) and not job.is_fused(prefix) and job.config.context == "gold"
-    history = loop.run(name, examples[VALIDATION], folder / _CHECKPOINT, told_truth=told_truth)
-    stage = Stage(history=history)
+
+    def attempt(config: Config, checkpoint: Path) -> Loop:
+        torch.manual_seed(seed)
+        loop = Loop(build_network(job, tree, depth), examples[TRAIN], config, seed, graphs=True)
+        loop.run(name, examples[VALIDATION], checkpoint, told_truth=told_truth)
+        return loop
+
+    loop = train_without_collapse(name, job.config, folder, attempt)
+    stage = Stage(history=loop.history)
 
     def guess(chosen: Sequence[Example]) -> list[str]:
         best = loop.log_probs([e.windows for e in chosen]).argmax(axis=1) if chosen else []
@@ -173,52 +191,58 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
 
     if job.config.context == "predicted" and target != DISEASE:
         stage.guesses = {part: guess(examples[part]) for part in _LEARNED_PARTS}
-    if len(set(guess(_varied_sample(examples[TRAIN])))) == 1:
-        logger.warning(
-            "%s predicts one class for every note: it has collapsed, or learned nothing yet. "
-            "Lower learning_rate (now %g) or raise epochs.",
-            name,
-            job.config.learning_rate,
-        )
     on_first_process(lambda: _finish(folder, stage, loop.trained_weights()))
 
 
 def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Example]:
     notes, diseases = job.tokens[part], job.corpus.targets(part)
-    paths = [tree.paths[disease] for disease in diseases]
-    contexts: list[Prefix] = [path[:depth] for path in paths]
+    contexts: list[Prefix] = [tree.paths[disease][:depth] for disease in diseases]
     if job.config.architecture == "fused":
-        contexts = [()] * len(paths)
+        contexts = [()] * len(notes)
     elif job.config.context == "predicted" and depth:
-        earlier = [train_stage(job, *place) for place in job.places(tree.targets[:depth])[:-1]]
+        earlier = [train_stage(job, *key) for key in job.places(tree.targets[:depth])[:-1]]
         contexts = list(zip(*(stage.guesses[part] for stage in earlier), strict=True))
     rankings: Iterable[list[int] | None] = [None] * len(notes)
     if part == TRAIN and job.tokenizer.passages:
         rankings = rank_passages(job.train_expert, job.tokenizer, notes, contexts, diseases)
+    targets: list[tuple[int, ...]] = [(column,) for column in _columns(tree, depth)]
+    if part == TRAIN and _learns_the_disease_too(job, tree, depth):
+        targets = [(*own, len(tree.classes[depth]) + i) for i, own in enumerate(targets)]
+    hidden = job.config.hide_context if part == TRAIN else 0.0
+
+    def example(
+        note: np.ndarray, context: Prefix, disease: int, ranking: list[int] | None
+    ) -> Example:
+        pieces = job.tokenizer.pieces(note, context)
+        bare = job.tokenizer.framed(pieces) if context and hidden else None
+        return Example(
+            job.tokenizer.framed(pieces, context), targets[disease], ranking, bare, hidden
+        )
+
+    return list(map(example, notes, contexts, diseases, rankings))
+
+
+def _learns_the_disease_too(job: Job, tree: RelationTree, depth: int) -> bool:
+    return job.config.warm_start and tree.targets[depth] != DISEASE
+
+
+def _columns(tree: RelationTree, depth: int) -> list[int]:
+    """Each disease's class in the stage at this depth."""
     column = {value: index for index, value in enumerate(tree.classes[depth])}
-    return [
-        Example(job.tokenizer.windows(note, context), (column[path[depth]],), ranking)
-        for note, context, path, ranking in zip(notes, contexts, paths, rankings, strict=True)
-    ]
+    return [column[path[depth]] for path in tree.paths]
 
 
-def _varied_sample(examples: Sequence[Example], size: int = 24) -> list[Example]:
-    """A few examples, spread over the classes."""
-    by_class: dict[int, list[Example]] = {}
-    for example in examples:
-        by_class.setdefault(example.targets[0], []).append(example)
-    each = max(1, size // len(by_class))
-    return [example for members in by_class.values() for example in members[:each]][:size]
-
-
-def _finish(folder: Path, stage: Stage, weights: dict[str, torch.Tensor] | None) -> None:
-    if weights:
-        with atomic_file(folder / STAGE_WEIGHTS) as draft:
-            draft.write_bytes(save(weights))
+def _finish(folder: Path, stage: Stage, weights: dict[str, torch.Tensor]) -> None:
+    handed_on = {key: weights.pop(key) for key in list(weights) if key.startswith(DISEASE_HEAD)}
+    for name, tensors in ((STAGE_WEIGHTS, weights), (_HANDED_ON, handed_on)):
+        if tensors:
+            with atomic_file(folder / name) as draft:
+                draft.write_bytes(save(tensors))
     # Written last: a stage is done once its record is there.
     with atomic_file(folder / _STAGE_RECORD) as draft:
         draft.write_text(stage.model_dump_json(), encoding="utf-8")
-    (folder / _CHECKPOINT).unlink(missing_ok=True)
+    for checkpoint in folder.glob(CHECKPOINTS):
+        checkpoint.unlink()
 
 
 def _tokenize(texts: list[str], tokenizer: NoteTokenizer) -> list[np.ndarray]:

@@ -1,0 +1,86 @@
+"""How a chain's stages build on one another, and what becomes of a stage that collapses."""
+
+import logging
+
+import numpy as np
+import pytest
+import torch
+
+from cascade import CascadeError, train
+from cascade.models.tokens import Window
+from cascade.training.examples import Example
+from cascade.training.loop import Loop
+from tests.support.toy import toy_notes
+from tests.training.test_resume import weights_of
+
+
+@pytest.fixture
+def bare(quick):
+    return {**quick, "test_size": 0, "anonymize": "none", "lexical": False, "order": []}
+
+
+@pytest.mark.parametrize("warm_start", [True, False])
+def test_a_warm_stage_knows_the_diseases_before_its_first_update(bare, monkeypatch, warm_start):
+    right_at_first, run = {}, Loop.run
+
+    def spy(loop, name, *arguments, **options):
+        best = loop.log_probs([example.windows for example in loop.examples]).argmax(axis=1)
+        right_at_first[name] = np.mean(best == [example.targets[0] for example in loop.examples])
+        return run(loop, name, *arguments, **options)
+
+    monkeypatch.setattr(Loop, "run", spy)
+    train(toy_notes(), {**bare, "order": ["type"], "warm_start": warm_start})
+    assert (right_at_first["type → disease"] > 0.7) == warm_start
+
+
+def test_the_context_is_hidden_in_its_share_of_the_epochs():
+    told, bare = ([Window(np.arange(length), length)] for length in (5, 3))
+    example, random = Example(told, (0,), None, bare, 0.3), np.random.default_rng(0)
+    hidden = [example.for_epoch(random).windows is bare for _ in range(2000)]
+    assert np.mean(hidden) == pytest.approx(0.3, abs=0.03)
+
+
+def collapse_above(monkeypatch, rate):
+    """Any higher learning rate leaves the head blind to the note."""
+    train_epoch = Loop.train_epoch
+
+    def collapsing(loop, epoch, title):
+        loss = train_epoch(loop, epoch, title)
+        if loop.config.learning_rate > rate:
+            torch.nn.init.zeros_(loop.network.head.weight)
+        return loss
+
+    monkeypatch.setattr(Loop, "train_epoch", collapsing)
+
+
+def test_a_collapsed_stage_recovers_and_a_killed_retry_resumes(bare, tmp_path, monkeypatch, caplog):
+    settings = {**bare, "epochs": 3}
+    gentle = train(toy_notes(), settings)
+    collapse_above(monkeypatch, settings["learning_rate"])
+    settings["learning_rate"] *= 4
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        train_epoch = Loop.train_epoch
+
+        def interrupted(loop, epoch, title):
+            if epoch == 2 and loop.config.learning_rate < settings["learning_rate"]:
+                raise KeyboardInterrupt
+            return train_epoch(loop, epoch, title)
+
+        patch.setattr(Loop, "train_epoch", interrupted)
+        train(toy_notes(), settings, out=tmp_path / "model")
+    assert "starts again at a lower learning rate" in caplog.text
+
+    caplog.set_level(logging.INFO)
+    caplog.clear()
+    assert weights_of(train(toy_notes(), settings, out=tmp_path / "model")) == weights_of(gentle)
+    assert sum(": loss" in line for line in caplog.messages) == 2
+
+
+def test_a_stage_that_always_collapses_fails_the_run_unless_retries_are_off(
+    bare, monkeypatch, caplog
+):
+    collapse_above(monkeypatch, 0)
+    with pytest.raises(CascadeError, match=r"one class for every note, even at .* 0\.000625"):
+        train(toy_notes(), {**bare, "epochs": 1})
+    train(toy_notes(), {**bare, "epochs": 1, "retries": 0})
+    assert "Lower learning_rate (now 0.01)" in caplog.text
