@@ -35,6 +35,10 @@ Many = list[str] | None
 Group = Annotated[str | None, _reading("--group", "COLUMN", "Column of the patient's id.")]
 Columns = Annotated[Many, _reading("--column", "ROLE=NAME", "Your header for a study's column.")]
 Codings = Annotated[Many, _reading("--coding", "ROLE=NO,YES", "Your values in a yes/no column.")]
+Missing = Annotated[Many, _reading("--missing", "[COLUMN=]VALUE", "A value that means missing.")]
+NotMissing = Annotated[
+    Many, _reading("--not-missing", "[COLUMN=]VALUE", "A value such as 999 that is real.")
+]
 Drop = Annotated[bool, _reading("--drop-incomplete", None, "Leave out rows with missing values.")]
 Decimal = Annotated[
     Literal["point", "comma"] | None, _reading("--decimal", None, "The decimal mark, if in doubt.")
@@ -79,6 +83,8 @@ def _study_command(study: str) -> Callable[..., None]:
         exclude: Annotated[Many, _reading("--exclude", "A,B", "Columns not to learn from.")] = None,
         column: Columns = None,
         coding: Codings = None,
+        missing: Missing = None,
+        not_missing: NotMissing = None,
         drop_incomplete: Drop = False,
         decimal: Decimal = None,
         sheet: Sheet = None,
@@ -96,6 +102,8 @@ def _study_command(study: str) -> Callable[..., None]:
             group=group,
             features=features or (),
             exclude=exclude or (),
+            missing=missing or (),
+            not_missing=not_missing or (),
             drop_incomplete=drop_incomplete,
             sheet=sheet,
             encoding=encoding,
@@ -135,6 +143,8 @@ def apply(
     group: Group = None,
     column: Columns = None,
     coding: Codings = None,
+    missing: Missing = None,
+    not_missing: NotMissing = None,
     drop_incomplete: Drop = False,
     decimal: Decimal = None,
     sheet: Sheet = None,
@@ -150,6 +160,8 @@ def apply(
         coding,
         decimal,
         group=group,
+        missing=missing or (),
+        not_missing=not_missing or (),
         drop_incomplete=drop_incomplete,
         sheet=sheet,
         encoding=encoding,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.records.rows import counted
 from cascade.screening.columns import PATIENT, Column
 from cascade.screening.numbers import is_missing, readings
@@ -34,6 +34,8 @@ class Cohort:
     group: str | None
     unused: list[str]
     dropped: int
+    missing: dict[str, list[str]]
+    """A role -> the values declared as missing in its column."""
     own_figures: dict[str, Array]
     """A feature -> the table's own calculation of it, read with either decimal mark."""
 
@@ -63,6 +65,7 @@ def read_cohort(study: Study, source: Any, options: TableOptions) -> Cohort:
         group=patient.header if patient else None,
         unused=[header for header in sheet.headers if header not in headers],
         dropped=dropped,
+        missing={c.role: keys for c in columns if (keys := sheet.missing_in(c))},
         own_figures=_own_figures(study, sheet),
     )
 
@@ -72,22 +75,25 @@ def _bind(
 ) -> tuple[Column, Column | None, list[Column]]:
     """The outcome, the patient's id and the inputs, each with its header."""
     named = dict(options.columns)
-    for role, flag, name in (
-        ("target", "--target", options.target),
-        ("patient", "--group", options.group),
-    ):
-        if name is not None:
-            named[role] = sheet.require(name, flag)
+    for role, named_by in (("target", "target"), ("patient", "group")):
+        if (name := getattr(options, named_by)) is not None:
+            named[role] = sheet.require(name, named_by)
     if study.outcome is None and "target" not in named:
-        raise CascadeError(f"Name the outcome's column with --target. {sheet.list_headers()}")
+        raise CascadeError(
+            f"Name the outcome's column with {option('target')}. {sheet.list_headers()}"
+        )
     if "target" in options.codings:
-        raise CascadeError("Give the outcome's value that means disease with --positive.")
+        raise CascadeError(
+            f"Give the outcome's value that means disease with {option('positive')}."
+        )
     expected = [study.outcome or Column(role="target", kind="flag"), PATIENT, *study.columns]
     outcome, *columns = sheet.bind(expected, replace(options, columns=named))
-    excluded = set(sheet.require_all(options.exclude, "--exclude"))
+    excluded = set(sheet.require_all(options.exclude, "exclude"))
     for column in (outcome, *columns):
         if column.header in excluded and column.required:
-            raise CascadeError(f"--exclude names {column.header!r}, which the study needs.")
+            raise CascadeError(
+                f"{option('exclude')} names {column.header!r}, which the study needs."
+            )
     # Excluding the patient's id keeps it from the features, and must not ungroup the folds.
     patient = next((column for column in columns if column.role == PATIENT.role), None)
     taken = {column.header for column in (outcome, *columns)}
@@ -103,10 +109,12 @@ def _further_columns(
         if options.features:
             raise CascadeError(f"The {study.name} study has fixed features. Use `screen custom`.")
         return []
-    headers = sheet.require_all(options.features, "--features")
+    headers = sheet.require_all(options.features, "features")
     for header in headers:
         if header in taken:
-            raise CascadeError(f"--features names {header!r}, which already has another role.")
+            raise CascadeError(
+                f"{option('features')} names {header!r}, which already has another role."
+            )
     if not headers:
         skipped = taken | {sheet.find(name) for name in _IDS}
         headers = [
@@ -152,8 +160,9 @@ def _with_levels(sheet: Sheet, column: Column) -> Column:
     if len(levels) > MOST_LEVELS:
         raise CascadeError(
             f"{sheet.name}: the column {column.header!r} holds text with {len(levels)} different "
-            f"values, and a category may have {MOST_LEVELS}.\nLeave it out with --exclude, give "
-            "it to --group if it identifies the patient, or write it as plain numbers."
+            f"values, and a category may have {MOST_LEVELS}.\nLeave it out with "
+            f"{option('exclude')}, give it to {option('group')} if it identifies the patient, or "
+            "write it as plain numbers."
         )
     return column.changed(levels=tuple(levels[key] for key in sorted(levels)))
 
@@ -173,18 +182,20 @@ def _read_outcome(
     if len(found) > 2:
         raise CascadeError(
             f"{where} has {len(found)} different values ({listed}), and an outcome must have two. "
-            "Merge or correct them, or give another --target."
+            f"Merge or correct them, or give another {option('target')}."
         )
     if positive is not None:
         diseased = found.keys() & {code_key(positive)}
         if not diseased:
             raise CascadeError(
-                f"{where} never holds {positive!r}. Give --positive one of {listed}."
+                f"{where} never holds {positive!r}. Give {option('positive')} one of {listed}."
             )
     else:
         diseased = found.keys() & set(map(code_key, outcome.yes))
         if not diseased or not found.keys() & set(map(code_key, outcome.no)):
-            raise CascadeError(f"{where} holds {listed}. Say which means disease with --positive.")
+            raise CascadeError(
+                f"{where} holds {listed}. Say which means disease with {option('positive')}."
+            )
     (yes,), (no,) = diseased, found.keys() - diseased
     return np.array([code_key(cell) == yes for cell in cells]), (found[no], found[yes])
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cascade.errors import option
+
 Protocol = Literal["nested", "published"]
 
 
@@ -24,7 +26,20 @@ class TableOptions:
     """A study's role -> the table's header."""
     codings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """A yes/no role -> the table's values for no and for yes."""
+    missing: Sequence[str | float] = ()
+    """Values that mean "missing", each in any column (`999`) or in one (`"age=99"`)."""
+    not_missing: Sequence[str | float] = ()
+    """Values, written the same way, that look like a code for "missing" and are measurements."""
     drop_incomplete: bool = False
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str | None = None
+
+
+def keyed_option(name: str, key: str, typed: str, value: object) -> str:
+    """One entry of a mapping as this caller types it: `--column age=EDAD`, or a dictionary."""
+    return option(name, f"{key}={typed}" if on_command_line() else {key: value})
+
+
+def on_command_line() -> bool:
+    return option("seed") != "seed"

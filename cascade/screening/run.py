@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from threadpoolctl import threadpool_limits
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.files import atomic_folder, check_replaceable
 from cascade.screening import results as describe
 from cascade.screening.cohort import Cohort, read_cohort
@@ -50,8 +50,22 @@ def screen(
 ) -> Screening:
     """Run `adnexal`, `breast`, `keratoconus` or `custom` on `table`, a path or a DataFrame.
 
-    With `out`, write results.json, report.html and model.json there. `models` narrows the
-    study's models, and `prevalence` is that of the population for the predictive values.
+    Args:
+        study: the study's name.
+        table: one row a case. Only `breast` has a table of its own.
+        out: a folder for results.json, report.html and model.json.
+        protocol: `nested`, the honest estimate, or the study's `published` method.
+        options: how to read the table.
+        models: the models to run, if not all of the study's.
+        prevalence: the share with the disease, for the predictive values; by default the table's.
+        full_grid: whether the published keratoconus protocol searches every setting.
+        seed: the seed of the folds and the models.
+
+    Returns:
+        The results, and the models fitted on every row.
+
+    Raises:
+        CascadeError: if the table can't be read as the study needs, or the arguments conflict.
     """
     declared = find_study(study)
     _check_request(declared, protocol, full_grid, prevalence, seed)
@@ -76,6 +90,7 @@ def screen(
         columns=cohort.columns,
         default_model=results["default_model"],
         models=classifiers,
+        missing=cohort.missing,
     )
     if out is not None:
         _write(Path(out), results, contents)
@@ -92,11 +107,14 @@ def _check_request(
     if full_grid and not (
         protocol == "published" and study.published and study.published.full_grid
     ):
-        raise CascadeError("--full-grid goes with `screen keratoconus --protocol published`.")
+        raise CascadeError(
+            f"{option('full_grid')} goes with the keratoconus study and "
+            f"{option('protocol', 'published')}."
+        )
     if prevalence is not None and not 0 < prevalence < 1:
-        raise CascadeError("--prevalence is a share between 0 and 1: write 2% as 0.02.")
+        raise CascadeError(f"{option('prevalence')} is a share between 0 and 1: write 2% as 0.02.")
     if seed is not None and not 0 <= seed < 2**31:
-        raise CascadeError(f"--seed is a whole number from 0 to {2**31 - 1}.")
+        raise CascadeError(f"{option('seed')} is a whole number from 0 to {2**31 - 1}.")
 
 
 def _read(study: Study, table: Any, options: TableOptions) -> Cohort:
@@ -132,7 +150,9 @@ def _choose_models(models: list[Model], names: Sequence[str], rows: int) -> list
         return [model for model in models if model.name in names]
     slow = [model.name for model in models if model.most_rows and rows > model.most_rows]
     for name in slow:
-        log.warning("%s is slow on %d rows, and is left out. Ask for it with --model.", name, rows)
+        log.warning(
+            "%s is slow on %d rows, and is left out. Name it in %s.", name, rows, option("models")
+        )
     return [model for model in models if model.name not in slow]
 
 
@@ -223,7 +243,10 @@ def _write(out: Path, results: dict[str, Any], contents: Contents) -> None:
     with atomic_folder(out) as draft:
         for name, text in (
             (RESULTS_FILE, json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)),
-            (MODEL_FILE, contents.model_dump_json()),
+            (
+                MODEL_FILE,
+                contents.model_dump_json(exclude=None if contents.missing else {"missing"}),
+            ),
             (REPORT_FILE, render_screening(results)),
         ):
             (draft / name).write_text(text + "\n", encoding="utf-8")

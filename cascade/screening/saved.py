@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from cascade.errors import CascadeError
 from cascade.screening.columns import PATIENT, Column
 from cascade.screening.features import Feature, feature_matrix
 from cascade.screening.options import TableOptions
 from cascade.screening.predictors import Calibration, Form, Scaling
+from cascade.screening.sentinels import looks_like_sentinel
 from cascade.screening.sheet import Sheet
 from cascade.screening.statistics import Array
 from cascade.screening.stored import Stored
@@ -47,6 +48,8 @@ class Contents(Stored):
     columns: list[Column]
     default_model: str
     models: dict[str, Classifier]
+    missing: dict[str, list[str]] = Field(default_factory=dict)
+    """A role -> the values that the fitted table used for "missing"."""
 
     @model_validator(mode="after")
     def _check_that_every_model_scores(self) -> Self:
@@ -65,7 +68,11 @@ class ScreeningModel:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "ScreeningModel":
-        """Open a folder that `screen` wrote. It holds numbers only, and no code is run from it."""
+        """Open a folder that `screen` wrote. It holds numbers only, and no code is run from it.
+
+        Raises:
+            CascadeError: if it has no model.json, or one that is damaged or of a later format.
+        """
         path = Path(folder) / MODEL_FILE
         if not path.is_file():
             raise CascadeError(
@@ -91,7 +98,17 @@ class ScreeningModel:
     ) -> list[dict[str, Any]]:
         """Screen each row of `table`, a path or a DataFrame, which needs no outcome.
 
-        `keep` names columns to copy into the rows returned.
+        Args:
+            table: the new cases, one a row.
+            model: the model to use, if not the run's default.
+            keep: columns to copy into the rows returned.
+            options: how to read the table, where it differs from the fitted one.
+
+        Returns:
+            Each case's id, prediction, probability, score and cut-off.
+
+        Raises:
+            CascadeError: if a column is absent, or a value is missing or can't be read.
         """
         contents, options = self._contents, options or TableOptions()
         name = model or contents.default_model
@@ -102,12 +119,16 @@ class ScreeningModel:
         classifier = contents.models[name]
         sheet = Sheet(table, options, contents.columns)
         columns = self._bind(sheet, classifier, options)
-        group = sheet.require(options.group, "--group") if options.group else contents.group
+        group = sheet.require(options.group, "group") if options.group else contents.group
         ids = sheet.ids(sheet.find(*filter(None, [group, "id", PATIENT.role, *PATIENT.aliases])))
         headers = [str(column.header) for column in columns]
+        for column in columns:
+            sheet.declare_missing(column, contents.missing.get(column.role, ()))
         if dropped := sheet.keep_complete_rows(headers, options.drop_incomplete):
             log.warning("Rows left out for missing values: %d.", dropped)
-        x = feature_matrix(classifier.features, sheet.values(columns))
+        values = sheet.values(columns)
+        x = feature_matrix(classifier.features, values)
+        _reject_sentinels(classifier, x, sheet, columns, values)
         _warn_of_far_values(classifier, x, sheet)
         batches = np.split(classifier.scaling.apply(x), range(_BATCH_ROWS, len(x), _BATCH_ROWS))
         scores = np.concatenate([classifier.predictor.score(batch) for batch in batches])
@@ -126,7 +147,7 @@ class ScreeningModel:
                 sheet.rows, scores.tolist(), probabilities.tolist(), strict=True
             )
         ]
-        for header in sheet.require_all(keep, "--keep"):
+        for header in sheet.require_all(keep, "keep"):
             key = f"input_{header}" if header in rows[0] else header
             for row, cell in zip(rows, sheet.cells(header), strict=True):
                 row[key] = cell
@@ -139,9 +160,25 @@ class ScreeningModel:
         return [column for column in sheet.bind(columns, options) if column.required]
 
 
-def _warn_of_far_values(classifier: Classifier, x: Array, sheet: Sheet) -> None:
+def _far(classifier: Classifier, x: Array) -> Array:
     low, high = np.array(classifier.ranges).T
-    far = (high > low) & ((x < low - (high - low)) | (x > high + (high - low)))
+    return (high > low) & ((x < low - (high - low)) | (x > high + (high - low)))
+
+
+def _reject_sentinels(
+    classifier: Classifier, x: Array, sheet: Sheet, columns: list[Column], values: dict[str, Array]
+) -> None:
+    """A few new rows can't show that 999 is out of place, but the fitted table can."""
+    numbers = {column.role: column for column in columns if column.kind == "number"}
+    lowest = np.array(classifier.ranges)[:, 0]
+    for row, at in np.argwhere(_far(classifier, x) | ((x < 0) & (lowest >= 0))):
+        [role, *others] = classifier.features[at].inputs
+        if not others and role in numbers and looks_like_sentinel(values[role][row]):
+            sheet.reject_sentinel(numbers[role], row)
+
+
+def _warn_of_far_values(classifier: Classifier, x: Array, sheet: Sheet) -> None:
+    far = _far(classifier, x)
     for feature, rows in zip(classifier.features, far.T, strict=True):
         if rows.any():
             log.warning(

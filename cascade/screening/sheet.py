@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,12 +10,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.labels.spelling import text_key
 from cascade.records.tables import read_table
-from cascade.screening.columns import Column
+from cascade.screening.columns import PATIENT, Column
 from cascade.screening.numbers import is_missing, proven_marks, readings
-from cascade.screening.options import TableOptions
+from cascade.screening.options import TableOptions, keyed_option, on_command_line
+from cascade.screening.sentinels import looks_like_sentinel, sentinels_in
 from cascade.screening.statistics import Array
 
 # Longer cells may be notes, which no message may quote.
@@ -53,9 +55,36 @@ class Sheet:
         self._decimal = options.decimal
         is_path = isinstance(source, str | os.PathLike)
         self._typed = not is_path or Path(source).suffix.lower() in _TYPED_FORMATS
+        # A patient may well be number 999.
+        self._ids = {
+            self.find(name) for name in (options.group or "", PATIENT.role, *PATIENT.aliases)
+        }
+        self._missing = self._declared(options.missing, "missing")
+        self._not_missing = self._declared(options.not_missing, "not_missing")
 
     def cells(self, header: str) -> list[str]:
-        return [row.cells[header].strip() for row in self.rows]
+        """The column's cells. Those with a value declared as missing are empty."""
+        cells = [row.cells[header].strip() for row in self.rows]
+        missing = self._missing[header]
+        return ["" if code_key(cell) in missing else cell for cell in cells] if missing else cells
+
+    def missing_in(self, column: Column) -> list[str]:
+        return sorted(self._missing[str(column.header)])
+
+    def declare_missing(self, column: Column, keys: Iterable[str]) -> None:
+        header = str(column.header)
+        self._missing[header] |= set(keys) - self._not_missing[header]
+
+    def _declared(self, given: Sequence[str | float], name: str) -> dict[str, set[str]]:
+        """Each header's values, from entries such as 999 and "age=99"."""
+        keys: dict[str, set[str]] = {header: set() for header in self.headers}
+        for entry in [given] if isinstance(given, str | int | float) else given:
+            column, _, value = str(entry).rpartition("=")
+            for header in (
+                [self.require(column.strip(), name)] if column else keys.keys() - self._ids
+            ):
+                keys[header].add(code_key(value.strip()))
+        return keys
 
     def ids(self, header: str | None) -> dict[str, str]:
         """Each row's place -> its id under `header`, or else its number."""
@@ -68,18 +97,19 @@ class Sheet:
         """The header of the first of `names` that the table has."""
         return self._table.find(*names)
 
-    def require(self, name: str, flag: str) -> str:
+    def require(self, name: str, named_by: str) -> str:
         header = self.find(name)
         if header is None:
             raise CascadeError(
-                f"{self.name} has no column {name!r}, which {flag} names. {self.list_headers()}"
+                f"{self.name} has no column {name!r}, which {option(named_by)} names. "
+                f"{self.list_headers()}"
             )
         return header
 
-    def require_all(self, names: Sequence[str], flag: str) -> list[str]:
+    def require_all(self, names: Sequence[str], named_by: str) -> list[str]:
         """Each of `names` is one header or, failing that, several with commas between them."""
         headers = [
-            self.require(part.strip(), flag)
+            self.require(part.strip(), named_by)
             for name in ([names] if isinstance(names, str) else names)
             for part in ([name] if self.find(name) else name.split(","))
         ]
@@ -90,9 +120,9 @@ class Sheet:
 
     def bind(self, columns: Sequence[Column], options: TableOptions) -> list[Column]:
         """The columns that the table has, each with its header and the user's coding."""
-        _check_roles("--column", options.columns, [column.role for column in columns])
-        _check_roles("--coding", options.codings, [c.role for c in columns if c.kind == "flag"])
-        named = {role: self.require(name, "--column") for role, name in options.columns.items()}
+        _check_roles("columns", options.columns, [column.role for column in columns])
+        _check_roles("codings", options.codings, [c.role for c in columns if c.kind == "flag"])
+        named = {role: self.require(name, "columns") for role, name in options.columns.items()}
         bound, lacking = [], []
         for column in columns:
             header = named.get(column.role) or self._find_unclaimed(column, named)
@@ -104,7 +134,7 @@ class Sheet:
         if lacking:
             raise CascadeError(
                 f"{self.name} has no column for {', '.join(lacking)}. {self.list_headers()}\n"
-                f"Name yours with --column {lacking[0]}=HEADER."
+                f"Name yours with {keyed_option('columns', lacking[0], 'HEADER', 'HEADER')}."
             )
         for header, uses in Counter(column.header for column in bound).items():
             if uses > 1:
@@ -116,11 +146,13 @@ class Sheet:
         return next((h for h in map(self.find, names) if h and h not in named.values()), None)
 
     def _with_coding(self, column: Column, header: str, options: TableOptions) -> Column:
-        """Apply --coding, or else a study's own codes where the table can mean nothing else."""
+        """Apply the user's coding, or else a study's own codes where they can mean nothing else."""
         if column.role in options.codings:
             no, yes = options.codings[column.role]
             if code_key(no) == code_key(yes):
-                raise CascadeError(f"--coding {column.role} needs two different values.")
+                raise CascadeError(
+                    f"{option('codings')} needs two different values for {column.role}."
+                )
             return column.changed(header=header, no=(no,), yes=(yes,), study_codes=None)
         if column.study_codes:
             no, yes = column.study_codes
@@ -134,7 +166,8 @@ class Sheet:
 
     def keep_complete_rows(self, headers: Sequence[str], drop: bool) -> int:
         """Stop at a missing value or, if `drop`, leave its row out. Returns how many went."""
-        gaps = [[h for h in headers if is_missing(row.cells[h])] for row in self.rows]
+        columns = {header: self.cells(header) for header in headers}
+        gaps = [[h for h in headers if is_missing(columns[h][at])] for at in range(len(self.rows))]
         incomplete = [(row, gap) for row, gap in zip(self.rows, gaps, strict=True) if gap]
         if incomplete and (not drop or len(incomplete) == len(self.rows)):
             counts = Counter(header for gap in gaps for header in gap)
@@ -143,7 +176,7 @@ class Sheet:
                 f"{row.place}: the value of {gap[0]!r} is missing. "
                 f"Rows with missing values: {len(incomplete)} of {len(self.rows)} "
                 f"({', '.join(f'{header}: {count}' for header, count in counts.most_common(8))}).\n"
-                "Fill them in, or leave those rows out with --drop-incomplete."
+                f"Fill them in, or leave those rows out with {option('drop_incomplete', True)}."
             )
         self.rows = [row for row, gap in zip(self.rows, gaps, strict=True) if not gap]
         return len(incomplete)
@@ -173,15 +206,34 @@ class Sheet:
                 self.reject(column, row, "is not a number. Write the number alone, or clear it.")
             if len(ways) > 1:
                 self.reject(
-                    column,
-                    row,
-                    "may be a decimal or thousands. Give --decimal point or --decimal comma.",
+                    column, row, f"may be a decimal or thousands. Give {_decimal_options()}."
                 )
             values[row] = ways.pop()
             if column.bounds and not column.bounds[0] <= values[row] <= column.bounds[1]:
                 expected = f"{column.about} It takes {column.accepted_values()}."
-                self.reject(column, row, f"is out of range. {expected}")
+                advice = f" {self._if_missing(column, row)}" * looks_like_sentinel(values[row])
+                self.reject(column, row, f"is out of range. {expected}{advice}")
+        for value in sentinels_in(values):
+            self.reject_sentinel(column, int(np.argmax(values == value)))
         return values
+
+    def reject_sentinel(self, column: Column, row: int) -> None:
+        """Stop at a number that seems to mean "missing", unless the user says that it doesn't."""
+        if code_key(self._cells_of(column)[row]) not in self._not_missing[str(column.header)]:
+            self.reject(
+                column,
+                row,
+                "is unlike the column's other values, and would be taken for a measurement.\n"
+                f"{self._if_missing(column, row)} "
+                f"If it is real, give {self._declaration('not_missing', column, row)}.",
+            )
+
+    def _if_missing(self, column: Column, row: int) -> str:
+        return f'If it means "missing", give {self._declaration("missing", column, row)}.'
+
+    def _declaration(self, name: str, column: Column, row: int) -> str:
+        entry = f"{column.header}={self._cells_of(column)[row]}"
+        return option(name, shlex.quote(entry) if on_command_line() else [entry])
 
     def _codes(self, column: Column) -> Array:
         if column.kind == "category":
@@ -192,7 +244,8 @@ class Sheet:
             meaning |= dict.fromkeys(map(code_key, column.yes), 1)
             advice = (
                 f"has no certain meaning. {column.about} It takes {column.accepted_values()}.\n"
-                f"Say what your values mean with --coding {column.role}=NO,YES."
+                "Say what your values mean with "
+                f"{keyed_option('codings', column.role, 'NO,YES', ('NO', 'YES'))}."
             )
         keys = [code_key(cell) for cell in self._cells_of(column)]
         for row, key in enumerate(keys):
@@ -210,8 +263,13 @@ class Sheet:
         return self.cells(column.header)
 
 
-def _check_roles(flag: str, given: Iterable[str], roles: Sequence[str]) -> None:
+def _decimal_options() -> str:
+    marks = ("point", "comma") if on_command_line() else (".", ",")
+    return " or ".join(option("decimal", mark) for mark in marks)
+
+
+def _check_roles(named_by: str, given: Iterable[str], roles: Sequence[str]) -> None:
     for role in given:
         if role not in roles:
             known = f"Choose from: {', '.join(roles)}." if roles else "There are none here."
-            raise CascadeError(f"{flag} names the unknown role {role!r}. {known}")
+            raise CascadeError(f"{option(named_by)} names the unknown role {role!r}. {known}")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, naming_flags
 from cascade.screening import TableOptions
 from cascade.screening.cohort import read_cohort
 from cascade.screening.numbers import read_number, readings
@@ -14,7 +14,8 @@ OUTCOME = {"target": "outcome", "positive": "ill"}
 
 
 def read(study, table, **options):
-    return read_cohort(STUDIES[study], table, TableOptions(**options))
+    with naming_flags():
+        return read_cohort(STUDIES[study], table, TableOptions(**options))
 
 
 def with_cell(table, column, value):

@@ -1,6 +1,6 @@
 """The studies, each a declaration over the one engine."""
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.screening.columns import PATIENT
 from cascade.screening.studies import adnexal, breast, custom, keratoconus
 from cascade.screening.study import Study
@@ -18,7 +18,9 @@ def template(name: str) -> list[dict[str, str]]:
     """One row for each column that a study expects."""
     study = find_study(name)
     if study.outcome is None:
-        raise CascadeError(f"`screen {name}` takes any columns. Name the outcome with --target.")
+        raise CascadeError(
+            f"`screen {name}` takes any columns. Name the outcome with {option('target')}."
+        )
     return [
         {
             "role": column.role,

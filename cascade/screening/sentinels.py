@@ -1,0 +1,54 @@
+"""Numbers such as 999 and -1, which a table may use for "missing" and a model would believe."""
+
+import re
+
+import numpy as np
+
+from cascade.screening.statistics import Array
+
+# 9, 99, 999, 998, 888, 777, 99.9, their negatives, and -1.
+_SENTINEL = re.compile(r"-1|-?(?:9+|9+[78]|8{2,}|7{2,})|-?9{2,}\.9+")
+_FEWEST_OTHERS = 10
+_FEWEST_REPEATS = 3
+# A smaller number in the midst of a column, such as a saturation of 99, is often its commonest.
+_SMALLEST_INSIDE = 700
+_NEIGHBOURS = 10
+
+
+def looks_like_sentinel(value: float) -> bool:
+    return _SENTINEL.fullmatch(f"{value:.15g}") is not None
+
+
+def sentinels_in(values: Array) -> list[float]:
+    """The usual codes for "missing" that don't fit among the column's other values."""
+    distinct, counts = np.unique(values, return_counts=True)
+    coded = np.array([looks_like_sentinel(value) for value in distinct])
+    if counts[~coded].sum() < _FEWEST_OTHERS:
+        return []
+    others, their_counts = distinct[~coded], counts[~coded]
+    return [
+        float(value)
+        for value, count in zip(distinct[coded], counts[coded], strict=True)
+        if _stands_apart(value, count, others) or _is_spike(value, count, others, their_counts)
+    ]
+
+
+def _stands_apart(value: float, count: int, others: Array) -> bool:
+    """Negative among positives, beyond twice their range, or repeated beyond their widest gap."""
+    gap = max(others[0] - value, value - others[-1])
+    if gap <= 0 or len(others) < 2:
+        return False
+    if value < 0 <= others[0]:
+        # -1, 0 and 1 are a scale.
+        return (value, others[-1]) != (-1, 1) or len(others) > 2
+    if value == -1:
+        return False
+    repeated = count >= _FEWEST_REPEATS and gap > 2 * np.diff(others).max()
+    return bool(repeated or gap > others[-1] - others[0])
+
+
+def _is_spike(value: float, count: int, others: Array, counts: Array) -> bool:
+    """Far commoner than the values around it, as 999 may be in a marker that goes up to 5,000."""
+    nearest = counts[np.argsort(np.abs(others - value))[:_NEIGHBOURS]]
+    is_large = value >= _SMALLEST_INSIDE or value <= -99
+    return bool(is_large and count >= _FEWEST_REPEATS and count > 2 * nearest.max())
