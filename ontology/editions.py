@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 WHO, CM = "who", "cm"
+# WHO has moved haemorrhoids to K64, but the Spanish edition that many hospitals use has not.
+_WITHDRAWN = ("I84", *(f"I84{digit}" for digit in range(10)))
 
 
 def exists(code: str, edition: str | None = None) -> bool:
@@ -24,7 +26,7 @@ def edition_of(codes: Iterable[str]) -> str | None:
 def _who_codes() -> frozenset[str]:
     import simple_icd_10
 
-    return frozenset(simple_icd_10.get_all_codes(with_dots=False))
+    return frozenset((*simple_icd_10.get_all_codes(with_dots=False), *_WITHDRAWN))
 
 
 @functools.cache

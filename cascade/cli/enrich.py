@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cascade.cli.options import Output
+from cascade.cli.options import Output, with_read_options
 from cascade.note import ReadOptions
 
 
@@ -14,15 +14,12 @@ def _source(flag: str, text: str, metavar: str | None = None) -> Any:
     return typer.Option(flag, help=text, metavar=metavar, rich_help_panel="Sources")
 
 
-def _reading(flag: str, text: str) -> Any:
-    return typer.Option(flag, help=text, rich_help_panel="Reading")
-
-
+@with_read_options
 def command(
     labels: Annotated[
         str,
         typer.Argument(
-            metavar="LABELS", help="A table of labels or notes, a list in a .txt, or - for stdin."
+            metavar="LABELS", help="Labels in a table or a .txt list, or any source of notes."
         ),
     ],
     output: Output = None,
@@ -45,34 +42,13 @@ def command(
     translate: Annotated[
         bool, _source("--translate", "Send unlinked labels, never notes, to Google Translate.")
     ] = False,
-    label_column: Annotated[
-        str | None, _reading("--label-column", "Column of the diagnosis.")
-    ] = None,
-    code_column: Annotated[
-        str | None, _reading("--code-column", "Column of the ICD-10 code.")
-    ] = None,
-    sheet: Annotated[
-        str | None, _reading("--sheet", "Sheet of a workbook, or split of a dataset.")
-    ] = None,
-    encoding: Annotated[
-        str | None, _reading("--encoding", "Character encoding of a text file.")
-    ] = None,
-    skip_bad: Annotated[
-        bool, _reading("--skip-bad", "Count bad records and go on, instead of stopping.")
-    ] = False,
+    *,
+    read: ReadOptions,
 ) -> None:
     """Give each diagnosis its type, site and severity, in a table to check and train with."""
     from cascade.labels.enrichment import enrich
     from cascade.labels.relation_table import review_row
     from cascade.records.output import write_rows
-
-    read = ReadOptions(
-        label_column=label_column,
-        code_column=code_column,
-        sheet=sheet,
-        encoding=encoding,
-        skip_bad=skip_bad,
-    )
 
     # A generator, so that a bad -o stops the command before any work.
     def rows() -> Iterator[dict[str, Any]]:

@@ -10,12 +10,13 @@ from cascade.records.column_names import USUAL_NAMES
 from cascade.records.rows import Table, counted
 from cascade.records.tables import read_table
 from ontology.catalogue import Catalogue, build_catalogue, cie10_catalogue, is_range
-from ontology.codes import AUTO, ICD10, settle_system, system_named
+from ontology.codes import AUTO, ICD9, ICD10, ICDO, ICPC2, is_code, settle_system, system_named
 
 logger = logging.getLogger(__name__)
 
 BUILT_IN = "cie10"
 
+_SHAPED = (ICD10, ICD9, ICPC2, ICDO)
 _CODE_NAMES = ("code", "código", "cod", "clave", "catalog key", "concept id")
 _TITLE_NAMES = (
     *("title", "título", "description", "descripción", "long description", "descripción larga"),
@@ -49,9 +50,12 @@ def load_catalogue(
     table = read_table(name, header_hints=(*_CODE_NAMES, *_TITLE_NAMES))
     code_column, title_column = _columns(table)
     rows = _rows(table, code_column, title_column)
-    if declared := system_named(code_column):
-        _check_system(table.name, declared, system)
-    settled = settle_system((code for code, _ in rows if not is_range(code)), system, [declared])
+    codes = [code for code, _ in rows if not is_range(code)]
+    declared = system_named(code_column)
+    settled = settle_system(codes, system, [declared], quiet=system != AUTO)
+    # Codes that also fit the notes' system, and any under an opaque one, are taken as its own.
+    if declared or (settled in _SHAPED and not any(is_code(code, settled) for code in codes)):
+        _check_system(table.name, declared or settle_system(codes, quiet=True), system)
     catalogue = build_catalogue(rows, settled, in_use)
     if not catalogue.titles:
         raise CascadeError(f"{table.name} has no codes. Give it a row for each code and title.")

@@ -1,5 +1,6 @@
 """Labels in, each with its type, site and severity out."""
 
+import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -7,12 +8,12 @@ from pathlib import Path
 
 from cascade.labels.lists import read_labels
 from cascade.labels.relation_table import read_relation_table, relation_row
-from cascade.labels.spelling import label_key
+from cascade.labels.spelling import label_key, written_codes
 from cascade.note import ReadOptions
+from cascade.records.notes import NoteSource
 from cascade.records.rows import counted
-from cascade.records.tables import TableSource
 from ontology import Enricher, Enrichment
-from ontology.codes import AUTO, settle_system
+from ontology.codes import AUTO, ICD10, ICDO, is_code, settle_system, standard_code
 from ontology.enricher import MIXED, most_doubtful_first
 from ontology.results import NO_SOURCE, UNKNOWN
 
@@ -24,7 +25,7 @@ _UNDIVIDED_SHARE, _FEWEST_TO_DIVIDE = 0.8, 5
 
 
 def enrich(
-    labels: TableSource | Mapping[str, str | None],
+    labels: NoteSource | Mapping[str, str | None],
     *,
     table: str | Path | None = None,
     nomenclature: bool = True,
@@ -36,11 +37,28 @@ def enrich(
 ) -> list[Enrichment]:
     """Each distinct label's relations, the most doubtful first.
 
-    `labels` is a labels table, a plain list or a notes file, as a path, a DataFrame or a Dataset;
-    or a list of labels; or a mapping from label to code. `table` is the user's relation table,
-    and `ontology.Enricher` describes the other sources.
+    Args:
+        labels: a table of labels, a plain list, or any source of notes that `train` takes; a list
+            of labels; or a mapping from label to code.
+        table: the user's relation table, which comes before the other sources.
+        nomenclature: whether to use the paper's table of 47 skin diseases.
+        umls: a store written by `ontology.import_umls`.
+        doid: OWL files of the Human Disease Ontology.
+        medcat: True for a concept database built from our names, or the path of a model pack.
+        translate: whether to send labels that nothing else links to Google Translate.
+        read: how to read `labels`, and the system of its codes.
+
+    Returns:
+        Each label's code and relations, the source of each, and the reasons to check it.
+
+    Raises:
+        CascadeError: if `labels` or `table` can't be read.
+        OntologyError: if another source can't.
     """
-    coded = labels if isinstance(labels, Mapping) else read_labels(labels, read)
+    if isinstance(labels, Mapping):
+        coded, system = labels, _system(labels, read.code_system or AUTO)
+    else:
+        coded, system = read_labels(labels, read)
     enricher = Enricher(
         table=_own_rows(table, coded),
         nomenclature=nomenclature,
@@ -48,6 +66,7 @@ def enrich(
         doid=doid,
         medcat=medcat,
         translate=translate,
+        code_system=system,
     )
     results = most_doubtful_first(enricher.enrich_all(coded))
     _summarize(results)
@@ -67,14 +86,24 @@ def relations_for(
     A label that is its own code takes them from the code alone, which is quick.
     """
     named = {label: code for label, code in labels.items() if label != code} or labels
+    system = _system(labels, code_system)
     enricher = Enricher(
-        table=_own_rows(table, named),
-        nomenclature=nomenclature,
-        code_system=settle_system(labels.values(), code_system),
+        table=_own_rows(table, named), nomenclature=nomenclature, code_system=system
     )
     results = enricher.enrich_all(labels)
     _warn_of_undivided([result for result in results if result.label in named])
-    return [relation_row(result) for result in results]
+    return [relation_row(_with_own_code(r, labels[r.label], system)) for r in results]
+
+
+def _with_own_code(result: Enrichment, given: str | None, system: str) -> Enrichment:
+    """A nation's own subcategory takes an ancestor's relations, but stays the class's code."""
+    if given and result.linked_by != "table" and is_code(given, system):
+        return dataclasses.replace(result, code=standard_code(given, system))
+    return result
+
+
+def _system(labels: Mapping[str, str | None], setting: str) -> str:
+    return settle_system(written_codes(labels.items()), setting)
 
 
 def _own_rows(table: str | Path | None, labels: Collection[str]) -> dict[str, dict[str, str]]:
@@ -115,5 +144,5 @@ def _summarize(results: Sequence[Enrichment]) -> None:
         doubtful,
         ", ".join(f"{source} {count}" for source, count in sorted(sources.items())) or "none",
     )
-    if "icd10" in sources:
-        logger.info("Values from icd10 are model-labelled rules: have a clinician check them.")
+    for rules in sources.keys() & {ICD10, ICDO}:
+        logger.info("Values from %s are model-labelled rules: have a clinician check them.", rules)

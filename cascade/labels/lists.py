@@ -7,63 +7,80 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from cascade.errors import CascadeError
-from cascade.labels.spelling import relabel
+from cascade.errors import CascadeError, option
+from cascade.labels.spelling import relabel, system_of
 from cascade.note import Note, ReadOptions
 from cascade.records.cells import name_key
-from cascade.records.column_names import ALL_NAMES, USUAL_NAMES, role_of
+from cascade.records.column_names import ALL_NAMES, ranked_role, role_of
 from cascade.records.decoding import decode
-from cascade.records.roles import refuse_note_column
-from cascade.records.rows import BadRecord, Row, Skipped, Table, counted
-from cascade.records.tables import TableSource, open_table, python_items
-from ontology.codes import category, parse_code
+from cascade.records.notes import NoteReader, NoteSource, read_notes
+from cascade.records.rows import BadRecord, Request, Row, Skipped, Table, counted
+from cascade.records.tables import open_source, python_items
+from ontology.codes import AUTO, category, is_code
 
 logger = logging.getLogger(__name__)
 
 # ICD-10's longest titles fit; a longer cell is likelier a note, which must not be passed on.
 _LONGEST_LABEL = 300
-# JSON, HL7 and binary files, which may be saved as .txt too.
-_OTHER_FORMAT = re.compile(r"\A\s*[{\[]|\b(?:MSH|FHS|BHS)\||\x00")
+# JSON, XML, HL7 and binary files, which may be saved as .txt too.
+_OTHER_FORMAT = re.compile(r"\A\s*[{\[<]|\b(?:MSH|FHS|BHS)\||\x00")
 _KEYED_FORMATS = (".json", ".jsonl", ".ndjson", ".parquet")
 
 
-def read_labels(source: TableSource, options: ReadOptions) -> dict[str, str | None]:
-    """Label -> code, in order of first appearance, with spellings merged as training does."""
-    table = _open(source, options)
-    code_column = _column(table, "code", options.code_column)
-    label_column = _column(table, "label", options.label_column) or code_column
-    if label_column is None:
+class Labels(NamedTuple):
+    # Each label's usual code, in order of first appearance.
+    codes: dict[str, str | None]
+    system: str
+
+
+def read_labels(source: NoteSource, options: ReadOptions) -> Labels:
+    """The labels of any source that training reads, with spellings merged as training does."""
+    reader = read_notes(_open(source, options), options, text=False)
+    if not reader.columns.keys() & {"label", "code"}:
         raise CascadeError(
-            f"{table.name} has no column with a usual name for the label, such as label or "
-            f"diagnóstico. {table.describe_columns()} Name it with --label-column, or give a "
-            ".txt file with one label a line."
+            f"{reader.name} has no column with a usual name for the label, such as label or "
+            f"diagnóstico. Its columns are: {', '.join(reader.unused_columns) or 'none'}. Name it "
+            f"with {option('label_column')}, or give a .txt file with one label a line."
         )
-    if label_column == code_column:
-        logger.info("%s: the codes are the labels. --label-column names another.", table.name)
-    if table.find("type", "site", "severity"):
-        logger.warning("%s: only its labels and codes are read. --table keeps values.", table.name)
-    notes = relabel(_bare_notes(table, label_column, code_column, options.skip_bad))
+    if "label" not in reader.columns:
+        logger.info("%s: the codes are the labels.", reader.name)
+    if not {"type", "site", "severity"}.isdisjoint(map(name_key, reader.unused_columns)):
+        logger.warning(
+            "%s: only its labels and codes are read. Give it as %s to keep its values.",
+            *(reader.name, option("table")),
+        )
+    notes = list(_short_enough(reader, options.skip_bad))
+    system = system_of(notes, options.code_system or AUTO)
+    notes = relabel(notes, code_system=options.code_system or AUTO)
     if unlabelled := sum(not note.label for note in notes):
-        logger.info("%s: left out %s with no label.", table.name, counted(unlabelled, "row"))
+        logger.info("%s: left out %s with no label.", reader.name, counted(unlabelled, "row"))
     if unlabelled == len(notes):
-        raise CascadeError(f"{table.name} has no labels. Check the file and --label-column.")
-    return _usual_codes(notes)
+        raise CascadeError(
+            f"{reader.name} has no labels. Check the file and {option('label_column')}."
+        )
+    return Labels(_usual_codes(notes, system), system)
 
 
-def _open(source: TableSource, options: ReadOptions) -> Table:
+def _open(source: NoteSource, options: ReadOptions) -> NoteSource | Table:
+    """Lists of labels become tables, since the reader would take them for notes."""
     if (items := python_items(source)) is not None:
-        rows = ({"label": item} if isinstance(item, str) else item for item in items)
-        return open_table(rows, options, ())
-    named = [name for name in (options.label_column, options.code_column) if name]
-    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
-    if path and not named and (listed := _text_list(path, options.encoding)):
+        return ({"label": item} if isinstance(item, str) else item for item in items)
+    if options.label_column or options.code_column or not isinstance(source, str | os.PathLike):
+        return source
+    path = Path(source).expanduser()
+    if listed := _text_list(path, options.encoding):
         return listed
-    table = open_table(source, options, (*ALL_NAMES, *named))
-    lone = len(table.columns) == 1 and not named and not role_of(table.columns[0])
-    if lone and path and path.suffix.lower() not in _KEYED_FORMATS:
+    table = open_source(source, Request(options, frozenset(ALL_NAMES), notes=True, text=False))
+    keyed = table.roles or path.suffix.lower() in _KEYED_FORMATS
+    if len(table.columns) == 1 and not keyed and not _is_header(table.columns[0]):
         return _without_header(table)
     return table
+
+
+def _is_header(cell: str) -> bool:
+    return bool(role_of(cell) or ranked_role(cell))
 
 
 def _text_list(path: Path, encoding: str | None) -> Table | None:
@@ -74,7 +91,7 @@ def _text_list(path: Path, encoding: str | None) -> Table | None:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines or _OTHER_FORMAT.search(text):
         return None
-    if any(map(role_of, re.split(r"[,;\t|]", lines[0][1]))):
+    if any(map(_is_header, re.split(r"[,;\t|]", lines[0][1]))):
         return None
     rows = [Row(f"{path}, line {number}", {"label": line}) for number, line in lines]
     return Table(str(path), ["label"], rows)
@@ -88,50 +105,23 @@ def _without_header(table: Table) -> Table:
     return Table(table.name, ["label"], itertools.chain([head], rows))
 
 
-def _column(table: Table, role: str, named: str | None) -> str | None:
-    if named:
-        if found := table.find(named):
-            refuse_note_column(table, found, role)
-            return found
-        raise CascadeError(
-            f"{table.name} has no column {named!r}. {table.describe_columns()} "
-            f"Name one of them with --{role}-column."
-        )
-    for names in USUAL_NAMES[role]:
-        usual = [column for column in table.columns if name_key(column) in names]
-        if len(usual) > 1:
-            raise CascadeError(
-                f"{table.name}: {usual[0]!r} and {usual[1]!r} could each be the {role} column. "
-                f"Choose one with --{role}-column."
-            )
-        if usual:
-            return usual[0]
-    return None
-
-
-def _bare_notes(
-    table: Table, label_column: str, code_column: str | None, skip_bad: bool
-) -> Iterator[Note]:
-    skipped = Skipped(table.name, skip_bad)
-    for record in table.records():
-        if isinstance(record, BadRecord):
-            skipped.add(record)
-            continue
-        label, code = (record.cells.get(c or "", "").strip() for c in (label_column, code_column))
-        if max(len(label), len(code)) > _LONGEST_LABEL:
+def _short_enough(reader: NoteReader, skip_bad: bool) -> Iterator[Note]:
+    skipped = Skipped(reader.name, skip_bad)
+    for note in reader:
+        if any(len(cell or "") > _LONGEST_LABEL for pair in note.diagnoses for cell in pair):
             cause = f"the label or code has over {_LONGEST_LABEL} characters, and may be a note"
-            skipped.add(BadRecord(record.place, cause, "Check the file and its columns"))
+            skipped.add(BadRecord(note.place, cause, "Check the file and its columns"))
         else:
-            yield Note(id="", text="", label=label or None, code=code or None)
+            yield note
     skipped.report()
 
 
-def _usual_codes(notes: Iterable[Note]) -> dict[str, str | None]:
+def _usual_codes(notes: Iterable[Note], system: str) -> dict[str, str | None]:
     codes: dict[str, Counter[str]] = defaultdict(Counter)
-    for note in notes:
-        if note.label:
-            codes[note.label].update([note.code] if note.code else [])
+    for label, code in (diagnosis for note in notes for diagnosis in note.diagnoses):
+        if label:
+            codes[label].update([code] if code else [])
     for label, counts in codes.items():
-        if len({category(parse_code(code)) for code in counts} - {None}) > 1:
+        if len({category(code, system) for code in counts if is_code(code, system)}) > 1:
             logger.warning("%r has codes of several categories; the commonest is used.", label)
     return {label: c.most_common(1)[0][0] if c else None for label, c in codes.items()}

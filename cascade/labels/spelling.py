@@ -5,7 +5,7 @@ import logging
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from cascade.errors import CascadeError, option, setting
@@ -30,9 +30,8 @@ def label_key(label: str) -> str:
 
     Stored models have classes such as `B86.X` and `6961`, which `B86` and `696.1` must match.
     """
-    for system in (ICD10, ICD9, ICDO):
-        if is_code(label, system):
-            return standard_code(label, system).replace(".", "").replace("/", "").lower()
+    if system := _system_of_shape(label):
+        return standard_code(label, system).replace(".", "").replace("/", "").lower()
     return text_key(label)
 
 
@@ -82,9 +81,17 @@ def relabel(
 
 def system_of(notes: Iterable[Note], code_system: str = AUTO) -> str:
     """The code system of these notes, with a warning where that is doubtful."""
-    notes = list(notes)
-    codes = (diagnosis.code for note in notes for diagnosis in note.diagnoses)
-    return settle_system(codes, code_system, (note.code_system for note in notes))
+    tally = LabelTally("label", code_system)
+    for note in notes:
+        tally.add_all(note)
+    return tally.system()
+
+
+def written_codes(pairs: Collection[tuple[str | None, str | None]]) -> list[str]:
+    """The codes of these pairs of label and code or, failing those, labels that are all codes."""
+    labels = [label for label, _ in pairs if label]
+    codes = [code for _, code in pairs if code and isinstance(code, str)]
+    return codes or (labels if all(map(_system_of_shape, labels)) else [])
 
 
 class _Kind(NamedTuple):
@@ -128,7 +135,7 @@ class LabelTally:
         declared = (
             kind.system for kind, at in self._kinds.items() for _ in range(self._counts[at])
         )
-        codes = (kind.code for kind in self._kinds)
+        codes = written_codes([(kind.label, kind.code) for kind in self._kinds])
         return settle_system(codes, self._setting, declared, quiet=quiet)
 
     def resolve(self, label_map: Mapping[str, str] | None) -> list[str | None]:
@@ -173,6 +180,10 @@ class LabelTally:
         total = counted(self._counts.total(), "note")
         logger.info("The label map applies to %s of %s.", f"{mapped:,}", total)
         return [by_key.get(key, label) for key, label in zip(keys, labels, strict=True)]
+
+
+def _system_of_shape(label: str) -> str | None:
+    return next((system for system in (ICD10, ICD9, ICDO) if is_code(label, system)), None)
 
 
 def _with_diagnoses(note: Note, diagnoses: list[Diagnosis]) -> Note:

@@ -6,7 +6,7 @@ from ontology.resources import list_files, read_names
 from ontology.synonyms import synonyms_of
 
 # In the edition of WHO's that the Spanish titles follow, and withdrawn since.
-WITHDRAWN = ("A90", "A91", "B59", "H54.7", "I84", "K35.9", "K58.9")
+WITHDRAWN = ("A90", "A91", "B59", "H54.7", "K35.9", "K58.9")
 
 
 def codes_in_tables(edition):

@@ -1,0 +1,68 @@
+import pytest
+
+from cascade.errors import CascadeError
+from cascade.labels.catalogues import load_catalogue
+from cascade.labels.enrichment import relations_for
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, *arguments):
+        (tmp_path / "own.csv").write_text(text, encoding="utf-8")
+        return load_catalogue(tmp_path / "own.csv", *arguments)
+
+    return load
+
+
+def test_cie10_has_titles_synonyms_and_relations_for_every_code():
+    catalogue = load_catalogue("cie10")
+    assert catalogue.titles["K02.1"][0] == "Caries de la dentina"
+    assert "TTM" in catalogue.titles["K07.6"]
+    assert catalogue.titles.keys().isdisjoint({"A00-B99", "F17.210"})
+    assert catalogue.title("s72001a") == catalogue.title("S72.0")
+    rows = relations_for({code: code for code in catalogue.titles}, code_system=catalogue.system)
+    assert len(rows) > 14_000
+    assert [row["code"] for row in rows] == list(catalogue.titles)
+    assert [row["code"] for row in rows if "none" in row.values()] == []
+
+
+def test_the_codes_in_use_choose_the_edition_and_its_depth():
+    titles = load_catalogue("cie10", in_use=["f17.210", "R51", "S72.001A"]).titles
+    assert "fumador" in titles["F17.210"]
+    assert "TTM" in titles["M26.609"]
+    assert "dolor de cabeza" in titles["R51"]
+    assert "S72.001A" in titles
+    assert titles.keys().isdisjoint({"K07.6", "R51.9"})
+
+
+def test_a_hospitals_table(load):
+    catalogue = load(
+        "CIE-10;Descripción\nC00-C14;Boca\nC00;Tumor maligno del labio\nc000;Labio superior\n"
+        "I10X;Hipertensión esencial\nI10;Tensión descompensada\nM54;Dorsalgia\nM542;Cervicalgia\n"
+    )
+    assert list(catalogue.titles) == ["C00", "C00.0", "I10", "M54", "M54.2"]
+    assert catalogue.title("C00.0") == "Tumor maligno del labio: Labio superior"
+    assert catalogue.title("M54.2") == "Cervicalgia"
+    assert catalogue.titles["I10"][:2] == ("Hipertensión esencial", "Tensión descompensada")
+    assert "HTA" in catalogue.titles["I10"]
+    assert "lumbalgia" in catalogue.titles["M54"]
+
+
+def test_other_systems_get_only_their_own_names(load):
+    assert load("CIAP-2,title\nK02,Opresión\n").titles == {"K02": ("Opresión",)}
+    assert "GBM" in load("code,title\nM-9440/3,Glioblastoma\n").titles["9440/3"]
+
+
+@pytest.mark.parametrize(
+    ("text", "system", "message"),
+    [
+        ("code,price\nK02,3\n", "auto", "not a catalogue"),
+        ("code,title\nK02,\n", "auto", "line 2: the title is empty"),
+        ("code,title\nA00-B99,Infecciones\n", "auto", "has no codes"),
+        ("CIE-10,title\nS91,Herida\n", "icpc2", "has icd10 codes"),
+        ("code,title\nL40.0,Psoriasis\n", "icdo", "has icd10 codes"),
+    ],
+)
+def test_mistakes_are_named(load, text, system, message):
+    with pytest.raises(CascadeError, match=message):
+        load(text, system)
