@@ -5,7 +5,7 @@ suggestions above it are wrong, and is tested on notes that the model did not le
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pydantic import BaseModel
@@ -62,13 +62,16 @@ class Acceptance(BaseModel, frozen=True):
         return int(round(3 * accepted, -1))
 
 
-def fit_acceptance(probabilities: np.ndarray, right: np.ndarray) -> Acceptance:
+def fit_acceptance(
+    probabilities: np.ndarray, right: np.ndarray, targets: Sequence[float] = TARGETS
+) -> Acceptance:
     """Find a threshold for every target that these notes can show.
 
     Args:
         probabilities: A row for each independent note, and a column for each suggestion that
             could be accepted. Zero marks one that never would be.
         right: Whether each of those suggestions was right.
+        targets: The shares of right suggestions to try, in ascending order.
     """
     notes, per_note = probabilities.shape
     thresholds = _thresholds(probabilities)
@@ -80,7 +83,7 @@ def fit_acceptance(probabilities: np.ndarray, right: np.ndarray) -> Acceptance:
             accepted=outcomes.accepted[shown[-1]],
             wrong=outcomes.wrong[shown[-1]],
         )
-        for target in TARGETS
+        for target in targets
         if thresholds and (shown := list(_shown(outcomes, target, notes)))
     ]
     return Acceptance(confidence=CONFIDENCE, notes=notes, per_note=per_note, levels=levels)
@@ -132,10 +135,12 @@ def _shown(outcomes: _Outcomes, target: float, notes: int) -> Iterator[int]:
     """
     counts = outcomes.accepted
     fewest = _fewest_notes(target, outcomes.per_note, 1 - CONFIDENCE)
-    last_start = min(max(8 * fewest, notes / 10), counts[-1])
+    # Far enough down for a test to bear an error, and high enough for most to be right.
+    last_start = min(max(8 * fewest, notes / 10), 0.3 * counts[-1])
+    last_start = min(max(last_start, 1.75 * fewest), counts[-1])
     fresh = np.zeros(len(counts))
     for share, part in _STARTS.items():
-        start = min(max(share * last_start, 1.5 * fewest), counts[-1])
+        start = share * last_start if share * last_start >= 2 * fewest else last_start
         fresh[np.searchsorted(counts, start)] += part * (1 - CONFIDENCE)
     allowed = 0.0
     for index, p_value in enumerate(outcomes.p_values(target)):

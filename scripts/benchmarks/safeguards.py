@@ -115,10 +115,11 @@ def bound(given: argparse.Namespace) -> None:
         for notes, per_note in ((120, 1), (1200, 1), (1200, 4)):
             shares, short = [], 0
             for _ in range(given.trials):
-                chances = draw.choice(population, (notes, 1))
+                chances = population[draw.integers(len(population), size=(notes, 1))]
                 # A note's suggestions are all right or all wrong, which is the hardest case.
                 right = draw.uniform(size=(notes, 1)) < truth(chances)
-                if level := fit_acceptance(chances.repeat(per_note, 1), right).level(given.target):
+                fitted = fit_acceptance(chances.repeat(per_note, 1), right, [given.target])
+                if level := fitted.level(given.target):
                     above = int((population >= level.threshold).sum())
                     shares.append(above / len(population))
                     short += precision[above - 1] < given.target
