@@ -15,6 +15,7 @@ from cascade.inference.preparing import Preparer
 from cascade.inference.scorer import Scorer
 from cascade.models.folder import SEEN_NOTES, check_destination, required_file
 from cascade.models.manifest import Manifest
+from cascade.models.masked_text import masked_key
 from cascade.models.runtime import Placement
 from cascade.models.seen import SeenNotes
 from cascade.note import Note, ReadOptions
@@ -133,7 +134,10 @@ class Cascade:
     def has_seen(self, notes: Iterable[Note]) -> list[bool]:
         """Whether the model was built with each of these notes, given as they were read."""
         seen = SeenNotes.load(required_file(self._unchanged_folder(), SEEN_NOTES))
-        return seen.contains(note.text for note in notes)
+        notes = list(notes)
+        as_given = seen.contains(note.text for note in notes)
+        as_masked = seen.contains(masked_key(note.text) for note in self.preparer.anonymize(notes))
+        return [any(ways) for ways in zip(as_given, as_masked, strict=True)]
 
     def _unchanged_folder(self) -> Path:
         """For the files that are read long after loading, when a new training may be there."""
