@@ -19,6 +19,10 @@ def load_networks(folder: Path, manifest: Manifest, placement: Placement) -> Net
     components = manifest.components
     assert components.reading
     tokenizer = NoteTokenizer(_load_tokenizer(folder), components.reading, components.passages)
+    if components.int8:
+        from cascade.models.onnx_runtime import load_with_onnx
+
+        return load_with_onnx(folder, components.int8, placement, tokenizer)
     from cascade.models.torch_runtime import load_with_torch
 
     return load_with_torch(folder, manifest, placement, tokenizer)
