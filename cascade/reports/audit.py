@@ -5,7 +5,22 @@ from collections.abc import Iterator, Sequence
 
 from anonymize import Anonymized, Span
 from cascade.note import Note
+from cascade.reports.language import N_, _
 from cascade.reports.page import render_page
+
+_KINDS = {
+    N_("name"),
+    N_("place"),
+    N_("institution"),
+    N_("address"),
+    N_("email"),
+    N_("url"),
+    N_("phone"),
+    N_("id"),
+    N_("date"),
+    N_("listed"),
+    N_("number"),
+}
 
 
 def audit_page(results: Sequence[tuple[Note, Anonymized]], shares: Sequence[Sequence[int]]) -> str:
@@ -20,8 +35,12 @@ def audit_page(results: Sequence[tuple[Note, Anonymized]], shares: Sequence[Sequ
         }
         for position, (note, result) in enumerate(results)
     ]
-    kinds = Counter(span.kind for _, result in results for span in result.spans)
-    return render_page("audit.html", notes=notes, kinds=kinds.most_common())
+    kinds = Counter(span.kind for _note, result in results for span in result.spans)
+    return render_page("audit.html", notes=notes, kinds=kinds.most_common(), kind_name=_kind_name)
+
+
+def _kind_name(kind: str) -> str:
+    return _(kind) if kind in _KINDS else kind
 
 
 def _pieces(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str | None]]:

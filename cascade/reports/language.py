@@ -14,7 +14,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from babel import Locale
-from babel.numbers import format_decimal, format_percent
+from babel.numbers import format_decimal, format_percent, get_decimal_symbol
 
 from cascade.errors import CascadeError, option
 
@@ -97,6 +97,16 @@ def percent(share: float | None, digits: int = 1) -> str:
     locale = _locale(current_language())
     pattern = locale.percent_formats[None].pattern.replace("0", f"0.{'0' * digits}".rstrip("."))
     return format_percent(Decimal(f"{100 * share:z.{digits}f}") / 100, pattern, locale)
+
+
+def significant(value: float, digits: int = 6) -> str:
+    """A measurement of any size, with no zeros after its last digit."""
+    return with_local_point(f"{value:.{digits}g}")
+
+
+def with_local_point(written: str) -> str:
+    """A number that Python has already written out, with this language's decimal sign."""
+    return written.replace(".", get_decimal_symbol(_locale(current_language())))
 
 
 def points(difference: float | None) -> str:

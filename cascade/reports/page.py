@@ -16,6 +16,7 @@ from cascade.reports.language import (
     number,
     percent,
     points,
+    significant,
     translations,
 )
 
@@ -36,6 +37,9 @@ def figure_html(figure: "Figure", alt: str) -> Markup:
     """Inline a figure as an SVG image, which keeps its ids and styles apart from the page's."""
     import matplotlib
 
+    from cascade.reports.ticks import localize_ticks
+
+    localize_ticks(figure)
     image = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "cascade"}), warnings.catch_warnings():
         # A label may hold a character that the font lacks.
@@ -67,7 +71,7 @@ def page_environment(*packages: str) -> jinja2.Environment:
         newstyle=True,
     )
     environment.globals["current_language"] = current_language
-    for format_ in (number, decimal, percent, points):
+    for format_ in (number, decimal, significant, percent, points):
         # Jinja would work out a plain filter on a constant once, in the first page's language.
         environment.filters[format_.__name__] = jinja2.pass_context(
             lambda _context, *values, format_=format_: format_(*values)

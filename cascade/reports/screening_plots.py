@@ -7,6 +7,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cascade.reports.language import _, decimal, significant
 from cascade.reports.page import figure_html
 
 Models = Mapping[str, Mapping[str, Any]]
@@ -19,32 +20,32 @@ _LONGEST_NAME = 28
 
 
 def roc_curves(models: Models) -> Markup:
-    figure, axes = _canvas(4.7, 4.4, xlabel="1 − specificity", ylabel="Sensitivity")
+    figure, axes = _canvas(4.7, 4.4, xlabel=_("1 − specificity"), ylabel=_("Sensitivity"))
     axes.plot([0, 1], [0, 1], **_DIAGONAL)
     for name, model, colour in _having(models, "roc"):
-        label = f"{name} ({model['auc']:.3f})"
+        label = f"{name} ({decimal(model['auc'])})"
         curve = model["roc"]["false_positive_rate"], model["roc"]["true_positive_rate"]
         axes.plot(*curve, color=colour, linewidth=1.3, label=label)
         axes.plot(1 - model["specificity"], model["sensitivity"], "o", color=colour)
     axes.legend(title="AUC", loc="lower right", fontsize=9, edgecolor="none", framealpha=1)
-    return figure_html(figure, "ROC curves")
+    return figure_html(figure, _("ROC curves"))
 
 
 def calibration_curves(models: Models) -> Markup | None:
-    figure, axes = _canvas(4.7, 4.4, xlabel="Predicted risk", ylabel="Share with the disease")
+    figure, axes = _canvas(4.7, 4.4, xlabel=_("Predicted risk"), ylabel=_("Share with the disease"))
     for name, model, colour in _having(models, "calibration"):
         bins = model["calibration"]
-        label = f"{name} ({bins['brier']:.3f})"
+        label = f"{name} ({decimal(bins['brier'])})"
         axes.plot(bins["predicted"], bins["observed"], ".-", color=colour, lw=1, label=label)
     if not axes.lines:
         return None
     axes.plot([0, 1], [0, 1], **_DIAGONAL)
-    axes.legend(title="Brier score", loc="lower right", fontsize=9, frameon=False)
-    return figure_html(figure, "Calibration curves")
+    axes.legend(title=_("Brier score"), loc="lower right", fontsize=9, frameon=False)
+    return figure_html(figure, _("Calibration curves"))
 
 
 def split_spread(models: Models, published: Mapping[str, Mapping[str, float]]) -> Markup:
-    figure, axes = _canvas(7, 0.6 + 0.38 * len(models), xlabel="AUC on a split's test rows")
+    figure, axes = _canvas(7, 0.6 + 0.38 * len(models), xlabel=_("AUC on a split's test rows"))
     for row, (name, model, colour) in enumerate(_having(models, "spread")):
         areas = model["spread"]["aucs"]
         axes.plot(areas, [row] * len(areas), "o", color=colour, alpha=0.35, mew=0)
@@ -53,7 +54,7 @@ def split_spread(models: Models, published: Mapping[str, Mapping[str, float]]) -
             axes.plot(published[name]["auc"], row, "*", color="black", markersize=13)
     axes.set_yticks(range(len(models)), list(models))
     axes.set_ylim(len(models) - 0.5, -0.5)
-    return figure_html(figure, "The AUC over repeated splits")
+    return figure_html(figure, _("The AUC over repeated splits"))
 
 
 def validation_curves(models: Models) -> list[Markup]:
@@ -61,26 +62,26 @@ def validation_curves(models: Models) -> list[Markup]:
     for name, model, colour in _having(models, "validation_curve"):
         curve = model["validation_curve"]
         figure, axes = _canvas(2.8, 2.3, xlabel=curve["parameter"], ylabel="AUC", title=name)
-        steps = [f"{value:g}" for value in curve["values"]]
+        steps = [significant(value) for value in curve["values"]]
         axes.plot(steps, curve["training_auc"], ".--", color=colour, alpha=0.6)
         axes.plot(steps, curve["validation_auc"], ".-", color=colour)
         axes.ticklabel_format(axis="y", useOffset=False)
-        plots.append(figure_html(figure, f"Validation curve of {name}"))
+        plots.append(figure_html(figure, _("Validation curve of %(name)s", name=name)))
     return plots
 
 
 def importances(models: Models) -> list[Markup]:
     plots = []
     for name, model, colour in _having(models, "importance"):
-        features = list(model["importance"].items())[:_MOST_FEATURES]
-        figure, axes = _canvas(2.3, 0.7 + 0.22 * len(features), xlabel="AUC lost", title=name)
-        axes.barh(range(len(features)), [lost for _, lost in features], color=colour)
-        names = [_shortened(feature) for feature, _ in features]
+        features = dict(list(model["importance"].items())[:_MOST_FEATURES])
+        figure, axes = _canvas(2.3, 0.7 + 0.22 * len(features), xlabel=_("AUC lost"), title=name)
+        axes.barh(range(len(features)), list(features.values()), color=colour)
+        names = [_shortened(feature) for feature in features]
         axes.set_yticks(range(len(features)), names, fontsize=9, parse_math=False)
         axes.locator_params(axis="x", nbins=3)
         axes.grid(False, axis="y")
         axes.invert_yaxis()
-        plots.append(figure_html(figure, f"Feature importance of {name}"))
+        plots.append(figure_html(figure, _("Feature importance of %(name)s", name=name)))
     return plots
 
 
