@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
+from cascade.cli.language import Language
 from cascade.cli.options import Lists, Model, Notes, OutFolder, with_read_options
-from cascade.cli.verdicts import Oracle, TopK, conclude
+from cascade.cli.verdicts import Oracle, TopK, conclude_on_model
 from cascade.note import ReadOptions
-
-_HEADLINE = ("notes", "accuracy", "macro_f1", "top_k_accuracy", "accuracy_all_notes")
 
 
 @with_read_options
@@ -24,10 +23,10 @@ def command(
         typer.Option(metavar="NOTES", help="The training notes, to fit the TF-IDF baselines on."),
     ] = None,
     lists: Lists = None,
+    language: Language = "en",
 ) -> None:
     """Test a model on labelled notes, and write its metrics and report."""
     from cascade.evaluation.evaluate import evaluate
-    from cascade.reports.verdict import model_verdict
 
     evaluation = evaluate(
         model,
@@ -38,6 +37,6 @@ def command(
         baseline_data=baseline_data,
         lists=lists,
         read=read,
+        language=language,
     )
-    metrics = evaluation.metrics
-    conclude(model_verdict(metrics), {name: metrics[name] for name in _HEADLINE}, out)
+    conclude_on_model(evaluation.metrics, out, language)

@@ -1,11 +1,11 @@
 """`cascade sweep`."""
 
 import logging
-import os
 from typing import Annotated
 
 import typer
 
+from cascade.cli.language import Language
 from cascade.cli.options import (
     Assignments,
     ConfigFile,
@@ -15,6 +15,7 @@ from cascade.cli.options import (
     with_read_options,
 )
 from cascade.cli.verdicts import Oracle, TopK, conclude
+from cascade.console import is_first_process
 from cascade.note import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ def command(
     ] = False,
     k: TopK = 2,
     oracle: Oracle = False,
+    language: Language = "en",
     read: ReadOptions,
 ) -> None:
     """Try every order of the relations, and keep the best. Run it again to resume."""
@@ -40,7 +42,7 @@ def command(
     from cascade.training.sweeps.plan import load_plan
 
     plan = load_plan(config, assignments or ())
-    speaks = os.environ.get("RANK", "0") == "0"
+    speaks = is_first_process()
     if dry_run:
         if speaks:
             work = plan.work()
@@ -48,9 +50,15 @@ def command(
             logger.info("%d trials, %d trainings.", len(work), sum(w["trainings"] for w in work))
         return
 
+    from cascade.reports.language import in_language
     from cascade.reports.sweep_report import sweep_verdict
     from cascade.training.sweeps.sweep import sweep
 
-    result = sweep(data, plan, out=out, overwrite=overwrite, k=k, oracle=oracle, read=read)
+    result = sweep(
+        data, plan, out=out, overwrite=overwrite, k=k, oracle=oracle, read=read, language=language
+    )
     if speaks:
-        conclude(sweep_verdict(result.metrics), next(t for t in result.trials if t["best"]), out)
+        with in_language(language):
+            conclude(
+                sweep_verdict(result.metrics), next(t for t in result.trials if t["best"]), out
+            )

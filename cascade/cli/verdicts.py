@@ -15,13 +15,34 @@ TopK = Annotated[int, typer.Option("-k", min=1, help="Suggestions that the top-k
 Oracle = Annotated[
     bool, typer.Option("--oracle", help="Also score with the true relations, beside a lookup.")
 ]
+_MODEL_HEADLINE = (
+    "notes",
+    "map",
+    "micro_f1",
+    "accuracy",
+    "macro_f1",
+    "top_k_accuracy",
+    "accuracy_all_notes",
+)
 
 
 def conclude(verdict: Sequence[str], headline: Mapping[str, Any], out: Path) -> None:
     """Give a person the verdict, and a pipe one line of JSON as well."""
+    from cascade.reports.language import _
+
     if sys.stdout.isatty():
         print("\n".join(verdict))
     else:
         logger.info("\n".join(verdict))
         print(json.dumps(headline, ensure_ascii=False))
-    logger.info("The report is %s.", out / "report.html")
+    logger.info(_("The report is %(path)s.", path=out / "report.html"))
+
+
+def conclude_on_model(metrics: Mapping[str, Any], out: Path, language: str | None = None) -> None:
+    """`conclude`, from the contents of a metrics.json."""
+    from cascade.reports.language import in_language
+    from cascade.reports.verdict import model_verdict
+
+    with in_language(language):
+        headline = {name: metrics[name] for name in _MODEL_HEADLINE if name in metrics}
+        conclude(model_verdict(metrics), headline, out)

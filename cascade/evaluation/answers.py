@@ -1,67 +1,173 @@
 """The right answers for some notes, and how a system's ranking of the diseases meets them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
+from cascade.evaluation.classes import Classes
 from cascade.labels.spelling import label_key
-from cascade.note import Note
+from cascade.models.task import OneDiagnosis, Task
+from cascade.note import Diagnosis, Note
 
-# In place of a label's index: a true label that the model lacks, or no suggestion at all.
+# In place of a disease's column: a diagnosis that the model lacks, or no suggestion at all.
 NONE = -1
+# The position of a diagnosis that a ranking does not hold.
+UNRANKED = np.iinfo(np.int32).max
 # Reports plot accuracy against k up to here.
 PLOTTED_K = 10
 
 
 @dataclass(frozen=True)
-class AnswerKey:
-    """Labelled notes as a model with `labels` meets them. Arrays have an entry per note."""
+class Ranking:
+    """A system's best diseases, a row for each note. The others' scores are not kept."""
 
-    labels: list[str]
-    truth: np.ndarray
-    patients: np.ndarray
-    has_text: np.ndarray
-    # Notes by label, for the labels that are not among `labels`.
-    unknown: dict[str, int]
+    columns: np.ndarray
+    scores: np.ndarray
+    # How many of each note's first suggestions the system assigns.
+    assigned: np.ndarray
 
     @classmethod
-    def of(cls, notes: Sequence[Note], labels: Sequence[str]) -> "AnswerKey":
-        index = {label_key(label): position for position, label in enumerate(labels)}
-        truth = [index.get(label_key(note.label or ""), NONE) for note in notes]
-        unknown = Counter(n.label or "" for n, t in zip(notes, truth, strict=True) if t == NONE)
-        return cls(
-            labels=list(labels),
-            truth=np.array(truth, dtype=int),
-            patients=patient_numbers(notes),
-            has_text=np.array([bool(note.text.strip()) for note in notes], dtype=bool),
-            unknown=dict(unknown.most_common()),
+    def of(cls, scores: np.ndarray, depth: int) -> "Ranking":
+        """The `depth` best of each row. Ties go to the earlier column, as in `predict`."""
+        depth = min(depth, scores.shape[1])
+        last = -np.partition(-scores, depth - 1, axis=1)[:, depth - 1 : depth]
+        kept, tied = scores > last, scores == last
+        kept |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= depth - kept.sum(axis=1)[:, None])
+        columns = np.nonzero(kept)[1].reshape(len(scores), depth).astype(np.int32)
+        best = np.take_along_axis(scores, columns, axis=1)
+        order = np.argsort(-best, axis=1, kind="stable")
+        columns, best = (np.take_along_axis(values, order, axis=1) for values in (columns, best))
+        return cls(columns, best, np.ones(len(scores), int))
+
+    @classmethod
+    def joined(cls, chunks: Iterable["Ranking"], has_text: np.ndarray) -> "Ranking":
+        """A row for every note, from the rows of those that have text."""
+        columns, scores = map(
+            np.concatenate, zip(*((c.columns, c.scores) for c in chunks), strict=True)
         )
+        shape = (len(has_text), columns.shape[1])
+        whole = cls(
+            np.full(shape, NONE, np.int32),
+            np.full(shape, -np.inf, np.result_type(scores, np.float32)),
+            # An empty note's lack of a suggestion counts as one that is wrong.
+            np.ones(len(has_text), int),
+        )
+        whole.columns[has_text], whole.scores[has_text] = columns, scores
+        return whole
 
     @property
+    def is_assigned(self) -> np.ndarray:
+        return np.arange(self.columns.shape[1]) < self.assigned[:, None]
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    """Labelled notes as a model meets them.
+
+    `rows` and `columns` have an entry for each true diagnosis, in the notes' order, and every
+    note has one at least. The diagnoses that the model lacks get the columns after its own.
+    """
+
+    classes: Classes
+    task: Task
+    rows: np.ndarray
+    columns: np.ndarray
+    lacking: list[Diagnosis]
+    patients: np.ndarray
+    has_text: np.ndarray
+
+    @classmethod
+    def of(
+        cls, notes: Sequence[Note], classes: Classes | Sequence[str], task: Task | None = None
+    ) -> "AnswerKey":
+        """`classes` may be bare labels."""
+        classes = classes if isinstance(classes, Classes) else Classes.labelled(classes)
+        task = task or OneDiagnosis()
+        columns_of: dict[Diagnosis, int] = {}
+        lacking: dict[str, tuple[int, Diagnosis]] = {}
+
+        def column(diagnosis: Diagnosis) -> int:
+            if diagnosis not in columns_of:
+                found = classes.find(diagnosis)
+                if found is None:
+                    name = label_key(diagnosis.label or diagnosis.code or "")
+                    found, _ = lacking.setdefault(name, (len(classes) + len(lacking), diagnosis))
+                columns_of[diagnosis] = found
+            return columns_of[diagnosis]
+
+        nothing = (Diagnosis(None, None),)
+        own = [dict.fromkeys(map(column, task.targets(note) or nothing)) for note in notes]
+        return cls(
+            classes,
+            task,
+            rows=np.repeat(np.arange(len(notes)), [len(columns) for columns in own]),
+            columns=np.array([column for columns in own for column in columns], dtype=int),
+            lacking=[diagnosis for _, diagnosis in lacking.values()],
+            patients=patient_numbers(notes),
+            has_text=np.array([bool(note.text.strip()) for note in notes], dtype=bool),
+        )
+
+    def __len__(self) -> int:
+        return len(self.patients)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of each column, those of the diagnoses that the model lacks included."""
+        return self.classes.names + [label or code or "" for label, code in self.lacking]
+
+    @cached_property
+    def codes(self) -> list[str | None]:
+        return self.classes.codes + [self.classes.standard(code) for _, code in self.lacking]
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Which true diagnoses the model can suggest."""
+        return self.columns < len(self.classes)
+
+    @cached_property
     def covered(self) -> np.ndarray:
-        """Which notes have a label that the model knows."""
-        return self.truth != NONE
+        """Which notes have a diagnosis that the model can suggest."""
+        return self.by_note(self.known) > 0
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """The column of each note's first diagnosis, or NONE if the model lacks it."""
+        first = np.searchsorted(self.rows, np.arange(len(self)))
+        return np.where(self.known[first], self.columns[first], NONE)
+
+    @property
+    def unknown(self) -> dict[str, int]:
+        """Notes by name, for the diagnoses that the model lacks, the commonest first."""
+        return dict(Counter(self.names[c] for c in self.columns[~self.known]).most_common())
+
+    def by_note(self, values: np.ndarray) -> np.ndarray:
+        """Each note's sum of `values`, which has an entry for each true diagnosis."""
+        return np.bincount(self.rows, weights=values, minlength=len(self))
 
     def require_answerable(self, model: str) -> None:
         if not (self.covered & self.has_text).any():
             raise CascadeError(
-                f"None of the {len(self.truth)} notes has both a text and a label that {model} "
-                "knows, so there is nothing to evaluate. Check --text-column and --label-column."
+                f"None of the {len(self)} notes has both a text and a diagnosis that {model} "
+                f"knows, so there is nothing to evaluate. Check {option('text_columns')}, "
+                f"{option('label_column')} and {option('code_column')}."
             )
 
-    def rank(self, scores: np.ndarray, k: int) -> np.ndarray:
-        """Each note's best labels, from `scores` with a row per note that has text."""
-        depth = min(max(k, PLOTTED_K), scores.shape[1])
-        ranking = np.full((len(self.truth), depth), NONE)
-        ranking[self.has_text] = np.argsort(-scores, axis=1, kind="stable")[:, :depth]
-        return ranking
+    def rank(self, scores: np.ndarray, k: int) -> Ranking:
+        """Each note's best diseases, from `scores` with a row for each note that has text."""
+        return Ranking.joined([Ranking.of(scores, max(k, PLOTTED_K))], self.has_text)
 
-    def hits(self, ranking: np.ndarray, k: int = 1) -> np.ndarray:
-        """Whether each note's label is among its first `k` suggestions."""
-        return self.covered & (ranking[:, :k] == self.truth[:, None]).any(axis=1)
+    def positions(self, ranking: Ranking) -> np.ndarray:
+        """Where each true diagnosis stands in its note's ranking, from 0, or else UNRANKED."""
+        found = ranking.columns[self.rows] == self.columns[:, None]
+        return np.where(found.any(axis=1), found.argmax(axis=1), UNRANKED)
+
+    def hits(self, ranking: Ranking, k: int = 1) -> np.ndarray:
+        """Whether each note has a true diagnosis among its first `k` suggestions."""
+        return self.by_note(self.positions(ranking) < k) > 0
 
 
 def patient_numbers(notes: Sequence[Note]) -> np.ndarray:

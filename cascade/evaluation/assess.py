@@ -1,7 +1,6 @@
 """Score a model on labelled notes, beside its baselines."""
 
 import json
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,19 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cascade.evaluation import breakdown, confidence
-from cascade.evaluation.answers import NONE, AnswerKey, texts_of
-from cascade.evaluation.baselines import MAJORITY, majority_scores, tfidf_scores
-from cascade.evaluation.bootstrap import paired_difference, share_interval
-from cascade.evaluation.metrics import classification_metrics
-from cascade.models.scores import Scores
+from cascade.evaluation.answers import NONE, AnswerKey, Ranking, texts_of
+from cascade.evaluation.baselines import rank_baselines
+from cascade.evaluation.classes import Classes
+from cascade.evaluation.metrics import Marks
+from cascade.evaluation.rubrics import rubric_of
+from cascade.evaluation.scoring import ExpertsAndStages, rank_model
+from cascade.evaluation.stages import measure_oracle
 from cascade.note import Note
 from cascade.records.output import write_rows
+from cascade.reports.language import in_language
 from cascade.reports.model_report import describe_model, model_report
 
 if TYPE_CHECKING:
     from cascade.inference.cascade import Cascade
-
-logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 METRICS, REPORT, PREDICTIONS = "metrics.json", "report.html", "predictions.csv"
@@ -35,11 +35,107 @@ class Evaluation:
     metrics: dict[str, Any]
     predictions: list[dict[str, Any]] = field(repr=False)
 
-    def write(self, folder: Path) -> None:
-        """Write metrics.json, report.html and predictions.csv into an existing folder."""
+    def write(self, folder: Path, language: str | None = None) -> None:
+        """Write metrics.json, report.html and predictions.csv.
+
+        Args:
+            folder: An existing folder.
+            language: That of the page, `en` or `es`. English, unless a command has set another.
+        """
+        with in_language(language):
+            page = model_report(self.metrics)
         write_json(self.metrics, Path(folder, METRICS))
-        Path(folder, REPORT).write_text(model_report(self.metrics), encoding="utf-8")
+        Path(folder, REPORT).write_text(page, encoding="utf-8")
         write_rows(self.predictions, Path(folder, PREDICTIONS))
+
+
+class Assessment:
+    """A model's answers to anonymized, labelled notes. Baselines can join them later.
+
+    Some of the notes must have both a text and a diagnosis that the model knows.
+    """
+
+    def __init__(self, model: "Cascade", notes: Sequence[Note], k: int = 2) -> None:
+        manifest, scorer = model.manifest, model.scorer
+        key = AnswerKey.of(notes, Classes.of(manifest), manifest.task)
+        key.require_answerable("the model")
+        self._notes, self._k = notes, k
+        self._rubric, self._tree = rubric_of(key.task), breakdown.CodeTree(key)
+
+        parts = ExpertsAndStages(key, k)
+        sets, decisions = confidence.ConformalSets(scorer, key), confidence.Decisions(scorer, key)
+        ranking = rank_model(scorer, key, texts_of(notes), k, [parts, sets, decisions])
+        self.marks = Marks(key, ranking)
+        self.metrics: dict[str, Any] = {
+            "format_version": FORMAT_VERSION,
+            "task": key.task.name,
+            "k": k,
+            **self._figures(self.marks),
+            "notes": len(key),
+            "diagnoses": len(key.rows),
+            "patients": len(set(key.patients)),
+            "empty_notes": int(np.sum(~key.has_text)),
+            "covered_notes": int(key.covered.sum()),
+            "covered_share": float(key.covered.mean()),
+            "unknown_labels": key.unknown,
+            **self._baselines([]),
+            "parts": self._rivals(parts.experts()),
+            "per_stage": parts.stages(),
+            "per_class": breakdown.per_class(self.marks, k),
+            "confusions": breakdown.confusions(self.marks),
+            "by_threshold": breakdown.by_threshold(self.marks),
+            **confidence.probability_figures(self.marks),
+            **sets.figures(),
+            **decisions.figures(),
+            "model": describe_model(manifest),
+        }
+
+    def add_baselines(self, training_notes: Sequence[Note]) -> None:
+        """Fit the TF-IDF baselines on anonymized, labelled notes, and set them beside the model."""
+        self.metrics |= self._baselines(training_notes)
+
+    def evaluation(self) -> Evaluation:
+        return Evaluation(dict(self.metrics), list(self._predictions()))
+
+    def _baselines(self, training_notes: Sequence[Note]) -> dict[str, Any]:
+        texts = texts_of(self._notes)
+        rankings, fit = rank_baselines(self.marks.key, texts, training_notes, self._k)
+        return {"baselines": self._rivals(rankings), "baseline_fit": fit}
+
+    def _figures(self, marks: Marks) -> dict[str, Any]:
+        return {
+            **self._rubric.figures(marks, self._k),
+            "by_training_notes": breakdown.by_training_notes(marks, self._k),
+            "near_misses": self._tree.near_misses(marks),
+        }
+
+    def _rivals(self, rankings: Mapping[str, Ranking]) -> dict[str, Any]:
+        """Each rival's own figures, and by how much the model leads it."""
+        results = {}
+        for name, ranking in rankings.items():
+            rival = Marks(self.marks.key, ranking)
+            lead = self._rubric.leads(self.marks, rival, self._k)
+            results[name] = {**self._figures(rival), "model_lead": lead}
+        return results
+
+    def _predictions(self) -> Iterator[dict[str, Any]]:
+        key, ranking, k = self.marks.key, self.marks.ranking, self._k
+        diseases = key.classes.diseases
+        labels = [disease.label for disease in diseases] + key.names[len(diseases) :]
+        truths = np.split(key.columns, np.flatnonzero(np.diff(key.rows)) + 1)
+        probabilities = np.exp(ranking.scores[:, :k]).astype(float).round(6).tolist()
+        for at, (note, truth) in enumerate(zip(self._notes, truths, strict=True)):
+            row: dict[str, Any] = {"id": note.id, "label": "; ".join(labels[c] for c in truth)}
+            for position, column in enumerate(ranking.columns[at, :k].tolist()):
+                names = [f"{name}_{position + 1}" for name in ("label", "code", "probability")]
+                row |= dict.fromkeys(names)
+                if column != NONE:
+                    cells = (labels[column], diseases[column].code or None)
+                    row |= zip(names, (*cells, probabilities[at][position]), strict=True)
+            row["code"] = "; ".join(filter(None, (key.codes[c] for c in truth))) or None
+            assigned = [c for c in ranking.columns[at, : ranking.assigned[at]] if c != NONE]
+            row["selected"] = "; ".join(key.codes[c] or labels[c] for c in assigned) or None
+            yield row
 
 
 def assess(
@@ -50,134 +146,15 @@ def assess(
     oracle: bool = False,
     training_notes: Sequence[Note] | None = None,
 ) -> Evaluation:
-    """Evaluate on anonymized, labelled notes, of which some must have text and a known label.
-
-    The TF-IDF baselines are fitted on `training_notes`, and left out without them.
-    """
-    key = AnswerKey.of(notes, model.labels)
-    key.require_answerable("the model")
-    texts = texts_of(notes)
-    scores = model.scorer.score(texts)
-    if scores.cut:
-        logger.warning("Test notes that were cut short (see max_windows): %d.", len(scores.cut))
-    rivals = {} if training_notes is None else tfidf_scores(training_notes, model.labels, texts)
-    metrics = measure(model, key, scores, rivals, k)
+    """An `Assessment` in one call. Without `training_notes` there are no TF-IDF baselines."""
+    assessment = Assessment(model, notes, k)
+    if training_notes is not None:
+        assessment.add_baselines(training_notes)
     if oracle:
-        metrics["oracle"] = measure_oracle(model, notes, k)
-    return Evaluation(metrics, list(_predictions(model, notes, key, scores, k)))
-
-
-def measure(
-    model: "Cascade", key: AnswerKey, scores: Scores, rivals: Mapping[str, np.ndarray], k: int
-) -> dict[str, Any]:
-    """Every figure of a report. `rivals` holds the scores of the fitted baselines."""
-    diseases = model.manifest.diseases
-    counts = [disease.notes for disease in diseases]
-    ranking = key.rank(scores.log_probs, k)
-    _, by_class = classification_metrics(key.truth[key.covered], ranking[key.covered], k)
-    baselines = {MAJORITY: majority_scores(counts, len(scores.log_probs)), **rivals}
-    return {
-        "format_version": FORMAT_VERSION,
-        "k": k,
-        **figures(key, ranking, k),
-        "notes": len(key.truth),
-        "patients": len(set(key.patients)),
-        "empty_notes": int(np.sum(~key.has_text)),
-        "covered_notes": int(key.covered.sum()),
-        "covered_share": float(key.covered.mean()),
-        "unknown_labels": key.unknown,
-        "baselines": _rivals(key, ranking, baselines, k),
-        "parts": _rivals(key, ranking, scores.parts, k),
-        "per_stage": breakdown.per_stage(key, scores, diseases, k),
-        "per_class": breakdown.per_class(diseases, by_class),
-        "confusions": breakdown.confusions(key, ranking),
-        "by_threshold": breakdown.by_threshold(key, ranking, counts),
-        **_confidence(model, key, scores),
-        "model": describe_model(model),
-    }
-
-
-def figures(key: AnswerKey, ranking: np.ndarray, k: int) -> dict[str, Any]:
-    """One system's headline figures: over the covered notes, unless the name says all."""
-    covered = key.covered
-    overall, _ = classification_metrics(key.truth[covered], ranking[covered], k)
-    first, top_k = key.hits(ranking), key.hits(ranking, k)
-    return {
-        **overall,
-        "accuracy_interval": share_interval(first[covered], key.patients[covered]),
-        "top_k_accuracy_interval": share_interval(top_k[covered], key.patients[covered]),
-        "accuracy_all_notes": float(first.mean()),
-        "top_k_accuracy_all_notes": float(top_k.mean()),
-        "accuracy_at_k": breakdown.accuracy_at_k(key, ranking),
-    }
-
-
-def measure_oracle(model: "Cascade", notes: Sequence[Note], k: int) -> dict[str, Any]:
-    """The model when told the true relations, and the lookup that shows what they give away."""
-    covered = AnswerKey.of(notes, model.labels).covered
-    known = [note for note, is_covered in zip(notes, covered, strict=True) if is_covered]
-    key = AnswerKey.of(known, model.labels)
-    labels = [model.labels[index] for index in key.truth[key.has_text]]
-    systems = {
-        "model": model.scorer.score_oracle(texts_of(known), labels),
-        "lookup": breakdown.lookup_scores(key, model.manifest.diseases, model.manifest.order),
-    }
-    return {
-        name: classification_metrics(key.truth, key.rank(scores, k), k)[0]
-        for name, scores in systems.items()
-    }
+        assessment.metrics["oracle"] = measure_oracle(model, notes, k)
+    return assessment.evaluation()
 
 
 def write_json(results: Mapping[str, Any], path: Path) -> None:
     text = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False)
     path.write_text(text + "\n", encoding="utf-8")
-
-
-def _rivals(
-    key: AnswerKey, ranking: np.ndarray, rivals: Mapping[str, np.ndarray], k: int
-) -> dict[str, Any]:
-    """Each rival's own figures, and by how much the model leads it."""
-    covered = key.covered
-    results = {}
-    for name, scores in rivals.items():
-        theirs = key.rank(scores, k)
-        lead = {
-            figure: paired_difference(
-                key.hits(ranking, depth)[covered],
-                key.hits(theirs, depth)[covered],
-                key.patients[covered],
-            )
-            for figure, depth in (("accuracy", 1), ("top_k_accuracy", k))
-        }
-        results[name] = {**figures(key, theirs, k), "model_lead": lead}
-    return results
-
-
-def _confidence(model: "Cascade", key: AnswerKey, scores: Scores) -> dict[str, Any]:
-    probabilities = np.exp(scores.log_probs[key.covered[key.has_text]])
-    truth = key.truth[key.covered & key.has_text]
-    first, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
-    return {
-        "calibration": confidence.calibration(first, right),
-        "by_confidence": confidence.accuracy_by_confidence(first, right),
-        "conformal": confidence.conformal_sets(probabilities, truth, model.scorer.set_threshold),
-    }
-
-
-def _predictions(
-    model: "Cascade", notes: Sequence[Note], key: AnswerKey, scores: Scores, k: int
-) -> Iterator[dict[str, Any]]:
-    diseases = model.manifest.diseases
-    ranking = key.rank(scores.log_probs, k)[:, :k]
-    score_rows = np.cumsum(key.has_text) - 1
-    for note, truth, suggested, at in zip(notes, key.truth, ranking, score_rows, strict=True):
-        label = note.label if truth == NONE else key.labels[truth]
-        row: dict[str, Any] = {"id": note.id, "label": label}
-        for place, index in enumerate(suggested, start=1):
-            names = (f"label_{place}", f"code_{place}", f"probability_{place}")
-            row |= dict.fromkeys(names)
-            if index != NONE:
-                probability = round(float(np.exp(scores.log_probs[at, index])), 6)
-                cells = (diseases[index].label, diseases[index].code or None, probability)
-                row |= zip(names, cells, strict=True)
-        yield row

@@ -11,15 +11,31 @@ import numpy as np
 
 from cascade.errors import CascadeError
 from cascade.evaluation.answers import AnswerKey, texts_of
-from cascade.evaluation.assess import REPORT, figures, write_json
+from cascade.evaluation.assess import REPORT, write_json
 from cascade.evaluation.bootstrap import paired_difference
-from cascade.evaluation.inputs import ModelSource, as_model, check_k, check_out, labelled
+from cascade.evaluation.breakdown import by_training_notes
+from cascade.evaluation.classes import Classes
+from cascade.evaluation.confidence import Decisions
+from cascade.evaluation.inputs import (
+    ModelSource,
+    as_model,
+    check_k,
+    check_out,
+    labelled,
+    open_notes,
+    seen_by,
+)
+from cascade.evaluation.metrics import Marks
+from cascade.evaluation.rubrics import ALL_NOTES, rubric_of, wider_task, within
+from cascade.evaluation.scoring import rank_model
 from cascade.files import atomic_folder
 from cascade.inference.cascade import Cascade
 from cascade.labels.spelling import label_key
-from cascade.note import Note, ReadOptions
+from cascade.models.task import Task
+from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.records.notes import NoteSource
 from cascade.reports.comparison_report import comparison_report
+from cascade.reports.language import check_language, in_language
 from cascade.reports.model_report import describe_model
 
 logger = logging.getLogger(__name__)
@@ -34,21 +50,17 @@ class Comparison:
 
     metrics: dict[str, Any]
 
-    def write(self, folder: Path) -> None:
-        """Write comparison.json and report.html into an existing folder."""
+    def write(self, folder: Path, language: str | None = None) -> None:
+        """Write comparison.json and report.html.
+
+        Args:
+            folder: An existing folder.
+            language: That of the page, `en` or `es`. English, unless a command has set another.
+        """
+        with in_language(language):
+            page = comparison_report(self.metrics)
         write_json(self.metrics, Path(folder, COMPARISON))
-        Path(folder, REPORT).write_text(comparison_report(self.metrics), encoding="utf-8")
-
-
-@dataclass(frozen=True)
-class _Side:
-    """One model's answers."""
-
-    key: AnswerKey
-    ranking: np.ndarray
-
-    def hits(self, k: int = 1) -> np.ndarray:
-        return self.key.hits(self.ranking, k)
+        Path(folder, REPORT).write_text(page, encoding="utf-8")
 
 
 def compare(
@@ -60,20 +72,43 @@ def compare(
     k: int = 2,
     lists: str | Path | None = None,
     read: ReadOptions | None = None,
+    language: str = "en",
 ) -> Comparison:
-    """Say whether `new` beats `old` on labelled notes and, with `out`, write the report there.
+    """Say whether `new` beats `old`, on the labelled notes that neither has seen.
 
     Each model anonymizes the notes and maps their labels as it did in training.
+
+    Args:
+        old: The model in use: its folder, or a loaded `Cascade`.
+        new: The one to replace it.
+        notes: Labelled notes, from any source that `predict` takes.
+        out: A folder for comparison.json and report.html. Without it, nothing is written.
+        k: How many suggestions the top-k figures allow.
+        lists: The folder of word lists that the models' anonymizers were trained with.
+        read: How to read `notes`.
+        language: That of the report, `en` or `es`.
+
+    Returns:
+        Each model's figures, and their paired differences.
+
+    Raises:
+        CascadeError: A model or the notes can't be read, every note has been seen, a model knows
+            none of the diagnoses, or `out` holds other files.
     """
     check_k(k)
+    check_language(language)
     check_out(out, COMPARISON, REPORT)
     old, new = as_model(old, lists), as_model(new, lists)
-    reader = new.preparer.read(notes, read or ReadOptions())
+    task = wider_task(new.manifest.task, old.manifest.task)
+    read = read or ReadOptions()
+    if task.name != new.manifest.task.name:
+        read = dataclasses.replace(read, all_diagnoses=True)
+    reader = open_notes(new, notes, read)
     # Numbered, to find each note again after either model has set some aside.
     given = [dataclasses.replace(note, id=str(row)) for row, note in enumerate(reader)]
     for_new = labelled(new, given, reader.name)
     for_old = {note.id: note for note in old.preparer.relabel(given)}
-    seen = np.array(old.has_seen(for_new)) | np.array(new.has_seen(for_new))
+    seen = np.logical_or(seen_by(old, for_new), seen_by(new, for_new))
     unseen = [note for note, was_seen in zip(for_new, seen, strict=True) if not was_seen]
     if not unseen:
         raise CascadeError(
@@ -84,88 +119,110 @@ def compare(
         logger.warning("Left out %d notes that one of the models has seen.", seen.sum())
     metrics = {
         "format_version": FORMAT_VERSION,
+        "task": task.name,
         "k": k,
         "seen_notes": int(seen.sum()),
-        **_measure(old, new, [for_old[note.id] for note in unseen], unseen, k),
+        **_measure(old, new, [for_old[note.id] for note in unseen], unseen, task, k),
     }
     comparison = Comparison(metrics)
     if out is not None:
         with atomic_folder(Path(out)) as folder:
-            comparison.write(folder)
+            comparison.write(folder, language)
     return comparison
 
 
 def _measure(
-    old: Cascade, new: Cascade, old_notes: Sequence[Note], new_notes: Sequence[Note], k: int
+    old: Cascade,
+    new: Cascade,
+    old_notes: Sequence[Note],
+    new_notes: Sequence[Note],
+    task: Task,
+    k: int,
 ) -> dict[str, Any]:
-    before, after = _answer(old, old_notes, k, "old"), _answer(new, new_notes, k, "new")
-    patients = after.key.patients
+    before, old_summary = _judge(old, old_notes, task, k, "old")
+    after, new_summary = _judge(new, new_notes, task, k, "new")
+    rubric, patients, deciding = rubric_of(task), after.key.patients, task.headline[0]
+    leads = rubric.leads(after, before, k)
     shared = before.key.covered & after.key.covered
-    relabelled = sum(
-        label_key(first.label or "") != label_key(second.label or "")
-        for first, second in zip(old_notes, new_notes, strict=True)
-    )
+    sides = (within(rubric.by_note(marks, k)[deciding], shared) for marks in (after, before))
+    relabelled = sum(map(_labelled_apart, old_notes, new_notes))
     if relabelled:
         logger.warning("The two models' label settings label %d notes differently.", relabelled)
     return {
-        **paired_difference(after.hits(), before.hits(), patients),
-        "top_k": paired_difference(after.hits(k), before.hits(k), patients),
-        "shared_classes": (
-            paired_difference(after.hits()[shared], before.hits()[shared], patients[shared])
-            if shared.any()
-            else None
-        ),
+        **leads[deciding + ALL_NOTES],
+        "top_k": leads["top_k_accuracy" + ALL_NOTES],
+        "leads": {name: lead for name, lead in leads.items() if name.endswith(ALL_NOTES)},
+        "shared_classes": paired_difference(*sides, patients[shared]) if shared.any() else None,
         "notes": len(patients),
         "patients": len(set(patients)),
         "shared_notes": int(shared.sum()),
         "relabelled_notes": relabelled,
-        **_changed_diseases(before, after, new_notes),
-        "classes_gained": _only_in(new, old),
-        "classes_lost": _only_in(old, new),
-        "old": _summary(old, before, k),
-        "new": _summary(new, after, k),
+        **_changed_diseases(before, after),
+        "classes_gained": after.key.classes.missing_from(before.key.classes),
+        "classes_lost": before.key.classes.missing_from(after.key.classes),
+        "old": old_summary,
+        "new": new_summary,
     }
 
 
-def _answer(model: Cascade, notes: Sequence[Note], k: int, age: str) -> _Side:
+def _judge(
+    model: Cascade, notes: Sequence[Note], task: Task, k: int, age: str
+) -> tuple[Marks, dict[str, Any]]:
+    """One model's marks, and its own figures."""
     anonymized = list(model.preparer.anonymize(notes))
-    key = AnswerKey.of(anonymized, model.labels)
+    key = AnswerKey.of(anonymized, Classes.of(model.manifest), task)
     key.require_answerable(f"the {age} model")
-    return _Side(key, key.rank(model.scorer.score(texts_of(anonymized)).log_probs, k))
-
-
-def _summary(model: Cascade, side: _Side, k: int) -> dict[str, Any]:
-    return {
-        **figures(side.key, side.ranking, k),
-        "covered_share": float(side.key.covered.mean()),
-        "model": describe_model(model),
+    decisions = Decisions(model.scorer, key)
+    marks = Marks(key, rank_model(model.scorer, key, texts_of(anonymized), k, [decisions]))
+    return marks, {
+        **rubric_of(task).figures(marks, k),
+        "by_training_notes": by_training_notes(marks, k),
+        **decisions.figures(),
+        "covered_share": float(key.covered.mean()),
+        "model": describe_model(model.manifest),
     }
 
 
-def _changed_diseases(before: _Side, after: _Side, notes: Sequence[Note]) -> dict[str, list]:
-    """The diseases with fewer or more notes right, the largest change first."""
-    rows_of: dict[str, list[int]] = {}
-    for row, note in enumerate(notes):
-        rows_of.setdefault(note.label or "", []).append(row)
-    old_right, new_right = before.hits(), after.hits()
-    changes: list[dict[str, Any]] = [
-        {
-            "label": label,
-            "notes": len(rows),
-            "old_right": int(old_right[rows].sum()),
-            "new_right": int(new_right[rows].sum()),
-            **paired_difference(new_right[rows], old_right[rows], after.key.patients[rows]),
-        }
-        for label, rows in rows_of.items()
-        if old_right[rows].sum() != new_right[rows].sum()
-    ]
-    changes.sort(key=lambda change: -abs(change["new_right"] - change["old_right"]))
+def _labelled_apart(first: Note, second: Note) -> bool:
+    """A label and the note's own code are one diagnosis. A label map's or a category may not be."""
+    labels = {label_key(note.label or "") for note in (first, second)}
+    coded = first.code and first.code == second.code and label_key(first.code) in labels
+    return len(labels) > 1 and not coded
+
+
+def _changed_diseases(before: Marks, after: Marks) -> dict[str, list]:
+    """The diseases that were assigned to fewer or more of their notes, the largest change first."""
+    key, old_right, new_right = after.key, _found_before(before, after.key), after.found
+    gains = np.bincount(key.columns, new_right.astype(int) - old_right)
+    changed = np.flatnonzero(gains)
+    changes: list[dict[str, Any]] = []
+    for column in changed[np.argsort(-abs(gains[changed]), kind="stable")]:
+        own = key.columns == column
+        changes.append(
+            {
+                "label": key.names[column],
+                "code": key.codes[column],
+                "notes": int(own.sum()),
+                "old_right": int(old_right[own].sum()),
+                "new_right": int(new_right[own].sum()),
+                **paired_difference(new_right[own], old_right[own], key.patients[key.rows[own]]),
+            }
+        )
     return {
         "diseases_worse": [change for change in changes if change["difference"] < 0],
         "diseases_better": [change for change in changes if change["difference"] > 0],
     }
 
 
-def _only_in(model: Cascade, other: Cascade) -> list[str]:
-    known = {label_key(label) for label in other.labels}
-    return [label for label in model.labels if label_key(label) not in known]
+def _found_before(before: Marks, key: AnswerKey) -> np.ndarray:
+    """Whether the old model assigned each of the true diagnoses of the new model's `key`."""
+    old = before.key
+    # A note keeps its diagnoses' order, so they pair off wherever neither model merged any.
+    paired = np.bincount(old.rows) == np.bincount(key.rows)
+    found = np.zeros(len(key.rows), bool)
+    found[paired[key.rows]] = before.found[paired[old.rows]]
+    diagnoses = [Diagnosis(d.label, d.code) for d in key.classes.diseases] + key.lacking
+    for at in np.flatnonzero(~paired[key.rows]):
+        row, column = key.rows[at], old.classes.find(diagnoses[key.columns[at]])
+        found[at] = column in before.ranking.columns[row, : before.ranking.assigned[row]].tolist()
+    return found

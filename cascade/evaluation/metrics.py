@@ -1,69 +1,102 @@
-"""Accuracy and F1, as a local `evaluate.Metric`: `evaluate.load` would need the hub."""
+"""One system's ranking, marked against the right answers: the counts behind every figure."""
 
-import tempfile
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
-import datasets
-import evaluate
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
+
+from cascade.evaluation.answers import NONE, PLOTTED_K, UNRANKED, AnswerKey, Ranking
+from cascade.evaluation.bootstrap import Ratio
 
 
-class RankedClassification(evaluate.Metric):
-    """Scores each note's suggestions, best first, against its one true class."""
+@dataclass(frozen=True)
+class ClassCounts:
+    """For each column: its true notes, the notes that it was given to, and those that are both."""
 
-    def _info(self) -> evaluate.MetricInfo:
-        index = datasets.Value("int64")
-        return evaluate.MetricInfo(
-            description="Accuracy, F1 and their top-k forms, overall and for each class.",
-            citation="",
-            features=datasets.Features({"predictions": datasets.List(index), "references": index}),
+    notes: np.ndarray
+    given: np.ndarray
+    right: np.ndarray
+
+    @property
+    def f1(self) -> np.ndarray:
+        return 2 * self.right / np.maximum(self.notes + self.given, 1)
+
+    @property
+    def macro_f1(self) -> float:
+        """A class without notes is not evaluated, so it does not pull the mean down either."""
+        return float(self.f1[self.notes > 0].mean())
+
+    @property
+    def weighted_f1(self) -> float:
+        return float(np.average(self.f1, weights=self.notes))
+
+
+@dataclass(frozen=True)
+class Marks:
+    key: AnswerKey
+    ranking: Ranking
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """Where each true diagnosis stands in its note's ranking."""
+        return self.key.positions(self.ranking)
+
+    @cached_property
+    def found(self) -> np.ndarray:
+        """Which true diagnoses were assigned."""
+        return self.positions < self.ranking.assigned[self.key.rows]
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        """Which suggestions are true, in the shape of the ranking."""
+        ranked = self.positions != UNRANKED
+        right = np.zeros(self.ranking.columns.shape, bool)
+        right[self.key.rows[ranked], self.positions[ranked]] = True
+        return right
+
+    @cached_property
+    def mistakes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The note and the disease of each wrong suggestion that was assigned."""
+        columns = self.ranking.columns
+        wrong = self.ranking.is_assigned & ~self.right & (columns != NONE)
+        return np.nonzero(wrong)[0], columns[wrong]
+
+    def hits(self, k: int = 1) -> np.ndarray:
+        """Whether each note has a true diagnosis among its first `k` suggestions."""
+        return self.right[:, :k].any(axis=1)
+
+    def accuracy_at_k(self, notes: np.ndarray) -> list[float]:
+        depths = range(1, min(PLOTTED_K, self.right.shape[1]) + 1)
+        return [float(self.hits(k)[notes].mean()) for k in depths]
+
+    @cached_property
+    def average_precision(self) -> np.ndarray:
+        """Of each note. A true diagnosis that is not ranked adds nothing, and still counts."""
+        precision = self.right.cumsum(axis=1, dtype=np.int32)[self.right]
+        rows, positions = np.nonzero(self.right)
+        sums = np.bincount(rows, precision / (positions + 1), minlength=len(self.key))
+        return sums / np.bincount(self.key.rows)
+
+    @cached_property
+    def micro_f1(self) -> Ratio:
+        true = np.bincount(self.key.rows)
+        return Ratio(2 * self.key.by_note(self.found), true + self.ranking.assigned)
+
+    def by_class(self, notes: np.ndarray, within: int | None = None) -> ClassCounts:
+        """The counts over some of the notes.
+
+        With `within`, a note whose true diagnosis is among that many suggestions is taken to
+        have been given it, in place of its mistakes.
+        """
+        key, (rows, mistaken) = self.key, self.mistakes
+        found, wrong = self.found, notes[rows]
+        if within is not None:
+            found, wrong = self.positions < within, wrong & ~self.hits(within)[rows]
+
+        def tally(columns: np.ndarray) -> np.ndarray:
+            return np.bincount(columns, minlength=len(key.names))
+
+        right = tally(key.columns[notes[key.rows] & found])
+        return ClassCounts(
+            tally(key.columns[notes[key.rows]]), right + tally(mistaken[wrong]), right
         )
-
-    def _compute(self, predictions: list[list[int]], references: list[int], k: int) -> dict:
-        ranking, truth = np.array(predictions), np.array(references)
-        first = ranking[:, 0]
-        in_top_k = (ranking[:, :k] == truth[:, None]).any(axis=1)
-        # A class without notes is not evaluated, so it does not pull the averages down either.
-        classes = np.unique(truth)
-        precision, recall, f1, notes = _by_class(truth, first, classes)
-        _, top_k_recall, top_k_f1, _ = _by_class(truth, np.where(in_top_k, truth, first), classes)
-        accuracy = float(np.mean(first == truth))
-        return {
-            "accuracy": accuracy,
-            # With one label a note, each miss is one false positive and one false negative.
-            "micro_f1": accuracy,
-            "macro_f1": float(f1.mean()),
-            "weighted_f1": float(np.average(f1, weights=notes)),
-            "top_k_accuracy": float(in_top_k.mean()),
-            "top_k_f1": float(top_k_f1.mean()),
-            "per_class": {
-                int(label): {
-                    "notes": int(notes[row]),
-                    "accuracy": float(recall[row]),
-                    "precision": None if np.isnan(precision[row]) else float(precision[row]),
-                    "f1": float(f1[row]),
-                    "top_k_accuracy": float(top_k_recall[row]),
-                    "top_k_f1": float(top_k_f1[row]),
-                }
-                for row, label in enumerate(classes)
-            },
-        }
-
-
-def classification_metrics(
-    truth: np.ndarray, ranking: np.ndarray, k: int
-) -> tuple[dict[str, float], dict[int, dict[str, Any]]]:
-    """The overall figures, and those of each class that has notes."""
-    # Even in memory a metric makes a folder, by default in a cache that others can read.
-    with tempfile.TemporaryDirectory() as scratch:
-        metric = RankedClassification(keep_in_memory=True, cache_dir=scratch, seed=0)
-        overall = metric.compute(
-            predictions=ranking[:, :k].tolist(), references=truth.tolist(), k=k
-        )
-    per_class = overall.pop("per_class")
-    return overall, per_class
-
-
-def _by_class(truth: np.ndarray, guess: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, ...]:
-    return precision_recall_fscore_support(truth, guess, labels=classes, zero_division=np.nan)

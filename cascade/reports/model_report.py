@@ -2,55 +2,84 @@
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from cascade.models.manifest import Manifest
 from cascade.reports import plots
+from cascade.reports.language import _
+from cascade.reports.names import design_name, stage_name, system_name
 from cascade.reports.page import render_page
-from cascade.reports.verdict import NAMES, model_verdict, order_name
+from cascade.reports.summary import plain_summary
+from cascade.reports.tasks import Figures, wording_of
+from cascade.reports.verdict import statistical_verdict
 
-if TYPE_CHECKING:
-    from cascade.inference.cascade import Cascade
-
-_DESCRIBED = ("order", "settings", "versions", "data_fingerprint", "history", "dropped_classes")
+_DESCRIBED = {"id", "trained", "order", "settings", "versions", "data_fingerprint", "history"}
 
 
-def model_report(metrics: Mapping[str, Any]) -> str:
-    """The page for the contents of a metrics.json."""
-    rivals = {**metrics["parts"], **metrics["baselines"]}
-    curves = {"This model": metrics["accuracy_at_k"]}
-    curves |= {NAMES[name]: rival["accuracy_at_k"] for name, rival in rivals.items()}
+def model_report(metrics: Figures) -> str:
+    """The page for the contents of a metrics.json, in the current language."""
+    rivals = {system_name(n): r for n, r in {**metrics["parts"], **metrics["baselines"]}.items()}
+    systems = {_("This model"): metrics, **rivals}
+    calibration = metrics.get("calibration_all_notes", metrics["calibration"])
+    thresholds = [row for row in metrics["by_confidence"] if _is_round(row["min_confidence"])]
     return render_page(
         "model.html",
-        verdict=model_verdict(metrics),
-        metrics=metrics,
-        rivals={NAMES[name]: rival for name, rival in rivals.items()},
-        k_plot=plots.accuracy_against_k(curves),
-        reliability_plot=plots.reliability(metrics["calibration"]["bins"]),
-        coverage_plot=plots.accuracy_against_coverage(metrics["by_confidence"]),
-        **training_context(metrics["model"]),
+        summary=plain_summary(metrics),
+        verdict=statistical_verdict(metrics),
+        systems=systems,
+        calibration=calibration,
+        thresholds=thresholds,
+        reliability_plot=plots.reliability(calibration["bins"]) if calibration["bins"] else "",
+        coverage_plot=plots.accuracy_against_coverage(metrics["by_confidence"], thresholds),
+        **breakdown_context(metrics, systems),
     )
 
 
-def training_only_report(model: "Cascade") -> str:
+def training_only_report(manifest: Manifest) -> str:
     """The page for a model trained with `test_size=0`."""
     return render_page(
         "untested.html",
-        diseases=model.manifest.diseases,
-        **training_context(describe_model(model)),
+        diseases=manifest.trained_diseases,
+        **_training_context(describe_model(manifest)),
     )
 
 
-def describe_model(model: "Cascade") -> dict[str, Any]:
+def describe_model(manifest: Manifest) -> dict[str, Any]:
     """The part of a manifest that reports show, as plain values."""
     # Through JSON, so that a loss that is not a number becomes None.
-    manifest = json.loads(model.manifest.model_dump_json(include=set(_DESCRIBED)))
-    return {"classes": len(model.labels), **{name: manifest[name] for name in _DESCRIBED}}
+    described = json.loads(manifest.model_dump_json(include={*_DESCRIBED, "dropped_classes"}))
+    classes = {"classes": len(manifest.diseases), "trained_classes": len(manifest.trained_diseases)}
+    return classes | described
 
 
-def training_context(model: Mapping[str, Any]) -> dict[str, Any]:
-    """What the template training.html needs."""
+def breakdown_context(metrics: Figures, systems: Mapping[str, Figures]) -> dict[str, Any]:
+    """What the templates breakdown.html and training.html need."""
+    curves = {name: curve_of(system) for name, system in systems.items()}
+    return {
+        "metrics": metrics,
+        "wording": wording_of(metrics),
+        "k_plot": plots.accuracy_against_k(curves),
+        **_training_context(metrics["model"]),
+    }
+
+
+def curve_of(system: Figures) -> list[float]:
+    """Top-k accuracy over all the notes. Older results hold it for the covered ones only."""
+    if "accuracy_at_k_all_notes" in system:
+        return system["accuracy_at_k_all_notes"]
+    first, curve = system["accuracy_all_notes"], system["accuracy_at_k"]
+    return [value * (first / curve[0] if curve[0] else 1) for value in curve]
+
+
+def _training_context(model: Figures) -> dict[str, Any]:
+    history = {stage_name(stage): epochs for stage, epochs in model["history"].items()}
     return {
         "model": model,
-        "order": order_name(model["order"]),
-        "curves": plots.training_curves(model["history"]),
+        "design": design_name(model["order"], model["settings"]),
+        "stage_name": stage_name,
+        "curves": plots.training_curves(history),
     }
+
+
+def _is_round(threshold: float) -> bool:
+    return round(threshold, 2) == threshold

@@ -1,114 +1,137 @@
 """The report on a sweep."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from markupsafe import Markup
 
 from cascade.reports import plots
-from cascade.reports.language import percent
-from cascade.reports.model_report import training_context
+from cascade.reports.language import _, number
+from cascade.reports.model_report import breakdown_context
+from cascade.reports.names import design_name, system_name
 from cascade.reports.page import render_page
-from cascade.reports.verdict import NAMES, judge, order_name
+from cascade.reports.summary import plain_summary
+from cascade.reports.tasks import Column, Figures, wording_of
+from cascade.reports.verdict import baseline_limits, best_baseline, judge
 
 _PLOTTED_ROWS = 32
 
 
-def sweep_report(summary: Mapping[str, Any]) -> str:
-    """The page for the contents of a sweep.json."""
-    contest, winner = deciding_contest(summary), summary["winner"]
-    baselines = {NAMES[name]: figures for name, figures in contest["baselines"].items()}
-    varied = _varied(summary)
+def sweep_report(results: Figures) -> str:
+    """The page for the contents of a sweep.json, in the current language."""
+    contest, winner, figure = deciding_contest(results), results["winner"], _figure(results)
+    baselines = {system_name(name): figures for name, figures in contest["baselines"].items()}
+    varied = _varied(results)
     plotted = contest["ranking"][:_PLOTTED_ROWS]
     # Settings can be long, so with a grid the plot points to the table's row numbers.
     names = [
-        order_name(row["order"]) + (f" (#{rank})" if varied else "")
+        _describe(row, []) + (f" (#{rank})" if varied else "")
         for rank, row in enumerate(plotted, start=1)
     ]
-    best_baseline = contest["baselines"][contest["best_baseline"]]["accuracy"]
-    curves = {name: figures["accuracy_at_k"] for name, figures in baselines.items()}
+    baseline = contest["baselines"][contest["best_baseline"]][figure.key]
     return render_page(
         "sweep.html",
-        summary=summary,
+        results=results,
         contest=contest,
-        verdict=sweep_verdict(summary),
+        summary=_plain_summary(results),
+        verdict=_statistical_verdict(results),
         baselines=baselines,
         describe=lambda row: _describe(row, varied),
-        ranking_plot=plots.ranked_intervals(plotted, names, best_baseline),
-        threshold_plot=_threshold_plot(summary["thresholds"]),
-        metrics=winner,
-        k_plot=plots.accuracy_against_k({"Winner": winner["accuracy_at_k"], **curves}),
-        **training_context(winner["model"]),
+        ranking_plot=plots.ranked_intervals(plotted, names, figure, baseline),
+        threshold_plot=_threshold_plot(results["thresholds"], figure),
+        **breakdown_context(winner, {_("Winner"): winner, **baselines}),
     )
 
 
-def deciding_contest(summary: Mapping[str, Any]) -> Mapping[str, Any]:
+def deciding_contest(results: Figures) -> Figures:
     """The results at the class threshold within which the winner was chosen."""
-    return next(t for t in summary["thresholds"] if t["min_examples"] == summary["min_examples"])
+    return next(t for t in results["thresholds"] if t["min_examples"] == results["min_examples"])
 
 
-def sweep_verdict(summary: Mapping[str, Any]) -> list[str]:
-    contest, varied = deciding_contest(summary), _varied(summary)
-    winner = contest["ranking"][0]
-    sentences = _comparisons(contest, varied)
+def sweep_verdict(results: Figures) -> list[str]:
+    return _plain_summary(results) + _statistical_verdict(results)
+
+
+def _plain_summary(results: Figures) -> list[str]:
+    """Of the model in best/, if it was tested."""
+    return plain_summary(results["best"]) if results.get("best") else []
+
+
+def _statistical_verdict(results: Figures) -> list[str]:
+    contest, varied, figure = deciding_contest(results), _varied(results), _figure(results)
+    sentences = _comparisons(contest, varied, figure)
     if contest["judged_on"] != "test":
         sentences.insert(
-            0, "Nothing was tested: these are the validation notes, which flatter the winner."
+            0, _("Nothing was tested: these are the validation notes, which flatter the winner.")
         )
-    sentences.append(
-        f"The winner on validation is the {'order ' if winner['order'] else ''}"
-        f"{_describe(winner, varied)}. It is saved in best/."
-    )
-    if summary["blended_accuracy"] is not None:
-        sentences[-1] += (
-            f" There it is blended with the lexical expert, and gets "
-            f"{percent(summary['blended_accuracy'])} right."
+    winner = _describe(contest["ranking"][0], varied)
+    sentences.append(_("The winner on validation, saved in best/: %(winner)s.", winner=winner))
+    if results["blended_accuracy"] is not None:
+        sentences[-1] += " " + _(
+            "There it has its other experts too, and scores %(figure)s.",
+            figure=figure.show(
+                (results.get("best") or {}).get(figure.key, results["blended_accuracy"])
+            ),
         )
-    if summary["failures"]:
-        sentences.append(f"Trials that failed: {len(summary['failures'])}.")
+    sentences += baseline_limits(contest.get("baseline_fit"))
+    if results["failures"]:
+        sentences.append(
+            _("Trials that failed: %(count)s.", count=number(len(results["failures"])))
+        )
     return sentences
 
 
-def _comparisons(contest: Mapping[str, Any], varied: list[str]) -> list[str]:
+def _comparisons(contest: Figures, varied: list[str], figure: Column) -> list[str]:
     """The cascade that validation chose, against the single model and the best baseline."""
     cascade = next((row for row in contest["ranking"] if row["order"]), None)
     single = next((row for row in contest["ranking"] if not row["order"]), None)
     name = contest["best_baseline"]
-    baseline = (
-        f"the best baseline ({NAMES[name]}, {percent(contest['baselines'][name]['accuracy'])})"
-    )
-    the_single = f"the single model ({percent(single['accuracy'])})" if single else ""
+    baseline = best_baseline(name, figure.show(contest["baselines"][name][figure.key]))
+    the_single = ""
+    if single:
+        the_single = _(
+            "the %(model)s (%(figure)s)",
+            model=_describe(single, []),
+            figure=figure.show(single[figure.key]),
+        )
     if cascade is None:
         lead = contest["ranking"][0]["lead_over_baseline"]
-        return [judge(the_single, baseline, lead), "No cascade was measured."]
-    the_cascade = f"the best cascade ({_describe(cascade, varied)}, {percent(cascade['accuracy'])})"
+        return [judge(the_single, baseline, lead), _("No cascade was measured.")]
+    the_cascade = _(
+        "the best cascade (%(order)s, %(figure)s)",
+        order=_describe(cascade, varied),
+        figure=figure.show(cascade[figure.key]),
+    )
     if single is None:
         lead = cascade["lead_over_baseline"]
-        return [judge(the_cascade, baseline, lead), "The single model was not measured."]
+        return [judge(the_cascade, baseline, lead), _("The single model was not measured.")]
     return [
         judge(the_cascade, the_single, cascade["lead_over_single"]),
-        judge("that cascade", baseline, cascade["lead_over_baseline"]),
+        judge(_("that cascade"), baseline, cascade["lead_over_baseline"]),
     ]
 
 
-def _varied(summary: Mapping[str, Any]) -> list[str]:
+def _figure(results: Figures) -> Column:
+    """The one by which the trials were ranked."""
+    return wording_of(results).sweep_columns()[0]
+
+
+def _varied(results: Figures) -> list[str]:
     """The settings that differ among the rows of one ranking."""
-    grid = summary["grid"]
+    grid = results["grid"]
     return [key for key in grid if grid[key][1:] and key not in ("seed", "min_examples")]
 
 
-def _describe(row: Mapping[str, Any], varied: list[str]) -> str:
-    return ", ".join([order_name(row["order"]), *(f"{key}={row[key]}" for key in varied)])
+def _describe(row: Figures, varied: list[str]) -> str:
+    return ", ".join([design_name(row["order"], row), *(f"{key}={row[key]}" for key in varied)])
 
 
-def _threshold_plot(thresholds: list[Mapping[str, Any]]) -> Markup | None:
+def _threshold_plot(thresholds: list[Figures], figure: Column) -> Markup | None:
     if len(thresholds) < 2:
         return None
+    winners = [t["ranking"][0] for t in thresholds]
     return plots.threshold_effect(
         [t["min_examples"] for t in thresholds],
         {
-            "Accuracy on the kept diseases": [t["ranking"][0]["accuracy"] for t in thresholds],
-            "Accuracy over all notes": [t["ranking"][0]["accuracy_all_notes"] for t in thresholds],
-            "Notes covered": [t["covered_notes"] / t["notes"] for t in thresholds],
+            figure.title: [winner[figure.key] for winner in winners],
+            _("Accuracy over all notes"): [winner["accuracy_all_notes"] for winner in winners],
+            _("Notes covered"): [t["covered_notes"] / t["notes"] for t in thresholds],
         },
     )

@@ -1,74 +1,89 @@
-"""The plain words with which a report opens."""
+"""A model against its baselines, in sentences."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from cascade.reports.language import percent, points
-
-# How reports name the baselines and the two experts of a blend.
-NAMES = {
-    "majority": "Majority class",
-    "tfidf_logistic": "TF-IDF + logistic regression",
-    "tfidf_svm": "TF-IDF + linear SVM",
-    "tfidf_forest": "TF-IDF + random forest",
-    "cascade": "Cascade alone",
-    "lexical": "Lexical expert alone",
-}
+from cascade.reports.language import _, number, points
+from cascade.reports.names import has_encoder, system_name
+from cascade.reports.summary import plain_summary
+from cascade.reports.tasks import Figures, span, wording_of
 
 
-def order_name(order: list[str]) -> str:
-    return " → ".join(order) or "single model"
+def model_verdict(metrics: Figures) -> list[str]:
+    """What a command prints of one model's evaluation: the plain sentences come first."""
+    return plain_summary(metrics) + statistical_verdict(metrics)
 
 
-def judge(subject: str, rival: str, lead: Mapping[str, Any]) -> str:
-    """Say whether `subject` beats `rival`, from their paired difference in accuracy."""
-    low, high = lead["interval"]
-    size = f"{points(lead['difference'])} points, 95% interval {points(low)} to {points(high)}"
-    subject = subject[0].upper() + subject[1:]
-    if lead["outcome"] != "noise":
-        return f"{subject} is {lead['outcome']} than {rival}: {size}."
-    if not low <= 0 <= high:
-        size += f", but from only {lead['patients_differing']} of the patients"
-    return f"{subject} can't be told apart from {rival}: the difference may be noise ({size})."
-
-
-def model_verdict(metrics: Mapping[str, Any]) -> list[str]:
-    """The sentences that sum up one model's evaluation."""
+def statistical_verdict(metrics: Figures) -> list[str]:
+    wording = wording_of(metrics)
     rivals = dict(metrics["baselines"])
     if "lexical" in metrics["parts"]:
         rivals["lexical"] = metrics["parts"]["lexical"]
+    figure = wording.columns()[0]
     # The strongest on these very notes, which can only make the model's case harder.
-    best = max(rivals, key=lambda name: rivals[name]["accuracy"])
-    rival = f"the best baseline ({NAMES[best]}, {percent(rivals[best]['accuracy'])})"
-    sentences = [
-        judge("the model", rival, rivals[best]["model_lead"]["accuracy"]),
-        _accuracy(metrics),
-    ]
-    if metrics["unknown_labels"]:
-        sentences.append(
-            f"Its diseases cover {percent(metrics['covered_share'])} of the {metrics['notes']:,} "
-            f"notes. Over all of them, it is right for {percent(metrics['accuracy_all_notes'])}."
-        )
+    best = max(rivals, key=lambda name: rivals[name][figure.key])
+    leads = rivals[best]["model_lead"]
+    rival = best_baseline(best, figure.show(rivals[best][figure.key]))
+    # Older results have a lead on the covered notes only.
+    sentences = [judge(_("the model"), rival, leads.get(figure.key) or leads["accuracy"])]
+    sentences += wording.in_detail(metrics)
     if "tfidf_svm" not in rivals:
         sentences.append(
-            "The TF-IDF baselines were not measured: they need the training notes "
-            "(cascade evaluate --baseline-data)."
+            _(
+                "The TF-IDF baselines were not measured: they need the training notes "
+                "(cascade evaluate --baseline-data)."
+            )
         )
-    if metrics["model"]["order"]:
+    sentences += baseline_limits(metrics.get("baseline_fit"))
+    if metrics["model"]["order"] and has_encoder(metrics["model"]["settings"]):
         sentences.append(
-            "Whether the cascade beats a single model was not measured: cascade sweep trains both."
+            _(
+                "Whether the cascade beats a single model was not measured: cascade sweep "
+                "trains both."
+            )
         )
     return sentences
 
 
-def _accuracy(metrics: Mapping[str, Any]) -> str:
-    low, high = metrics["accuracy_interval"]
-    sentence = (
-        f"Its first suggestion is right for {percent(metrics['accuracy'])} of "
-        f"{metrics['covered_notes']:,} notes (95% interval {percent(low)} to {percent(high)})"
-    )
-    if metrics["k"] > 1:
-        sentence += (
-            f", and one of its first {metrics['k']} for {percent(metrics['top_k_accuracy'])}"
+def best_baseline(name: str, figure: str) -> str:
+    return _("the best baseline (%(name)s, %(figure)s)", name=system_name(name), figure=figure)
+
+
+def baseline_limits(fit: Figures | None) -> list[str]:
+    """Where the baselines had less than the model, or were left out for their cost."""
+    sentences = []
+    if fit and fit["notes"] < fit["of_notes"]:
+        sentences.append(
+            _(
+                "The TF-IDF baselines learned from a sample of %(notes)s of the %(total)s training "
+                "notes, which favours the model.",
+                notes=number(fit["notes"]),
+                total=number(fit["of_notes"]),
+            )
         )
-    return sentence + "."
+    if fit and not fit["exact"]:
+        sentences.append(_("To save time the SVM was fitted approximately, which may weaken it."))
+    if fit and (slow := [name for name, cause in fit["skipped"].items() if cause == "size"]):
+        names = ", ".join(map(system_name, slow))
+        sentences.append(_("Left out as too slow at this size: %(names)s.", names=names))
+    return sentences
+
+
+def judge(subject: str, rival: str, lead: Figures) -> str:
+    """Say whether `subject` beats `rival`, from their paired difference."""
+    low, high = lead["interval"]
+    size = _(
+        "%(difference)s points, 95%% interval %(interval)s",
+        difference=points(lead["difference"]),
+        interval=span(lead["interval"], points),
+    )
+    if lead["outcome"] == "noise" and not low <= 0 <= high:
+        size += _(", but from only %(count)s of the patients", count=lead["patients_differing"])
+    values = {"subject": subject, "rival": rival, "size": size}
+    sentence = {
+        "better": _("%(subject)s is better than %(rival)s: %(size)s.", **values),
+        "worse": _("%(subject)s is worse than %(rival)s: %(size)s.", **values),
+        "noise": _(
+            "%(subject)s can't be told apart from %(rival)s: the difference may be noise "
+            "(%(size)s).",
+            **values,
+        ),
+    }[lead["outcome"]]
+    return sentence[0].upper() + sentence[1:]

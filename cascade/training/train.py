@@ -70,7 +70,7 @@ def write_assessment(model: Cascade, corpus: Corpus) -> None:
         learned = [note for part in (TRAIN, VALIDATION, CALIBRATION) for note in corpus.kept(part)]
         assess(model, parts[TEST], training_notes=learned).write(model.folder)
     else:
-        (model.folder / layout.REPORT).write_text(training_only_report(model), encoding="utf-8")
+        (model.folder / layout.REPORT).write_text(training_only_report(model.manifest), encoding="utf-8")
     card = model_card(model.manifest, tested)
     (model.folder / layout.MODEL_CARD).write_text(card, encoding="utf-8")
 

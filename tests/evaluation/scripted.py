@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cascade.models.manifest import Manifest
+from cascade.models.manifest import Components, Manifest, SelectionComponent
 from cascade.models.scores import Scores
 from cascade.models.tree import Disease, RelationTree
-from cascade.note import Note
+from cascade.note import Diagnosis, Note
 
 DISEASES = [
     Disease(label="acné", code="L70", relations={"type": "inflamatoria"}, notes=60),
@@ -18,7 +18,9 @@ DISEASES = [
 class ScriptedModel:
     """A note's text lists the indices of its suggestions: "2 0" gives 70% and 20%."""
 
-    def __init__(self, diseases=DISEASES, *, blended=False, threshold=None):
+    folder, chunk_notes, outside = "scripted", 3, None
+
+    def __init__(self, diseases=DISEASES, *, blended=False, threshold=None, calibrated_on=40):
         epochs = [
             {"epoch": n, "loss": 1 / n, "validation_loss": 1.2 / n, "validation_accuracy": n / 4}
             for n in (1, 2, 3)
@@ -26,6 +28,8 @@ class ScriptedModel:
         self.manifest = Manifest.model_construct(
             order=["type"],
             diseases=diseases,
+            components=Components(conformal=[threshold] * calibrated_on if threshold else None),
+            label_from="label",
             settings={"encoder": "tiny", "order": ["type"], "lists": None, "lexical": blended},
             versions={"torch": "2.13.0"},
             data_fingerprint="f1e2d3",
@@ -50,6 +54,27 @@ class ScriptedModel:
 
     def set_threshold(self, coverage):
         return self.threshold
+
+
+class TableModel(ScriptedModel):
+    """A note's text is its row in a table of probabilities, and any number may be assigned."""
+
+    def __init__(self, diseases, probabilities):
+        super().__init__(diseases)
+        self.manifest.components = Components(selection=SelectionComponent(threshold=0.5))
+        self.manifest.order, self.manifest.history, self.manifest.label_from = [], {}, "code"
+        self.manifest.settings = {"encoder": "none"}
+        self.probabilities = probabilities
+
+    def score(self, texts):
+        log_probs = np.log(self.probabilities[[int(text.split()[0]) for text in texts]])
+        return Scores(log_probs, {}, {"titles": log_probs[:, ::-1], "<b>new</b>": log_probs})
+
+
+def coded_note(row, codes, words="nota"):
+    """As a model trained on codes relabels it."""
+    first, *rest = (Diagnosis(code, code) for code in codes)
+    return Note(f"n{row}", f"{row} {words}", *first, secondary=tuple(rest))
 
 
 def notes_of(*pairs):

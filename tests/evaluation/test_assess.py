@@ -1,12 +1,13 @@
 import csv
 import json
+import subprocess
+import sys
 
-import evaluate
 import pytest
 from pytest import approx
 
 from cascade.errors import CascadeError
-from cascade.evaluation.assess import assess
+from cascade.evaluation.assess import Assessment, assess
 from tests.evaluation.scripted import NOTES, ScriptedModel, notes_of
 
 
@@ -92,13 +93,54 @@ def test_the_files_hold_results_and_no_text(evaluation, tmp_path):
     assert all(b"confidencial" not in path.read_bytes() for path in tmp_path.iterdir())
 
 
-def test_nothing_is_left_in_the_shared_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(evaluate.config, "HF_METRICS_CACHE", tmp_path / "cache")
-    assess(ScriptedModel(), NOTES)
-    assert not (tmp_path / "cache").exists()
+def test_evaluation_needs_neither_torch_nor_a_library_with_a_shared_cache():
+    code = (
+        "import sys, cascade.evaluation.evaluate, cascade.evaluation.compare;"
+        "exit(str({'torch', 'datasets', 'evaluate'} & set(sys.modules) or '') or None)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_confidence_table_counts_the_notes_of_unknown_diseases(metrics):
+    row = next(row for row in metrics["by_confidence"] if row["min_confidence"] == 0.5)
+    assert (row["answered"], row["accuracy"]) == (approx(7 / 8), approx(3 / 7))
+    assert metrics["calibration_all_notes"]["ece"] == approx(0.7 - 3 / 7)
+    assert metrics["conformal_all_notes"][1]["coverage"] == approx(4 / 8)
+
+
+def test_no_coverage_is_listed_that_predict_refuses():
+    metrics = assess(ScriptedModel(threshold=0.15, calibrated_on=12), NOTES).metrics
+    assert [row["target"] for row in metrics["conformal"]] == [0.8, 0.9]
+
+
+def test_f1_and_rarity_over_all_notes(metrics):
+    # Over all notes, acné is given four times and psoriasis three, and vitíligo is a class too.
+    assert metrics["macro_f1_all_notes"] == approx((4 / 7 + 2 / 5) / 4)
+    assert metrics["micro_f1_all_notes"] == approx(3 / 8)
+    groups = metrics["by_training_notes"]
+    assert [(g["diagnoses"], g["accuracy"]) for g in groups.values()] == [
+        (2, 0),
+        (0, None),
+        (6, 0.5),
+    ]
+    assert metrics["baselines"]["majority"]["by_training_notes"]["5+"]["accuracy"] == approx(3 / 6)
+
+
+def test_a_miss_is_near_when_its_code_is_in_the_true_chapter(metrics):
+    # Of the four wrong suggestions, only psoriasis for acné has two codes to compare.
+    assert metrics["near_misses"] == {"misses": 4, "same_category": None, "same_chapter": 1 / 4}
+
+
+def test_baselines_join_without_the_notes_being_scored_again():
+    model = ScriptedModel()
+    assessment = Assessment(model, NOTES)
+    before, model.score = assessment.evaluation(), None
+    assessment.add_baselines(notes_of(*[("acné", "0 1 granos"), ("nevus", "1 0 lunar")] * 3))
+    assert list(before.metrics["baselines"]) == ["majority"]
+    assert len(assessment.evaluation().metrics["baselines"]) == 4
 
 
 def test_no_known_label_is_an_error_that_quotes_nothing():
-    with pytest.raises(CascadeError, match="--label-column") as error:
+    with pytest.raises(CascadeError, match="label_column") as error:
         assess(ScriptedModel(), notes_of(("vista por Ana Ruiz", "0 1")))
     assert "Ana" not in str(error.value)

@@ -38,7 +38,7 @@ def test_the_command_names_what_was_gained_and_lost(cli, models, tmp_path):
     with open_page(tmp_path / "out" / "report.html") as page:
         assert "can't be told apart from the old one" in page.inner_text("#verdict")
         assert page.inner_text("#lost") == MARKUP
-        assert "anonymize\tstrict\tnone" in page.inner_text("#changed")
+        assert "anonymize\tclinical\tnone" in page.inner_text("#changed")
         assert "comedones" not in page.content()
 
 

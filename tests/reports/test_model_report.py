@@ -3,7 +3,7 @@ import pytest
 from cascade.evaluation.assess import assess
 from cascade.models.tree import Disease
 from cascade.reports.model_report import model_report, training_only_report
-from cascade.reports.verdict import judge, model_verdict
+from cascade.reports.verdict import judge, statistical_verdict
 from tests.evaluation.scripted import NOTES, ScriptedModel, notes_of
 from tests.reports.browser import open_page
 
@@ -43,7 +43,7 @@ def test_a_thousand_classes_stay_readable_and_markup_stays_text():
 def test_an_untested_model_says_so():
     model = ScriptedModel()
     model.manifest.history = {"disease": [{"epoch": 1, "loss": 0.5, "validation_loss": None}]}
-    html = training_only_report(model)
+    html = training_only_report(model.manifest)
     assert "Nothing was tested" in html
     assert html.count("<img") == 1
 
@@ -63,5 +63,5 @@ def test_verdicts(interval, outcome, words):
 
 def test_the_verdict_is_against_the_strongest_baseline():
     notes = notes_of(*[("acné", "0 1 granos"), ("nevus", "0 1 lunar")] * 10)
-    verdict = model_verdict(assess(ScriptedModel(), notes, training_notes=notes).metrics)
+    verdict = statistical_verdict(assess(ScriptedModel(), notes, training_notes=notes).metrics)
     assert verdict[0].startswith("The model is worse than the best baseline (TF-IDF")

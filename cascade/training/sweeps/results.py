@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from cascade.evaluation.answers import AnswerKey, texts_of
-from cascade.evaluation.assess import figures
-from cascade.evaluation.baselines import MAJORITY, majority_scores, tfidf_scores
-from cascade.evaluation.bootstrap import paired_difference, share_interval
+from cascade.evaluation.baselines import rank_baselines
+from cascade.evaluation.bootstrap import Ratio, paired_difference, share_interval
+from cascade.evaluation.classes import Classes
+from cascade.evaluation.metrics import Marks
+from cascade.evaluation.rubrics import rubric_of
+from cascade.models.manifest import Manifest
 from cascade.training.corpus import Corpus
 from cascade.training.splits import TEST, TRAIN
 from cascade.training.sweeps.plan import GRID_KEYS, Plan, trial_columns
-from cascade.training.sweeps.trials import Candidate, Record, judged_part
+from cascade.training.sweeps.trials import Candidate, Record, deciding_by_note, judged_part
 
 FORMAT_VERSION = 1
 
@@ -46,16 +49,18 @@ def summarize(
     candidates: Sequence[Candidate],
     winner: Candidate,
     corpora: Mapping[int, Corpus],
+    best: Manifest,
     k: int,
 ) -> dict[str, Any]:
-    """The contents of sweep.json."""
+    """The contents of sweep.json. `best` is the winner's manifest."""
     thresholds = []
     for min_examples, corpus in sorted(corpora.items()):
         rivals = [c for c in candidates if c.complete and c.config.min_examples == min_examples]
         if rivals:
-            thresholds.append({"min_examples": min_examples, **_contest(rivals, corpus, k)})
+            thresholds.append({"min_examples": min_examples, **_contest(rivals, corpus, best, k)})
     return {
         "format_version": FORMAT_VERSION,
+        "task": best.task.name,
         "k": k,
         "grid": plan.grid,
         "min_examples": winner.config.min_examples,
@@ -70,33 +75,40 @@ def summarize(
     }
 
 
-def _contest(candidates: Sequence[Candidate], corpus: Corpus, k: int) -> dict[str, Any]:
+def _contest(
+    candidates: Sequence[Candidate], corpus: Corpus, best: Manifest, k: int
+) -> dict[str, Any]:
     """Candidates with the same classes, ranked on validation, beside the baselines."""
-    part = judged_part(corpus)
-    notes = corpus.split.parts[part]
-    key = AnswerKey.of(notes, [disease.label for disease in corpus.diseases])
-    patients = key.patients[key.covered]
-    scores = {
-        MAJORITY: majority_scores([disease.notes for disease in corpus.diseases], len(notes)),
-        **tfidf_scores(corpus.kept(TRAIN), key.labels, texts_of(notes)),
-    }
-    rankings = {name: key.rank(values, k) for name, values in scores.items()}
-    baselines = {name: figures(key, ranking, k) for name, ranking in rankings.items()}
-    best_baseline = max(baselines, key=lambda name: baselines[name]["accuracy"])
-    baseline_right = key.hits(rankings[best_baseline])[key.covered]
+    part, task = judged_part(corpus), best.task
+    notes, rubric, deciding = corpus.split.parts[part], rubric_of(task), task.headline[0]
+    key = AnswerKey.of(notes, Classes(corpus.diseases, best.code_system, best.label_from), task)
+    patients = key.patients[rubric.counted(key)]
+    training = corpus.kept(TRAIN) if candidates[0].config.baselines else []
+    rankings, fit = rank_baselines(key, texts_of(notes), training, k)
+    marks = {name: Marks(key, ranking) for name, ranking in rankings.items()}
+    baselines = {name: rubric.figures(own, k) for name, own in marks.items()}
+    best_baseline = max(baselines, key=lambda name: baselines[name][deciding])
+    baseline_right = deciding_by_note(marks[best_baseline], k)
+
+    def interval(right: np.ndarray) -> list[float]:
+        """Drawn as the baselines' is."""
+        is_ratio = isinstance(baseline_right, Ratio)
+        return share_interval(Ratio.mean(right) if is_ratio else right, patients)
 
     ranked = sorted(candidates, key=lambda candidate: candidate.merit, reverse=True)
     single = next((candidate for candidate in ranked if not candidate.config.order), None)
     return {
         "judged_on": part,
-        "classes": len(key.labels),
+        "classes": len(key.classes),
         "notes": len(notes),
-        "covered_notes": len(patients),
+        "covered_notes": int(key.covered.sum()),
         "baselines": baselines,
+        "baseline_fit": fit,
         "best_baseline": best_baseline,
         "ranking": [
             {
-                **_averaged(candidate, patients),
+                **_averaged(candidate, deciding),
+                f"{deciding}_interval": interval(candidate.right),
                 "lead_over_baseline": paired_difference(candidate.right, baseline_right, patients),
                 "lead_over_single": (
                     paired_difference(candidate.right, single.right, patients)
@@ -109,13 +121,12 @@ def _contest(candidates: Sequence[Candidate], corpus: Corpus, k: int) -> dict[st
     }
 
 
-def _averaged(candidate: Candidate, patients: np.ndarray) -> dict[str, Any]:
+def _averaged(candidate: Candidate, deciding: str) -> dict[str, Any]:
     trials = candidate.trials
     return {
         "order": list(candidate.config.order),
         **{key: getattr(candidate.config, key) for key in GRID_KEYS if key != "seed"},
-        "validation_accuracy": candidate.validation("accuracy"),
+        f"validation_{deciding}": candidate.validation(deciding),
         **{name: float(np.mean([t.figures[name] for t in trials])) for name in trials[0].figures},
-        "accuracy_interval": share_interval(candidate.right, patients),
-        "accuracy_by_seed": [trial.figures["accuracy"] for trial in trials],
+        f"{deciding}_by_seed": [trial.figures[deciding] for trial in trials],
     }

@@ -69,7 +69,8 @@ class Runner:
 
     def _bare_job(self, corpus: Corpus, config: Config, encoder: Pretrained, cell: int) -> Job:
         passages = config.passages if self._passages is None else self._passages
-        bare = config.replace(lexical=False, temperature=False, passages=passages)
+        # A retry would change the learning rate, which may be what the trials compare.
+        bare = config.replace(lexical=False, temperature=False, passages=passages, retries=0)
         job = Job(corpus, bare, encoder, self.folder / f"{cell}-seed-{config.seed}")
         self._passages = bool(job.tokenizer.passages)
         return job

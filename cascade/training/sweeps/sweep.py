@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cascade.config import ConfigSource
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.evaluation.assess import METRICS, REPORT, write_json
 from cascade.evaluation.inputs import check_k, check_out
 from cascade.files import atomic_folder, user_path
@@ -19,6 +19,7 @@ from cascade.note import ReadOptions
 from cascade.processes import on_first_process
 from cascade.records.notes import NoteSource
 from cascade.records.output import write_rows
+from cascade.reports.language import in_language
 from cascade.reports.sweep_report import sweep_report
 from cascade.training.assemble import assemble
 from cascade.training.corpus import Corpus, Split, check_order, select_classes, split_notes
@@ -57,16 +58,34 @@ def sweep(
     k: int = 2,
     oracle: bool = False,
     read: ReadOptions | None = None,
+    language: str = "en",
 ) -> Sweep:
-    """Train a bare cascade for each order and grid value, and leave the winner in `out`/best.
+    """Train a model for each order and grid value, and leave the winner in `out`/best.
 
-    `config` may also hold `orders`, and a list of values for min_examples, encoder,
-    learning_rate, batch_size, epochs or seed. A killed sweep resumes.
+    Run again, a killed sweep resumes.
+
+    Args:
+        notes: Labelled notes, from any source that `train` takes.
+        config: A training's settings. They may also hold `orders`, and a list of values for
+            min_examples, encoder, learning_rate, batch_size, epochs or seed.
+        out: The folder for best/, sweep.csv, sweep.json and report.html.
+        overwrite: Replace a finished sweep in `out`.
+        k: How many suggestions the top-k figures allow.
+        oracle: Add each cascade's figures given the true relations, beside those of a lookup.
+        read: How to read `notes`.
+        language: That of the reports, `en` or `es`.
+
+    Returns:
+        The winner's folder, a row for each trial, and the summary.
+
+    Raises:
+        CascadeError: A setting or the notes can't be used, no trial finished, `out` holds other
+            files, or the run to resume had other notes or settings.
     """
     plan, out = load_plan(config), user_path(out)
     check_k(k)
     on_first_process(lambda: _check_destination(out, overwrite))
-    with open_workspace(out) as workspace:
+    with in_language(language), open_workspace(out) as workspace:
         plan = replace(plan, base=workspace.as_begun(plan.base))
         corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
         encoders = _each_or_its_error(plan.grid["encoder"], Pretrained)
@@ -80,7 +99,9 @@ def sweep(
 def _check_destination(out: Path, overwrite: bool) -> None:
     check_out(out, SUMMARY, TABLE, REPORT, BEST)
     if (out / SUMMARY).exists() and not overwrite:
-        raise CascadeError(f"{out} already holds a sweep. Add --overwrite to replace it.")
+        raise CascadeError(
+            f"{out} already holds a sweep. Add {option('overwrite', True)} to replace it."
+        )
     check_destination(out / BEST, overwrite)
 
 
@@ -140,14 +161,16 @@ def _publish(runner: Runner, winner: Candidate, job: Job, out: Path, overwrite: 
     staged = runner.folder / ".sweep"
     shutil.rmtree(staged, ignore_errors=True)
     (staged / BEST).mkdir(parents=True)
-    write_assessment(assemble(job, winner.config.order, staged / BEST), job.corpus)
+    best = assemble(job, winner.config.order, staged / BEST)
+    write_assessment(best, job.corpus)
 
     corpora = _usable(runner.corpora)
     rows = trial_rows(runner.candidates, winner, corpora)
-    summary = summarize(runner.plan, runner.candidates, winner, corpora, runner.k)
-    summary["blended_accuracy"] = None
-    if job.config.lexical and (tested := staged / BEST / METRICS).exists():
-        summary["blended_accuracy"] = json.loads(tested.read_bytes())["accuracy"]
+    summary = summarize(runner.plan, runner.candidates, winner, corpora, best.manifest, runner.k)
+    tested = staged / BEST / METRICS
+    summary["best"] = json.loads(tested.read_bytes()) if tested.exists() else None
+    blended = job.config.lexical and summary["best"]
+    summary["blended_accuracy"] = summary["best"]["accuracy"] if blended else None
     write_rows(rows, staged / TABLE)
     write_json(summary, staged / SUMMARY)
     (staged / REPORT).write_text(sweep_report(summary), encoding="utf-8")

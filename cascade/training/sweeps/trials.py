@@ -11,16 +11,27 @@ from pydantic import BaseModel
 
 from cascade.config import Config
 from cascade.evaluation.answers import AnswerKey, texts_of
-from cascade.evaluation.assess import figures, measure, measure_oracle
+from cascade.evaluation.assess import Assessment
+from cascade.evaluation.bootstrap import Ratio
+from cascade.evaluation.classes import Classes
+from cascade.evaluation.metrics import Marks
+from cascade.evaluation.rubrics import ByNote, rubric_of, within
+from cascade.evaluation.scoring import rank_model
+from cascade.evaluation.stages import measure_oracle, serves_oracle
 from cascade.files import atomic_file
 from cascade.inference.cascade import Cascade
+from cascade.models.task import OneDiagnosis
 from cascade.training.assemble import assemble
 from cascade.training.corpus import Corpus
 from cascade.training.splits import TEST, VALIDATION
 from cascade.training.stages import Job
 from cascade.training.sweeps.plan import Order
 
+# The columns of sweep.csv, of those that the task has.
 FIGURES = (
+    "map",
+    "precision",
+    "recall",
     "accuracy",
     "micro_f1",
     "macro_f1",
@@ -36,10 +47,12 @@ class Record(BaseModel):
 
     format_version: Literal[1] = 1
     validation: dict[str, float]
+    # The validation figures that choose among trials: the deciding one, and the one for ties.
+    headline: tuple[str, ...] = OneDiagnosis.headline
     # What a metrics.json would hold for the judged part.
     metrics: dict[str, Any]
-    # Whether the first suggestion was right, for each covered note of that part.
-    right: list[bool]
+    # The deciding figure of each note of that part that it counts.
+    right: list[bool] | list[float]
 
 
 @dataclass(frozen=True)
@@ -52,17 +65,19 @@ class Trial:
     figures: dict[str, float]
     right: np.ndarray
     error: str | None = None
+    headline: tuple[str, ...] = ()
 
     @classmethod
     def load(cls, config: Config, path: Path) -> "Trial":
         record = Record.model_validate_json(path.read_bytes())
-        found = {name: record.metrics[name] for name in FIGURES}
+        found = {name: record.metrics[name] for name in FIGURES if name in record.metrics}
         for stage, result in record.metrics["per_stage"].items():
             found[f"stage_{stage}_accuracy"] = result["accuracy"]
         if oracle := record.metrics.get("oracle"):
             found |= {f"oracle_{name}": value for name, value in oracle["model"].items()}
             found["lookup_accuracy"] = oracle["lookup"]["accuracy"]
-        return cls(config, path, record.validation, found, np.array(record.right))
+        right = np.array(record.right)
+        return cls(config, path, record.validation, found, right, headline=record.headline)
 
     @classmethod
     def failed(cls, config: Config, error: str) -> "Trial":
@@ -85,7 +100,7 @@ class Candidate:
 
     @property
     def right(self) -> np.ndarray:
-        """For each note, the share of the seeds that got it right."""
+        """Each note's deciding figure, averaged over the seeds."""
         return np.mean([trial.right for trial in self.trials], axis=0)
 
     def validation(self, name: str) -> float:
@@ -94,8 +109,8 @@ class Candidate:
     @property
     def merit(self) -> tuple[float, ...]:
         """From validation alone. A tie goes to the order with fewer stages to run."""
-        stages = len(self.config.order)
-        return self.validation("accuracy"), -stages, self.validation("top_k_accuracy")
+        deciding, second = map(self.validation, self.trials[0].headline)
+        return deciding, -len(self.config.order), second
 
 
 def judged_part(corpus: Corpus) -> str:
@@ -109,7 +124,7 @@ def record_trial(job: Job, order: Order, path: Path, *, k: int, oracle: bool) ->
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:
-        record = _score(assemble(job, order, folder), job.corpus, k, oracle and bool(order))
+        record = _score(assemble(job, order, folder), job.corpus, k, oracle)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     with atomic_file(path) as draft:
@@ -117,18 +132,26 @@ def record_trial(job: Job, order: Order, path: Path, *, k: int, oracle: bool) ->
 
 
 def _score(model: Cascade, corpus: Corpus, k: int, oracle: bool) -> Record:
-    notes = corpus.kept(VALIDATION)
-    key = AnswerKey.of(notes, model.labels)
-    validation = figures(key, key.rank(model.scorer.score(texts_of(notes)).log_probs, k), k)
+    task, notes = model.manifest.task, corpus.kept(VALIDATION)
+    key = AnswerKey.of(notes, Classes.of(model.manifest), task)
+    ranking = rank_model(model.scorer, key, texts_of(notes), k)
+    validation = rubric_of(task).figures(Marks(key, ranking), k)
 
     notes = corpus.split.parts[judged_part(corpus)]
-    key = AnswerKey.of(notes, model.labels)
-    scores = model.scorer.score(texts_of(notes))
-    metrics = measure(model, key, scores, {}, k)
-    if oracle:
-        metrics["oracle"] = measure_oracle(model, notes, k)
+    assessment = Assessment(model, notes, k)
+    if oracle and serves_oracle(model.manifest):
+        assessment.metrics["oracle"] = measure_oracle(model, notes, k)
+    right = deciding_by_note(assessment.marks, k)
+    kept = ("accuracy", "macro_f1", "top_k_accuracy", *task.headline)
     return Record(
-        validation={name: validation[name] for name in ("accuracy", "macro_f1", "top_k_accuracy")},
-        metrics=metrics,
-        right=key.hits(key.rank(scores.log_probs, k))[key.covered].tolist(),
+        validation={name: validation[name] for name in kept},
+        headline=task.headline,
+        metrics=assessment.metrics,
+        right=(right.earned if isinstance(right, Ratio) else right).tolist(),
     )
+
+
+def deciding_by_note(marks: Marks, k: int) -> ByNote:
+    """The figure by which trials are ranked, for each note that it counts."""
+    task, rubric = marks.key.task, rubric_of(marks.key.task)
+    return within(rubric.by_note(marks, k)[task.headline[0]], rubric.counted(marks.key))

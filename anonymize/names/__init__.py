@@ -1,1 +1,0 @@
-"""Everything that decides whether words are a person's name."""

@@ -1,0 +1,107 @@
+"""A model's diseases, and which of them a note's diagnosis is."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from cascade.labels.spelling import label_key
+from cascade.models.manifest import Manifest
+from cascade.models.tree import Disease
+from cascade.note import Diagnosis
+from ontology.codes import ICD10, ancestors, standard_code
+
+
+class Classes:
+    """A disease's column is its position in `diseases`, as in a model's scores."""
+
+    def __init__(
+        self, diseases: Sequence[Disease], system: str | None = None, label_from: str = "label"
+    ) -> None:
+        self.diseases = diseases
+        self.system = system or ICD10
+        self.training_notes = np.array([disease.notes for disease in diseases])
+        self._from_codes = label_from != "label"
+        # Whether each class is a code, and its label a title. Otherwise the label is the class.
+        self._titled = self._from_codes or not self.training_notes.all()
+        self.codes = [self.standard(disease.code) for disease in diseases]
+        self._by_label: dict[str, list[int]] = defaultdict(list)
+        self._by_code: dict[str, list[int]] = defaultdict(list)
+        for column, (disease, code) in enumerate(zip(diseases, self.codes, strict=True)):
+            self._by_label[label_key(disease.label)].append(column)
+            if code:
+                self._by_code[code.casefold()].append(column)
+        self._found: dict[Diagnosis, int | None] = {}
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> "Classes":
+        return cls(manifest.diseases, manifest.code_system, manifest.label_from)
+
+    @classmethod
+    def labelled(cls, labels: Sequence[str]) -> "Classes":
+        """Classes that have nothing but a label."""
+        return cls([Disease(label=label, code=None, relations={}, notes=1) for label in labels])
+
+    def __len__(self) -> int:
+        return len(self.diseases)
+
+    def standard(self, code: str | None) -> str | None:
+        return standard_code(code, self.system) if code else None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each disease's label, with its code where another has the same label."""
+        uses = Counter(disease.label for disease in self.diseases)
+        return [d.label if uses[d.label] == 1 else f"{d.label} ({d.code})" for d in self.diseases]
+
+    def find(self, diagnosis: Diagnosis) -> int | None:
+        """The column of a relabelled note's diagnosis, or None if the model lacks it."""
+        if diagnosis not in self._found:
+            self._found[diagnosis] = self._match(*diagnosis)
+        return self._found[diagnosis]
+
+    def missing_from(self, other: "Classes") -> list[str]:
+        """The names of the diseases that only these classes have."""
+
+        def has(column: int) -> bool:
+            code, label = self.codes[column], self.diseases[column].label
+            sole = code is not None and len(self._by_code[code.casefold()]) == 1
+            by_code = sole and self._titled and other._titled
+            return (
+                other.find(Diagnosis(None if by_code else label, code if sole else None))
+                is not None
+            )
+
+        return [name for column, name in enumerate(self.names) if not has(column)]
+
+    def _match(self, label: str | None, code: str | None) -> int | None:
+        named = self._by_label.get(label_key(label or ""), [])
+        # Several codes may have one title, so a title counts only where a code is lacking. A
+        # model trained on codes meets no titles: its notes' labels are codes, or a label map's.
+        by_code = self._titled and not self._from_codes and code
+        unambiguous = len(named) == 1 or (named and not self._titled)
+        if unambiguous and not (by_code and self.codes[named[0]]):
+            return named[0]
+        # A label may itself be a code, and then it is the one that a label map has changed.
+        for written in filter(None, (label, code)):
+            columns = self._with_code(written)
+            if len(columns) > 1:
+                columns = [column for column in columns if column in named]
+            if columns:
+                return columns[0]
+        return None
+
+    def _with_code(self, written: str) -> list[int]:
+        code = standard_code(written, self.system)
+        above = ancestors(code, self.system)
+        # A model that tells K02.1 from K02.2 is not right with K02 for a K02.3.
+        if self._titled and len(above) <= self._depth:
+            above = ()
+        found = (self._by_code.get(each.casefold()) for each in (code, *above))
+        return next(filter(None, found), [])
+
+    @cached_property
+    def _depth(self) -> int:
+        """How many levels below their category the deepest codes lie."""
+        return max((len(ancestors(code, self.system)) for code in self.codes if code), default=0)
