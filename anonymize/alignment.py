@@ -1,23 +1,38 @@
 """Offsets between a text and an edited copy of it."""
 
-import re
-import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 
 from anonymize.spans import Found
 
-# Accents stored apart from their letter, and characters that can't be seen.
-_UNSEEN = "\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff"
-_HAS_UNSEEN = re.compile(f"[{_UNSEEN}]")
-_CLUSTER = re.compile(f"[^{_UNSEEN}]?[{_UNSEEN}]+")
-_LOOK_ALIKES = {
-    **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f", " "),
-    **dict.fromkeys("\u2010\u2011\u2012\u2013", "-"),
-    **dict.fromkeys("\u2019\u00b4`", "'"),
-    **dict.fromkeys("\r\u2028\u2029\x0b\x0c\x85", "\n"),
-}
-_LOOK_ALIKE = re.compile(f"[{''.join(_LOOK_ALIKES)}]")
-_NEEDS_READING = re.compile(f"[{_UNSEEN}{''.join(_LOOK_ALIKES)}]")
+# Start, end, and what takes their place.
+Edit = tuple[int, int, str]
+
+
+class Rewritten:
+    """A text after rounds of edits, whose spans can be mapped back to the text as given."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._rounds: list[Alignment] = []
+
+    def apply(self, edits: Iterable[Edit]) -> None:
+        """One round. Its edits come from left to right, and don't overlap."""
+        alignment = Alignment()
+        pieces: list[str] = []
+        position = 0
+        for start, end, new in edits:
+            pieces += self.text[position:start], new
+            alignment.record(start, end, len(new))
+            position = end
+        if pieces:
+            self.text = "".join(pieces) + self.text[position:]
+            self._rounds.append(alignment)
+
+    def to_source(self, found: list[Found]) -> list[Found]:
+        for alignment in reversed(self._rounds):
+            found = alignment.to_source(found)
+        return found
 
 
 class Alignment:
@@ -35,8 +50,6 @@ class Alignment:
         self._shift += length - (end - start)
 
     def to_source(self, found: list[Found]) -> list[Found]:
-        if not self._edits:
-            return found
         return [(self._start(start), self._end(end), kind) for start, end, kind in found]
 
     def _start(self, offset: int) -> int:
@@ -52,19 +65,3 @@ class Alignment:
             return offset
         copy_end, _, end = self._edits[index]
         return end + max(offset - copy_end, 0)
-
-
-def as_read(text: str) -> tuple[str, Alignment]:
-    """The text as a reader sees it: a character for each letter, plain spaces and hyphens."""
-    alignment = Alignment()
-
-    def compose(cluster: re.Match[str]) -> str:
-        letter = _HAS_UNSEEN.sub("", unicodedata.normalize("NFC", cluster[0][:4]))
-        alignment.record(*cluster.span(), len(letter))
-        return letter
-
-    if not _NEEDS_READING.search(text):
-        return text, alignment
-    if _HAS_UNSEEN.search(text):
-        text = _CLUSTER.sub(compose, text)
-    return _LOOK_ALIKE.sub(lambda match: _LOOK_ALIKES[match[0]], text), alignment

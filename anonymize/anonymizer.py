@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from anonymize.alignment import Alignment, as_read
+from anonymize.alignment import Rewritten
 from anonymize.cues import NEVER_NAMES, PARTICLES
 from anonymize.errors import AnonymizeError
 from anonymize.folding import fold_in_place, folded_words
@@ -10,18 +10,29 @@ from anonymize.identifiers import find_measurements
 from anonymize.lists import WordLists
 from anonymize.paper import PaperRules
 from anonymize.phrases import Phrases
+from anonymize.reading import as_read
+from anonymize.rules import Rules
 from anonymize.spans import Anonymized, Found, Span, merge, replace, replacement, subtract
-from anonymize.strict import StrictRules
 
 # Real notes settle in two passes, rarely three. The limit keeps the time linear on any text.
 _MOST_PASSES = 8
+# No rule looks further than this many characters for what decides it.
+_REACH = 56
 
 
 class Anonymizer:
-    """Masks the identifiers in Spanish clinical text, and deletes its other digits.
+    """Masks the identifiers in Spanish clinical text.
 
-    `profile` is "strict" or "paper"; the latter needs the official `lists`.
-    `keep_measurements` spares sizes and doses, and `allow` the words or phrases given.
+    Args:
+        profile: "clinical" keeps the numbers that are medicine. "strict" deletes every digit that
+            it does not mask. "paper" is the published recipe, which leaks.
+        lists: Word lists to add to the packaged ones. "paper" needs the official ones.
+        keep_measurements: Spare sizes and doses, as "clinical" always does.
+        allow: Words or phrases never to mask.
+        show_kinds: Write `[Nombre]`, `[Fecha]` and so on, in place of `[Entidad]`.
+
+    Raises:
+        AnonymizeError: There is no such profile, or "paper" lacks a list.
     """
 
     def __init__(
@@ -31,47 +42,55 @@ class Anonymizer:
         lists: WordLists | None = None,
         keep_measurements: bool = False,
         allow: Iterable[str] = (),
+        show_kinds: bool = False,
     ) -> None:
         if profile not in ("clinical", "strict", "paper"):
             raise AnonymizeError(f"There is no profile '{profile}'. Use clinical, strict or paper.")
         lists = lists or WordLists()
-        self._rules = PaperRules(lists) if profile == "paper" else StrictRules(lists)
-        self._keeps_numbers = profile == "clinical"
-        self._keep_measurements = keep_measurements
+        is_clinical = profile == "clinical"
+        self._rules = PaperRules(lists) if profile == "paper" else Rules(lists, is_clinical)
+        self._keep_measurements = keep_measurements and not is_clinical
         self._allowed = Phrases([*_entries(allow), *lists.allow], "allowed")
         self._denied = Phrases(lists.deny, "listed")
+        self._show_kinds = show_kinds
 
     def anonymize(self, text: str, known: Iterable[str] = ()) -> Anonymized:
-        """Mask `text`. `known` are names and numbers that are known to belong to this note."""
+        """Mask one note. Masking the result again changes nothing.
+
+        Args:
+            text: The note.
+            known: Names and numbers that are known to belong to this note.
+
+        Returns:
+            The masked text, and the spans of `text` that were masked or deleted.
+
+        Raises:
+            AnonymizeError: `text` is not a string.
+        """
         if not isinstance(text, str):
             raise AnonymizeError(f"Expected one note as a string, not {type(text).__name__}.")
         names, numbers = _sort_known(_entries(known))
         found = self._find(text, names, numbers)
-        masked = replace(text, found)
         # Taking out digits and names brings other words together. Looking again until nothing
         # turns up catches what that reveals, and so a second pass changes nothing.
         for _ in range(_MOST_PASSES):
-            more = found and self._find(masked, names, numbers)
-            if not more:
+            if not (found and self._find(_around_changes(text, found), names, numbers)):
                 break
-            alignment = Alignment()
-            for start, end, kind in found:
-                alignment.record(start, end, len(replacement(kind)))
-            found = merge(text, found + alignment.to_source(more))
-            masked = replace(text, found)
-        return Anonymized(masked, tuple(Span(*span) for span in found))
+            masked = Rewritten(text)
+            masked.apply((start, end, replacement(kind)) for start, end, kind in found)
+            if not (more := self._find(masked.text, names, numbers)):
+                break
+            found = merge(text, found + masked.to_source(more))
+        spans = tuple([Span(*span) for span in found])
+        return Anonymized(replace(text, found, self._show_kinds), spans)
 
     def _find(self, source: str, names: frozenset[str], numbers: Phrases) -> list[Found]:
-        text, alignment = as_read(source)
+        reading = as_read(source)
+        reading.apply(self._rules.unwrapping(reading.text))
+        text = reading.text
         folded = fold_in_place(text)
-        found = merge(text, self._rules.find(text, folded, names))
-        if self._keeps_numbers:
-            found = [
-                (start, end, "id" if kind == "number" else kind)
-                for start, end, kind in found
-                if kind != "number" or end - start > 6
-            ]
-        elif self._keep_measurements:
+        found = self._rules.find(text, folded, names)
+        if self._keep_measurements:
             digits = [span for span in found if span[2] == "number"]
             found = [span for span in found if span[2] != "number"]
             found += subtract(text, digits, merge(text, find_measurements(folded)))
@@ -82,7 +101,24 @@ class Anonymizer:
             found += listed
         if self._keep_measurements or allowed or listed:
             found = merge(text, found)
-        return alignment.to_source(found)
+        return reading.to_source(found)
+
+
+def _around_changes(text: str, found: list[Found]) -> str:
+    """The masked text without its long unchanged stretches, where nothing new can turn up."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, kind in [*found, (len(text), len(text), "number")]:
+        if start - position > 2 * _REACH:
+            # Whole words are kept, and the text's own ends need no margin.
+            head = text.find(" ", position + _REACH, start) if position else 0
+            tail = text.rfind(" ", position, start - _REACH) if start < len(text) else start
+            if 0 <= head < tail:
+                pieces += text[position:head], " ...\n\n"
+                position = tail
+        pieces += text[position:start], replacement(kind)
+        position = end
+    return "".join(pieces)
 
 
 def _entries(given: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from anonymize import patterns
+from anonymize import number_patterns, patterns
 from anonymize.spans import Found
 
 _LABEL_REACH = 36
@@ -12,7 +12,7 @@ _LABEL_REACH = 36
 def find_numbers(folded: str) -> Iterator[Found]:
     """Every digit: within an identifier where it is part of one, and otherwise as a number."""
     done = 0
-    for run in patterns.DIGIT_RUN.finditer(folded):
+    for run in number_patterns.DIGIT_RUN.finditer(folded):
         start, end = run.span()
         if end <= done:
             continue
@@ -20,63 +20,85 @@ def find_numbers(folded: str) -> Iterator[Found]:
             yield identifier
             done = identifier[1]
         if end > done:
-            for digits in patterns.DIGITS.finditer(folded, max(start, done), end):
+            for digits in number_patterns.DIGITS.finditer(folded, max(start, done), end):
                 yield *digits.span(), "number"
 
 
 def _identifier_at(folded: str, start: int) -> Found | None:
-    if not patterns.THREE_DIGITS_OR_DATE.match(folded, start):
-        return _short_date(folded, start) if folded[start - 1 : start] in "-/'" else None
-    label = _before(patterns.LABEL_BEFORE, folded, start, _LABEL_REACH)
-    if label and (number := patterns.LABELLED_NUMBER.match(folded, start)):
-        return label.start("prefix"), number.end(), "phone" if label["phone"] else "id"
+    if not number_patterns.THREE_DIGITS_OR_DATE.match(folded, start):
+        return short_date(folded, start) if folded[start - 1 : start] in "-/'" else None
+    return (
+        labelled_identifier(folded, start)
+        or shaped_identifier(folded, start)
+        or short_date(folded, start)
+    )
+
+
+def labelled_identifier(folded: str, start: int) -> Found | None:
+    """The number at `start`, if it follows a label such as "DNI" or "tel"."""
+    label = before(number_patterns.LABEL_BEFORE, folded, start, _LABEL_REACH)
+    number = label and number_patterns.LABELLED_NUMBER.match(folded, start)
+    if not (label and number):
+        return None
+    return label.start("prefix"), number.end(), "phone" if label["phone"] else "id"
+
+
+def shaped_identifier(folded: str, start: int) -> Found | None:
+    """The phone, date, identity or record number whose first digit is at `start`."""
     if folded[start - 1 : start] == "+" and (
-        phone := patterns.INTERNATIONAL_PHONE.match(folded, start)
+        phone := number_patterns.INTERNATIONAL_PHONE.match(folded, start)
     ):
         return start - (2 if folded[start - 2 : start] == "(+" else 1), phone.end(), "phone"
-    match = patterns.NUMERIC_IDENTIFIER.match(folded, start)
+    if number_patterns.SIX_DIGITS.match(folded, start):
+        code = number_patterns.LETTERED_IDENTIFIER.search(folded, max(start - 5, 0), start + 20)
+        if code and code.start() < start:
+            return *code.span(), "id"
+    match = number_patterns.NUMERIC_IDENTIFIER.match(folded, start)
     if not match:
-        return _short_date(folded, start)
-    if match["date"]:
-        opening = _before(patterns.DATE_START, folded, start, 14)
-        return opening.start() if opening else start, match.end(), "date"
-    prefix = _before(patterns.NUMBER_PREFIX, folded, start, 6)
-    return prefix.start() if prefix else start, match.end(), "phone" if match["phone"] else "id"
-
-
-def _short_date(folded: str, start: int) -> Found | None:
-    date = patterns.SHORT_DATE.match(folded, start)
-    before = date and _before(patterns.SHORT_DATE_BEFORE, folded, start, 8)
-    if not (date and before and (before["month"] or date["day"])):
         return None
-    return before.start() if before["month"] else start, date.end(), "date"
+    if match["date"]:
+        opening = before(number_patterns.DATE_START, folded, start, 14)
+        return opening.start() if opening else start, match.end(), "date"
+    prefix = before(number_patterns.NUMBER_PREFIX, folded, start, 7)
+    suffix = number_patterns.NUMBER_SUFFIX.match(folded, match.end())
+    kind = "phone" if match["phone"] else "id"
+    return prefix.start() if prefix else start, (suffix or match).end(), kind
 
 
-def _before(pattern: re.Pattern[str], text: str, end: int, reach: int) -> re.Match[str] | None:
+def short_date(folded: str, start: int) -> Found | None:
+    date = number_patterns.SHORT_DATE.match(folded, start)
+    cue = date and before(number_patterns.SHORT_DATE_BEFORE, folded, start, 8)
+    if not (date and cue and (cue["month"] or date["day"])):
+        return None
+    return cue.start() if cue["month"] else start, date.end(), "date"
+
+
+def before(pattern: re.Pattern[str], text: str, end: int, reach: int) -> re.Match[str] | None:
+    """The match of a pattern that ends in \\Z, within `reach` characters before `end`."""
     return pattern.search(text, max(end - reach, 0), end)
 
 
 def find_measurements(folded: str) -> Iterator[Found]:
     """Amounts with a unit of size, dose or dosing time, and schedules such as 1-0-1."""
-    for run in patterns.DIGIT_RUN.finditer(folded):
+    for run in number_patterns.DIGIT_RUN.finditer(folded):
         start = run.start()
-        amount = patterns.MEASUREMENT.match(folded, start)
-        if amount := amount or patterns.DOSE_SCHEDULE.match(folded, start):
+        amount = number_patterns.MEASUREMENT.match(folded, start)
+        if amount := amount or number_patterns.DOSE_SCHEDULE.match(folded, start):
             yield *amount.span(), "measurement"
-        elif run[0] in ("2", "3") and _before(patterns.UNIT_BEFORE, folded, start, 4):
+        elif run[0] in ("2", "3") and before(number_patterns.UNIT_BEFORE, folded, start, 4):
             yield *run.span(), "measurement"
 
 
 def date_around(folded: str, start: int, end: int) -> Found:
     """The whole date of which the month at `start:end` is part."""
-    day = _before(patterns.DAY_BEFORE, folded, start, 48)
-    year = patterns.YEAR_AFTER.match(folded, end)
+    day = before(number_patterns.DAY_BEFORE, folded, start, 48)
+    year = number_patterns.YEAR_AFTER.match(folded, end)
     return day.start() if day else start, year.end() if year else end, "date"
 
 
 def find_spelled_years(folded: str) -> Iterator[Found]:
     if " mil" in folded:
-        for year in patterns.SPELLED_YEAR.finditer(folded):
+        for year in number_patterns.SPELLED_YEAR.finditer(folded):
             yield *year.span("year"), "date"
 
 
@@ -84,18 +106,18 @@ def find_internet_addresses(text: str, folded: str) -> Iterator[Found]:
     hosts = list(patterns.EMAIL_HOST.finditer(folded))
     if "arroba" in folded or "(at)" in folded or "[at]" in folded:
         hosts += patterns.SPELLED_EMAIL_HOST.finditer(folded)
-    for host in hosts:
-        if user := _before(patterns.EMAIL_USER, folded, host.start(), 65):
-            yield user.start(), host.end(), "email"
+    for at in hosts:
+        if user := before(patterns.EMAIL_USER, folded, at.start(), 65):
+            yield user.start(), at.end(), "email"
     done = 0
     for hint in patterns.WEB_HINT.finditer(folded):
         if hint.start() < done or not _is_web(text, hint):
             continue
-        before = _before(patterns.WEB_BEFORE, folded, hint.start(), 80)
+        host = before(patterns.WEB_BEFORE, folded, hint.start(), 80)
         after = patterns.WEB_AFTER.match(folded, hint.end())
-        if before:
+        if host:
             done = after.end() if after else hint.end()
-            yield before.start(), done, "url"
+            yield host.start(), done, "url"
 
 
 def _is_web(text: str, hint: re.Match[str]) -> bool:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from anonymize.alignment import Edit
 from anonymize.errors import AnonymizeError
 from anonymize.folding import folded_words, own_list
 from anonymize.lists import WordLists
-from anonymize.patterns import DIGITS
-from anonymize.spans import MASK, Found
+from anonymize.number_patterns import DIGITS
+from anonymize.spans import MASK, Found, merge
 
 _WORD = re.compile(rf"{re.escape(MASK.lower())}|[^\W\d_]+")
 _TITLE = re.compile(r"\b(?:dra?|doctora?)\b[. ]{1,4}")
@@ -24,13 +25,19 @@ class PaperRules:
         if missing:
             raise AnonymizeError(
                 f"The paper profile needs the official lists, and lacks: {', '.join(missing)}. "
-                "Run `cascade lists fetch --out DIR`, then give --lists DIR."
+                "Download them with `cascade lists fetch`, and give their folder as the lists."
             )
         listed = " ".join([*lists.given_names, *lists.surnames, *lists.places, *lists.hospitals])
         spared = {*folded_words(" ".join(lists.frequent_words)), *own_list("paper_exceptions")}
         self._masked = set(folded_words(listed)) - spared
 
-    def find(self, text: str, folded: str, known: frozenset[str]) -> Iterator[Found]:
+    def unwrapping(self, text: str) -> Iterator[Edit]:
+        return iter(())
+
+    def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
+        return merge(text, self._find(text, folded, known))
+
+    def _find(self, text: str, folded: str, known: frozenset[str]) -> Iterator[Found]:
         for word in _WORD.finditer(folded):
             if word[0] in self._masked or word[0] in known:
                 yield *word.span(), "name"

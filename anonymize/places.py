@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from anonymize import cues, patterns
+from anonymize import cues, patterns, place_cues
 from anonymize.identifiers import date_around
+from anonymize.number_patterns import DIGITS
+from anonymize.packaged import ARTICLES
 from anonymize.premises import (
     abbreviated_institution,
     institution,
@@ -13,31 +15,19 @@ from anonymize.premises import (
 )
 from anonymize.spans import Found
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import NAME_LIKE, PROPER, Kind
+from anonymize.vocabulary import MAJOR_PLACES, NAME_LIKE, PLACES, PROPER, Kind
 
 
 def find_places_and_months(tokens: Tokens) -> Iterator[Found]:
-    words, openings = tokens.words, tokens.vocabulary.place_openings
-    for index in tokens.where("starts_place"):
-        is_opening = (words[index].key, words[index + 1].key) in openings
-        if is_opening and not words[index].opens_place and (found := _listed_place(tokens, index)):
-            yield found
-    for index in tokens.where("opens_place"):
-        word = tokens.words[index]
-        if word.month:
-            found = _month(tokens, index)
-        else:
-            found = (
-                (word.key in cues.INSTITUTIONS and institution(tokens, index))
-                or (word.key in ("h", "c") and abbreviated_institution(tokens, index))
-                or (word.key in cues.BEFORE_A_HOME and _home_without_capital(tokens, index + 2))
-                or (word.key in cues.STREETS and street(tokens, index))
-                or (word.upper and _hospital_acronym(tokens, index))
-                or _field(tokens, index)
-                or _listed_place(tokens, index)
-                or _unlisted_place(tokens, index)
-            )
-        if found:
+    for index, word in tokens.openers:
+        if word.starts_place:
+            if tokens.key(index - 1) in ARTICLES and (found := _listed_place(tokens, index - 1)):
+                yield found
+            if not word.opens_place and (found := _listed_place(tokens, index)):
+                yield found
+        if not word.opens_place:
+            continue
+        if found := _month(tokens, index) if word.month else _place(tokens, index):
             yield found
         is_unnumbered = word.key == "s" and tokens.gaps[index + 1] == "/"
         if (is_unnumbered or _follows_postcode(tokens, index)) and (
@@ -46,20 +36,34 @@ def find_places_and_months(tokens: Tokens) -> Iterator[Found]:
             yield found
 
 
+def _place(tokens: Tokens, index: int) -> Found | None:
+    word = tokens.words[index]
+    return (
+        (word.key in place_cues.INSTITUTIONS and institution(tokens, index))
+        or (word.key in ("h", "c") and abbreviated_institution(tokens, index))
+        or (word.key in place_cues.BEFORE_A_HOME and _home_without_capital(tokens, index + 2))
+        or (word.key in place_cues.STREETS and street(tokens, index))
+        or (word.upper and _hospital_acronym(tokens, index))
+        or _field(tokens, index)
+        or _listed_place(tokens, index)
+        or _unlisted_place(tokens, index)
+    )
+
+
 def _month(tokens: Tokens, index: int) -> Found | None:
     bare = tokens.span(index, index, "date")
     date = date_around(tokens.folded, *bare[:2])
     if date != bare:
         return date
     word = tokens.words[index]
-    is_person = word.kind is Kind.NAME and tokens.key(index - 1) not in cues.BEFORE_A_MONTH
+    is_person = word.kind == Kind.NAME and tokens.key(index - 1) not in place_cues.BEFORE_A_MONTH
     is_mayo_score = word.key == "mayo" and word.title and tokens.is_eponym(index)
     return None if is_person or is_mayo_score else date
 
 
 def _hospital_acronym(tokens: Tokens, index: int) -> Found | None:
     word = tokens.words[index]
-    is_unknown = word.kind is Kind.UNKNOWN or not patterns.VOWEL.search(word.key)
+    is_unknown = word.kind == Kind.UNKNOWN or not patterns.VOWEL.search(word.key)
     if is_unknown and patterns.HOSPITAL_ACRONYM.fullmatch(word.key):
         return tokens.span(index, index, "institution")
     return None
@@ -67,9 +71,9 @@ def _hospital_acronym(tokens: Tokens, index: int) -> Found | None:
 
 def _field(tokens: Tokens, label: int) -> Found | None:
     key = tokens.key(label)
-    if key not in cues.ADDRESS_LABELS and key not in cues.PLACE_LABELS:
+    if key not in place_cues.ADDRESS_LABELS and key not in place_cues.PLACE_LABELS:
         return None
-    if tokens.key(label + 1) == "de" and tokens.key(label + 2) in cues.PLACE_LABEL_TAILS:
+    if tokens.key(label + 1) == "de" and tokens.key(label + 2) in place_cues.PLACE_LABEL_TAILS:
         label += 2
     elif tokens.key(label - 1) in ("en", "a", "su", "al"):  # "tratamiento en domicilio: ..."
         return None
@@ -78,39 +82,42 @@ def _field(tokens: Tokens, label: int) -> Found | None:
         return None
     if key in ("direccion", "poblacion"):  # "dirección: craneocaudal"
         value = tokens.words[label + 1]
-        is_plain = not value.title and value.kind not in PROPER and value.key not in cues.STREETS
-        if is_plain and not patterns.DIGITS.search(tokens.folded, tokens.start(label + 1), end):
+        is_plain = (
+            not value.title and value.kind not in PROPER and value.key not in place_cues.STREETS
+        )
+        if is_plain and not DIGITS.search(tokens.folded, tokens.start(label + 1), end):
             return None
-    return tokens.start(label + 1), end, "address" if key in cues.ADDRESS_LABELS else "place"
+    return tokens.start(label + 1), end, "address" if key in place_cues.ADDRESS_LABELS else "place"
 
 
 def _listed_place(tokens: Tokens, first: int) -> Found | None:
-    vocabulary = tokens.vocabulary
     phrase, last, best = tokens.key(first), first, None
+    lists = tokens.words[first].lists
     while True:
-        if phrase in vocabulary.places and _is_place(tokens, first, last, phrase):
+        if not lists.isdisjoint(PLACES) and _is_place(tokens, first, last, lists):
             best = tokens.span(first, last, "place")
-        elif phrase in vocabulary.hospitals and _has_proper_word(tokens, first, last):
+        elif "hospitals" in lists and _has_proper_word(tokens, first, last):
             best = tokens.span(first, last, "institution")
         last += 1
-        is_joined = tokens.follows_closely(last) or len(phrase) <= 2  # EE. UU.
-        if phrase not in vocabulary.place_starts or not is_joined:
+        is_short = len(phrase) <= 2  # EE. UU.
+        if "place_starts" not in lists or not (is_short or tokens.follows_closely(last)):
             return best
         phrase = f"{phrase} {tokens.key(last)}"
+        lists = tokens.vocabulary.lists_with(phrase)
 
 
 def _has_proper_word(tokens: Tokens, first: int, last: int) -> bool:
     return any(tokens.words[index].kind in PROPER for index in range(first, last + 1))
 
 
-def _is_place(tokens: Tokens, first: int, last: int, phrase: str) -> bool:
+def _is_place(tokens: Tokens, first: int, last: int, lists: frozenset[str]) -> bool:
     """Whether a name of the gazetteer is meant as one. Many towns are named like common words."""
     word = tokens.words[last]
-    is_major = phrase in tokens.vocabulary.major_places
-    if first == last and (word.kind in (Kind.NEVER, Kind.LETTER) or len(phrase) < 3):
+    is_major = not lists.isdisjoint(MAJOR_PLACES)
+    if first == last and (word.kind in (Kind.NEVER, Kind.LETTER) or len(word.key) < 3):
         return False
     if _is_announced(tokens, first) or _follows_postcode(tokens, first):
-        is_word = word.kind in (Kind.WORD, Kind.VERB, Kind.CLINICAL) or phrase in cues.ROLES
+        is_word = word.kind in (Kind.WORD, Kind.VERB, Kind.CLINICAL) or word.key in cues.ROLES
         return word.title or is_major or not is_word  # not "vive en pareja"
     if tokens.is_eponym(first):
         return False
@@ -119,7 +126,9 @@ def _is_place(tokens: Tokens, first: int, last: int, phrase: str) -> bool:
     kinds = [tokens.words[index].kind for index in range(first, last + 1)]
     if all(kind in (Kind.NEVER, Kind.CLINICAL) for kind in kinds):
         return False
-    is_distinct = is_major and kinds[0] is not Kind.NEVER
+    if tokens.key(first) in ("a", "o") and not tokens.words[first].upper:  # not "viaja a Coruña"
+        return False
+    is_distinct = is_major and kinds[0] != Kind.NEVER
     return word.title or is_distinct or _has_proper_word(tokens, first, last)
 
 
@@ -129,18 +138,23 @@ def _is_one_word_place(tokens: Tokens, index: int, is_major: bool) -> bool:
     if word.kind in (Kind.CLINICAL, Kind.EPONYM):
         return False
     if word.key == "usa":
-        return word.upper and (is_located or ends_phrase) and not tokens.is_one_case
+        return (
+            word.upper
+            and (is_located or ends_phrase)
+            and (not tokens.is_among_capitals(index) or (ends_phrase and "," in tokens.gaps[index]))
+        )
     if word.kind in (*PROPER, Kind.UNKNOWN):
         return word.title or (is_major and len(word.key) > 3) or (is_located and len(word.key) > 4)
-    if word.key in tokens.vocabulary.lands:
-        is_set_apart = ends_phrase and (word.upper or not tokens.follows_closely(index))
+    if "lands" in word.lists:
+        is_last = ends_phrase or tokens.key(index + 1) in ("e", "email", "tel", "correo")
+        is_set_apart = is_last and (word.upper or not tokens.follows_closely(index))
         if word.title or is_set_apart or is_located:
             return True
-    if is_major and word.kind is Kind.RARE_WORD:
+    if is_major and word.kind == Kind.RARE_WORD:
         return word.title or is_located or len(word.key) > 4
     if is_major:
         return tokens.is_capitalised(index) or (word.title and ends_phrase)
-    is_placed = tokens.key(index - 1) == "en" or (word.kind is Kind.RARE_WORD and is_located)
+    is_placed = tokens.key(index - 1) == "en" or (word.kind == Kind.RARE_WORD and is_located)
     return is_placed and tokens.is_capitalised(index)
 
 
@@ -166,7 +180,7 @@ def _home_without_capital(tokens: Tokens, first: int) -> Found | None:
 
 
 def _is_announced(tokens: Tokens, index: int) -> bool:
-    return _is_located(tokens, index) and tokens.key(index - 2) in cues.BEFORE_A_PLACE
+    return _is_located(tokens, index) and tokens.key(index - 2) in place_cues.BEFORE_A_PLACE
 
 
 def _is_located(tokens: Tokens, index: int) -> bool:

@@ -1,19 +1,25 @@
 """Hospitals and streets: a word such as "clínica" or "calle", and the proper name after it."""
 
-from anonymize import cues, patterns
-from anonymize.cues import PLACE_LINKS
+from anonymize import patterns, place_cues
+from anonymize.place_cues import PLACE_LINKS
 from anonymize.spans import Found
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import NAME_LIKE, PROPER, Kind
+from anonymize.vocabulary import MAJOR_PLACES, NAME_LIKE, PLACES, PROPER, Kind
 
 _LONGEST_NAME = 12
 
 
 def institution(tokens: Tokens, head: int) -> Found | None:
-    if tokens.key(head) == "clinica" and tokens.key(head - 1) in cues.BEFORE_CLINICA:
+    if tokens.key(head) == "clinica" and tokens.key(head - 1) in place_cues.BEFORE_CLINICA:
         return None
     last, is_named = proper_name(tokens, head)
-    is_named |= tokens.words[last].title and tokens.key(last) in cues.NAMING_KINDS
+    if tokens.key(last) in place_cues.NAMING_KINDS and tokens.key(head) not in (
+        "clinica",
+        "centro",
+    ):
+        is_named |= tokens.has_case_of_a_name(last)
+    elif tokens.key(last) in place_cues.NAMING_KINDS:
+        is_named |= tokens.words[last].title
     return tokens.span(head, last, "institution") if is_named else None
 
 
@@ -23,7 +29,11 @@ def abbreviated_institution(tokens: Tokens, first: int) -> Found | None:
     while head < first + 2 and _is_dotted_letter(tokens, head + 1):
         head += 1
     letters = "".join(map(tokens.key, range(first, head + 1)))
-    is_hospital = letters in cues.HOSPITAL_INITIALS and tokens.key(first - 1) in ("el", "del", "al")
+    is_hospital = letters in place_cues.HOSPITAL_INITIALS and tokens.key(first - 1) in (
+        "el",
+        "del",
+        "al",
+    )
     if not tokens.gaps[first + 1].startswith(".") or not (is_hospital or letters == "cs"):
         return None
     last, is_named = proper_name(tokens, head)
@@ -36,25 +46,36 @@ def _is_dotted_letter(tokens: Tokens, index: int) -> bool:
 
 def street(tokens: Tokens, head: int) -> Found | None:
     key, gap = tokens.key(head), tokens.gaps[head + 1]
-    if key in cues.TRAILING_STREETS and (found := _basque_street(tokens, head)):
+    if key in place_cues.TRAILING_STREETS and (found := _basque_street(tokens, head)):
         return found
-    if not gap or (key == "c" and not gap.lstrip(". ").startswith("/")):
+    by_numbers = patterns.NUMBERED_STREET.match(tokens.folded, tokens.end(head))
+    if key in place_cues.PLAIN_STREETS and (key != "c" or "/" in gap):
+        by_numbers = by_numbers or patterns.STREET_AND_POSTCODE.match(
+            tokens.folded, tokens.end(head)
+        )
+    if by_numbers:
+        return tokens.start(head), by_numbers.end(), "address"
+    if not gap or (key == "c" and not gap.lstrip(". ").startswith(("/", "\\"))):
+        return None
+    is_doubled = key in place_cues.DOUBLED_HEADS
+    if is_doubled and tokens.key(head - 1) != place_cues.DOUBLED_HEADS[key]:
         return None
     last, is_named = proper_name(tokens, head)
     number = patterns.HOUSE_NUMBER.match(tokens.folded, tokens.end(last)) if is_named else None
-    if is_named and key in cues.DOUBTFUL_STREETS:
+    if is_named and key in place_cues.DOUBTFUL_STREETS:
         is_named = _is_surely_a_street(tokens, head, last, bool(number))
-    may_be_plain = key in cues.PLAIN_STREETS and (key != "av" or "." in gap)
+    may_be_plain = key in place_cues.PLAIN_STREETS and (key not in ("av", "jr") or "." in gap)
     if may_be_plain and not (is_named and number) and (plain := _plain_street(tokens, head)):
         return plain
     if not is_named:
         return None
-    return tokens.start(head), number.end() if number else tokens.end(last), "address"
+    end = number.end() if number else tokens.end(last)
+    return tokens.start(head - is_doubled), end, "address"
 
 
 def _basque_street(tokens: Tokens, head: int) -> Found | None:
     """The name comes first: "Iparragirre kalea 8"."""
-    if tokens.gaps[head] != " " or tokens.words[head - 1].kind is Kind.NEVER:
+    if tokens.gaps[head] != " " or tokens.words[head - 1].kind == Kind.NEVER:
         return None
     number = patterns.HOUSE_NUMBER.match(tokens.folded, tokens.end(head))
     return tokens.start(head - 1), number.end() if number else tokens.end(head), "address"
@@ -65,7 +86,7 @@ def unheaded_street(tokens: Tokens, after: int) -> Found | None:
     first = after
     while first > max(after - 6, 0) and (first == after or tokens.gaps[first] == " "):
         word = tokens.words[first - 1]
-        is_proper = word.kind in NAME_LIKE or (word.title and word.kind is not Kind.NEVER)
+        is_proper = word.kind in NAME_LIKE or (word.title and word.kind != Kind.NEVER)
         if not (is_proper or word.key in PLACE_LINKS):
             break
         first -= 1
@@ -80,7 +101,12 @@ def _is_surely_a_street(tokens: Tokens, head: int, last: int, has_number: bool) 
     if key == "c" and has_number and not kinds.isdisjoint(PROPER):
         return True
     is_proper = Kind.NAME in kinds or tokens.words[last].title
-    return is_proper and (has_number or key in ("c", "av", "avd", "pza"))
+    is_named = not kinds.isdisjoint((*PROPER, Kind.NAME_OR_WORD))
+    return is_proper and (
+        has_number
+        or key in ("c", "av", "avd", "pza")
+        or (key in ("jr", "col", "colonia") and is_named)
+    )
 
 
 def _plain_street(tokens: Tokens, head: int) -> Found | None:
@@ -98,12 +124,16 @@ def _plain_street(tokens: Tokens, head: int) -> Found | None:
 
 def _fits_street(tokens: Tokens, index: int, head: int) -> bool:
     word = tokens.words[index]
-    if word.title or word.key in (*PLACE_LINKS, "a", "xii", "xiii") or word.key in cues.DEDICATIONS:
+    if (
+        word.title
+        or word.key in (*PLACE_LINKS, "a", "xii", "xiii")
+        or word.key in place_cues.DEDICATIONS
+    ):
         return True
     if word.kind in (Kind.NEVER, Kind.LETTER):
         return False
     # "c/" also means "with", as in "c/ caries 36".
-    is_doubtful = tokens.key(head) in cues.DOUBTFUL_STREETS
+    is_doubtful = tokens.key(head) in place_cues.DOUBTFUL_STREETS
     is_common = word.kind in (Kind.CLINICAL, Kind.WORD, Kind.VERB)
     return not (is_doubtful and is_common) or tokens.gaps[index + 1].startswith(",")
 
@@ -117,12 +147,14 @@ def proper_name(tokens: Tokens, head: int) -> tuple[int, bool]:
             break
         if word.key in PLACE_LINKS or (word.key == "a" and word.upper):
             after = tokens.words[index + 1]
-            if word.key == "y" and not (after.kind in PROPER or after.key in cues.NAMING_KINDS):
+            if word.key == "y" and not (
+                after.kind in PROPER or after.key in place_cues.NAMING_KINDS
+            ):
                 break
             continue
         if word.key == "lo" and not is_named and tokens.words[index + 1].kind in PROPER:
             continue  # Lo Barnechea
-        if word.key in cues.INSTITUTION_KINDS or (word.key == "hospital" and not is_named):
+        if word.key in place_cues.INSTITUTION_KINDS or (word.key == "hospital" and not is_named):
             last = last if is_named and not word.title else index
         elif _is_proper(tokens, index, head, is_named):
             last, is_named = index, True
@@ -135,10 +167,11 @@ def _continues(tokens: Tokens, index: int, head: int) -> bool:
     gap = tokens.gaps[index].strip(" \"'«»“”")
     if tokens.follows_closely(index) or not gap:
         return True
-    if gap in (".", "/", "./", "/."):
+    if gap in (".", "/", "./", "/.", "\\"):
         before = tokens.key(index - 1)
         is_initial = len(before) == 1 and (index - 1 == head or tokens.gaps[index - 1] != "/")
-        return is_initial or before in cues.PLACE_ABBREVIATIONS
+        is_short = before in place_cues.PLACE_ABBREVIATIONS
+        return is_initial or is_short or (index - 1 == head and before == "avenida")
     # Hospital 12 de Octubre
     return gap.isdigit() and tokens.key(index) == "de" and tokens.words[index + 1].month
 
@@ -147,11 +180,14 @@ def _is_proper(tokens: Tokens, index: int, head: int, is_named: bool) -> bool:
     word = tokens.words[index]
     if word.month:
         return tokens.key(index - 2) != "el"  # not "al hospital el 12 de junio"
-    if word.key in cues.DEDICATIONS or word.kind is Kind.NAME:
+    if word.key in place_cues.DEDICATIONS or word.kind == Kind.NAME:
         return True
-    if word.kind is Kind.NEVER or (is_named and word.key in cues.STREETS):
+    if is_named and word.key in place_cues.REGNAL_NUMBERS:
+        return tokens.words[index - 1].kind in NAME_LIKE
+    is_next_street = word.key in place_cues.STREETS and tokens.key(index - 1) != "del"
+    if word.kind == Kind.NEVER or (is_named and (is_next_street or word.kind == Kind.CLINICAL)):
         return False
-    is_everyday = tokens.key(head) in cues.EVERYDAY_HEADS and not tokens.words[head].title
+    is_everyday = tokens.key(head) in place_cues.EVERYDAY_HEADS and not tokens.words[head].title
     is_everyday &= "/" not in tokens.gaps[head + 1]
     if word.title:
         if is_named or word.kind in NAME_LIKE:
@@ -164,21 +200,26 @@ def _is_proper(tokens: Tokens, index: int, head: int, is_named: bool) -> bool:
 def _is_proper_without_case(tokens: Tokens, index: int, head: int, is_named: bool) -> bool:
     word = tokens.words[index]
     before, second_before = tokens.key(index - 1), tokens.key(index - 2)
-    if before in ("los", "las", "les") and second_before in cues.HEALTH_CENTRES:
+    if before in ("los", "las", "les") and second_before in place_cues.HEALTH_CENTRES:
         return True
-    if word.key in cues.COMPASS_POINTS and (is_named or tokens.key(head) == "hospital"):
+    if before in PLACE_LINKS and second_before in place_cues.NEIGHBOURHOODS and before != "y":
+        return word.kind != Kind.CLINICAL
+    if word.key in place_cues.COMPASS_POINTS and (is_named or tokens.key(head) == "hospital"):
         return True
     if tokens.words[head].title and not word.upper and (is_named and tokens.words[index - 1].title):
         return False
-    if word.key in tokens.vocabulary.major_places or word.kind is Kind.LIKELY_NAME:
+    if word.lists & MAJOR_PLACES or word.kind == Kind.LIKELY_NAME:
         return True
     preposition = tokens.key(index - 3) if second_before == "la" else second_before
     is_a_clinic = before == "clinica" and preposition in ("en", "a")
-    if tokens.key(head) in cues.EVERYDAY_HEADS and not (is_named or is_a_clinic):
-        return word.key in tokens.vocabulary.places and word.kind is Kind.PROPER
+    if tokens.key(head) in place_cues.EVERYDAY_HEADS and not (is_named or is_a_clinic):
+        return bool(word.lists & PLACES) and word.kind == Kind.PROPER
     if word.kind in (Kind.PROPER, Kind.UNKNOWN):
         return not tokens.vocabulary.is_typo(word.key)
-    is_dedicated = before in cues.DEDICATIONS or (before, second_before) == ("del", "hospital")
+    is_dedicated = before in place_cues.DEDICATIONS or (before, second_before) == (
+        "del",
+        "hospital",
+    )
     return word.kind in NAME_LIKE or (
-        word.kind is Kind.RARE_WORD and (is_dedicated or word.key in tokens.vocabulary.places)
+        word.kind == Kind.RARE_WORD and (is_dedicated or bool(word.lists & PLACES))
     )

@@ -4,6 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 MASK = "[Entidad]"
+KIND_MASKS = {
+    "name": "[Nombre]",
+    "place": "[Lugar]",
+    "institution": "[Institución]",
+    "address": "[Dirección]",
+    "email": "[Correo]",
+    "url": "[Web]",
+    "phone": "[Teléfono]",
+    "id": "[Identificador]",
+    "date": "[Fecha]",
+    "age": "[Edad]",
+}
 
 # Start, end and kind, as the rules report them: in any order, and free to overlap.
 Found = tuple[int, int, str]
@@ -13,8 +25,8 @@ Found = tuple[int, int, str]
 class Span:
     """A stretch of the text as it was given, in code points, with `end` exclusive.
 
-    `kind` is name, place, institution, address, email, url, phone, id, date or listed, all
-    masked; or number, which is deleted.
+    `kind` is name, place, institution, address, email, url, phone, id, date, age or listed,
+    all masked; or number, which is deleted.
     """
 
     start: int
@@ -58,13 +70,13 @@ def subtract(text: str, found: Sequence[Found], kept: Sequence[Found]) -> Iterat
             yield start, end, kind
             continue
         while index < len(kept) and kept[index][0] < end:
-            yield from _trimmed(text, start, kept[index][0], kind)
+            yield from trimmed(text, start, kept[index][0], kind)
             start = kept[index][1]
             index += 1
-        yield from _trimmed(text, start, end, kind)
+        yield from trimmed(text, start, end, kind)
 
 
-def _trimmed(text: str, start: int, end: int, kind: str) -> Iterator[Found]:
+def trimmed(text: str, start: int, end: int, kind: str) -> Iterator[Found]:
     while start < end and not text[start].isalnum():
         start += 1
     while start < end and not text[end - 1].isalnum():
@@ -73,15 +85,17 @@ def _trimmed(text: str, start: int, end: int, kind: str) -> Iterator[Found]:
         yield start, end, kind
 
 
-def replacement(kind: str) -> str:
-    return "" if kind == "number" else MASK
+def replacement(kind: str, show_kind: bool = False) -> str:
+    if kind == "number":
+        return ""
+    return KIND_MASKS.get(kind, MASK) if show_kind else MASK
 
 
-def replace(text: str, found: Iterable[Found]) -> str:
+def replace(text: str, found: Iterable[Found], show_kinds: bool = False) -> str:
     """Delete the spans of kind `number` and mask the rest. They are merged."""
     pieces: list[str] = []
     position = 0
     for start, end, kind in found:
-        pieces += text[position:start], replacement(kind)
+        pieces += text[position:start], replacement(kind, show_kinds)
         position = end
     return "".join(pieces) + text[position:]

@@ -1,22 +1,20 @@
 """A note cut into words and the gaps between them."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, compress, count
-from operator import attrgetter
+from itertools import accumulate
 
 from anonymize import cues
 from anonymize.patterns import FIELD_VALUE
 from anonymize.spans import MASK, Found
-from anonymize.vocabulary import BOUNDARY, Kind, Vocabulary
+from anonymize.vocabulary import BOUNDARY, NAME_LIKE, Kind, Vocabulary
 
 _LATIN = [chr(code) for code in (*range(0x250), *range(0x1E00, 0x1F00))]
 _UPPER = "".join(filter(str.isupper, _LATIN))
 _LOWER = "".join(filter(str.islower, _LATIN))
 # A capital starts a new word, which parts names typed without their space: "RuizGómez".
 _WORD = re.compile(
-    rf"([{_LOWER}]+|[{_UPPER}]+[{_LOWER}]*|{re.escape(MASK)}|[\u0370-\u1dff\u3040-\ud7ff]+)"
+    rf"([{_LOWER}]++|[{_UPPER}]++[{_LOWER}]*+|{re.escape(MASK)}|[\u0370-\u1dff\u3040-\ud7ff]+)"
 )
 _SENTENCE_END = re.compile(r"[.!?:;\n•*]|- ")
 _PADDING = 6
@@ -32,17 +30,14 @@ class Tokens:
         self.text = text
         self.folded = folded
         self.vocabulary = vocabulary
-        self._pieces = pieces = _WORD.split(text)
+        pieces = _WORD.split(text)
         self.words = [*map(vocabulary.__getitem__, pieces[1::2]), *[BOUNDARY] * _PADDING]
         self.gaps = pieces[::2] + ["\n"] * _PADDING
-
-    @cached_property
-    def _offsets(self) -> list[int]:
-        return list(accumulate(map(len, self._pieces)))
-
-    def where(self, flag: str) -> Iterator[int]:
-        """The indices of the words that have this flag of `Word` set."""
-        return compress(count(), map(attrgetter(flag), self.words))
+        self.keys = [word.key for word in self.words]
+        self.key = self.keys.__getitem__
+        self._offsets = list(accumulate(map(len, pieces)))
+        # The words at which a rule can start, each with its index.
+        self.openers = [(index, word) for index, word in enumerate(self.words) if word.opens]
 
     def start(self, index: int) -> int:
         return self._offsets[2 * index]
@@ -51,10 +46,7 @@ class Tokens:
         return self._offsets[2 * index + 1]
 
     def span(self, first: int, last: int, kind: str) -> Found:
-        return self.start(first), self.end(last), kind
-
-    def key(self, index: int) -> str:
-        return self.words[index].key
+        return self._offsets[2 * first], self._offsets[2 * last + 1], kind
 
     def follows_closely(self, index: int) -> bool:
         """Whether only spaces, a hyphen or an apostrophe part this word from the last."""
@@ -69,6 +61,15 @@ class Tokens:
     def starts_sentence(self, index: int) -> bool:
         return index == 0 or bool(_SENTENCE_END.search(self.gaps[index]))
 
+    def starts_field(self, index: int) -> bool:
+        """Whether a form's label could start here, as in "Médico:" but not "Informe médico:"."""
+        return (
+            self.gaps[index] != " "
+            or self.words[index].title > self.words[index - 1].title
+            or self.words[index - 1].kind in NAME_LIKE
+            or not self.key(index - 1)
+        )
+
     def is_capitalised(self, index: int) -> bool:
         """Whether its capital was a choice: not a sentence's first, nor A Heading's Habit."""
         if not self.words[index].title or self.starts_sentence(index):
@@ -76,18 +77,40 @@ class Tokens:
         before = self.words[index - 1]
         if not before.title or self.gaps[index] != " " or before.key in cues.ROLES:
             return True
-        if before.kind in (Kind.WORD, Kind.RARE_WORD, Kind.NEVER):
+        if before.kind in (Kind.WORD, Kind.RARE_WORD, Kind.NEVER) or before.likeness < -1:
             return (
                 self.starts_sentence(index - 1) and not self.words[index + 1].title
             ) or before.key in cues.PARTICLES
-        return before.kind is not Kind.CLINICAL
+        return before.kind != Kind.CLINICAL
 
     @cached_property
-    def is_one_case(self) -> bool:
-        """Whether the note is nearly all capitals or all lower case, so that case says nothing."""
-        words = [word for word in self.words if word.key]
-        capitals = sum(word.upper for word in words)
-        return 2 * capitals > len(words) or not any(word.title for word in words[1:])
+    def is_lower_case(self) -> bool:
+        """Whether the note has no capitalised word past its first, so that case says nothing."""
+        return MASK not in self.text and not any(word.title for word in self.words[1:])
+
+    def has_case_of_a_name(self, index: int) -> bool:
+        """Whether it has a capital, or is in the one case that the text around it has."""
+        word = self.words[index]
+        return word.title or (self.is_among_capitals(index) if word.upper else self.is_lower_case)
+
+    def is_adjective(self, index: int) -> bool:
+        """Whether it is a name that diagnoses use as a word, with no capital of its own."""
+        word = self.words[index]
+        return word.kind == Kind.NAME_OR_WORD and "medical" in word.lists and not word.title
+
+    def is_among_capitals(self, index: int) -> bool:
+        around = self.words[max(index - 3, 0) : index + 4]
+        return all(word.upper for word in around if word.key)
+
+    def is_laboratory_test(self, index: int) -> bool:
+        """Whether a name in capitals is a test or a scale: "ELISA", "ANA Y FR"."""
+        word = self.words[index]
+        if not (word.upper and word.key in cues.ACRONYMS):
+            return False
+        near = [self.key(index + step) for step in (-2, -1, 1, 2, 3)]
+        is_person = word.key in cues.NAMES_IN_CAPITALS and self.is_among_capitals(index)
+        has_result = self.gaps[index + 1].lstrip(" (:").startswith(("+", "-)", "1/"))
+        return not is_person or has_result or not cues.LABORATORY.isdisjoint(near)
 
     def is_eponym(self, index: int) -> bool:
         """Whether it stands where an eponym would: "signo de X", "nevus azul de X", "sonda X"."""
@@ -97,9 +120,11 @@ class Tokens:
             return False
         if self.key(index - 1) in cues.EPONYM_HEADS:
             return True
+        word = self.words[index]
+        is_patient = word.given and word.kind != Kind.EPONYM  # "el eccema de Pilar"
         return self.key(index - 1) == "de" and (
             self.key(index - 2) in cues.EPONYM_HEADS
-            or self.words[index - 2].kind is Kind.CLINICAL
+            or (self.words[index - 2].kind == Kind.CLINICAL and not is_patient)
             or (self.key(index - 3) in cues.EPONYM_HEADS and self.follows_closely(index - 2))
         )
 

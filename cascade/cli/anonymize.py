@@ -18,6 +18,9 @@ Profile = Annotated[
 KeepMeasurements = Annotated[
     bool, typer.Option("--keep-measurements", help="Keep the digits of sizes and doses.")
 ]
+ShowKinds = Annotated[
+    bool, typer.Option("--show-kinds", help="Write the kind in each mask: Nombre, Fecha, Lugar.")
+]
 Allow = Annotated[
     list[str] | None,
     typer.Option(metavar="WORD", help="Never mask this word or phrase. Repeatable."),
@@ -36,6 +39,7 @@ def command(
     lists: Lists = None,
     keep_measurements: KeepMeasurements = False,
     allow: Allow = None,
+    show_kinds: ShowKinds = False,
     key_file: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A secret that keeps pseudonyms the same between runs."),
@@ -50,7 +54,11 @@ def command(
 
     reader = read_notes(notes, read)
     anonymizer = build_anonymizer(
-        profile, lists=lists, keep_measurements=keep_measurements, allow=allow or ()
+        profile,
+        lists=lists,
+        keep_measurements=keep_measurements,
+        allow=allow or (),
+        show_kinds=show_kinds,
     )
     rows = anonymized_rows(reader, anonymizer, spans=spans, key_file=key_file)
     write_rows(rows, output, inputs=[notes, key_file, *(lists.iterdir() if lists else ())])

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from cascade.cli.anonymize import Allow, KeepMeasurements, Profile
+from cascade.cli.anonymize import Allow, KeepMeasurements, Profile, ShowKinds
 from cascade.cli.options import Lists, Notes, OutFolder, Output, with_read_options
 from cascade.note import ReadOptions
 
@@ -29,6 +29,7 @@ def sample(
     lists: Lists = None,
     keep_measurements: KeepMeasurements = False,
     allow: Allow = None,
+    show_kinds: ShowKinds = False,
     *,
     read: ReadOptions,
 ) -> None:
@@ -39,7 +40,11 @@ def sample(
 
     reader = read_notes(notes, read)
     anonymizer = build_anonymizer(
-        profile, lists=lists, keep_measurements=keep_measurements, allow=allow or ()
+        profile,
+        lists=lists,
+        keep_measurements=keep_measurements,
+        allow=allow or (),
+        show_kinds=show_kinds,
     )
     write_sample(
         reader,

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from anonymize import WordLists
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.records.decoding import decode
 from cascade.records.tables import read_table
 
@@ -32,7 +32,9 @@ _ARTICLE_LAST = re.compile(r"(.+), (\w{1,3}'?)")
 def list_files(folder: Path) -> list[tuple[str, Path]]:
     """Each list's role and path, in a fixed order."""
     if not folder.is_dir():
-        raise CascadeError(f"{folder} is not a folder. Give --lists a folder of word lists.")
+        raise CascadeError(
+            f"{folder} is not a folder. Give {option('lists')} a folder of word lists."
+        )
     files = [
         (role, path)
         for role, names in _FILE_NAMES.items()

@@ -6,7 +6,7 @@ import secrets
 import unicodedata
 from pathlib import Path
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 
 _SHORTEST_KEY = 16
 _HOW_TO_MAKE = 'Make one with: python -c "import secrets; print(secrets.token_hex())" > FILE'
@@ -19,7 +19,9 @@ def read_key(path: Path | None) -> bytes:
     if not path.exists():
         raise CascadeError(f"The key file {path} does not exist. {_HOW_TO_MAKE}")
     if path.is_dir():
-        raise CascadeError(f"{path} is a folder, and --key-file takes a file. {_HOW_TO_MAKE}")
+        raise CascadeError(
+            f"{path} is a folder, and {option('key_file')} takes a file. {_HOW_TO_MAKE}"
+        )
     # Editors add a byte-order mark or a line end, which must not change every pseudonym.
     key = path.read_bytes().removeprefix(b"\xef\xbb\xbf").strip()
     if len(key) < _SHORTEST_KEY:

@@ -11,6 +11,7 @@ from typing import Any
 from anonymize import Anonymized, Anonymizer
 from cascade.deidentify.official_lists import list_files, read_lists
 from cascade.deidentify.pseudonyms import pseudonym, read_key
+from cascade.errors import option
 from cascade.note import Note
 from cascade.records.notes import NoteReader
 from cascade.workers import Workers, own_cores
@@ -31,10 +32,17 @@ def build_anonymizer(
     lists: Path | None = None,
     keep_measurements: bool = False,
     allow: Iterable[str] = (),
+    show_kinds: bool = False,
 ) -> Anonymizer:
     """An anonymizer that also uses the word lists in the folder `lists`."""
     word_lists = read_lists(Path(lists)) if lists else None
-    return Anonymizer(profile, lists=word_lists, keep_measurements=keep_measurements, allow=allow)
+    return Anonymizer(
+        profile,
+        lists=word_lists,
+        keep_measurements=keep_measurements,
+        allow=allow,
+        show_kinds=show_kinds,
+    )
 
 
 def lists_fingerprint(lists: Path) -> str:
@@ -63,7 +71,7 @@ def anonymized_rows(
     for note, result in with_results(reader, anonymizer):
         row: dict[str, Any] = {"id": note.id, "text": result.text}
         patient = note.patient and pseudonym(note.patient, key)
-        optional = {"label": note.label, "code": note.code, "patient": patient}
+        optional = {**_diagnoses(note), "patient": patient}
         row |= {role: value for role, value in optional.items() if role in reader.columns}
         if spans:
             row["spans"] = [{"start": s.start, "end": s.end, "kind": s.kind} for s in result.spans]
@@ -72,9 +80,24 @@ def anonymized_rows(
     if dropped := [*reader.unused_columns, *filter(None, [reader.columns.get("date")])]:
         logger.info("Dropped these columns, which may identify people: %s.", ", ".join(dropped))
     if is_id_patient:
-        logger.warning("Some ids are the patient's own, and ids are not masked. Use --id-column.")
+        logger.warning(
+            "Some ids are the patient's own, and ids are not masked. Use %s.", option("id_column")
+        )
     if "patient" in reader.columns and key_file is None:
-        logger.info("Pseudonyms use a random key. To match another run's, give both --key-file.")
+        logger.info(
+            "Pseudonyms use a random key. To match another run's, give both %s.", option("key_file")
+        )
+
+
+def _diagnoses(note: Note) -> dict[str, Any]:
+    """Several go out as two lists, which a reader pairs again by position."""
+    if not note.secondary:
+        return {"label": note.label, "code": note.code}
+    labels, codes = zip(*note.diagnoses, strict=True)
+    return {
+        "label": list(labels) if any(labels) else None,
+        "code": list(codes) if any(codes) else None,
+    }
 
 
 def with_results(

@@ -14,7 +14,10 @@ def cache(tmp_path, monkeypatch):
     return packaged._cache_path(), builds
 
 
-load = packaged.packaged_lists.__wrapped__
+def load():
+    lexicon = packaged.packaged_lexicon.__wrapped__()
+    words = ("ana", "eva", "an", "anas", "")
+    return {"given": {word for word in words if lexicon.lists_with(word) == {"given"}}}
 
 
 def test_is_built_once(cache):

@@ -114,16 +114,16 @@ def test_a_name_split_by_digits_is_not_put_together_unmasked(anonymizer):
 
 
 def test_known_identifiers_are_masked_without_other_evidence(anonymizer):
-    text = "Zuqui está bien; ref AB-77-c. Luz vuelve. Evitar la luz."
+    text = "Zuqui, bien; ref AB-77-c. Luz vuelve. Evitar la luz."
     assert "Zuqui" in anonymizer.anonymize(text).text
     assert anonymizer.anonymize(text, known=["ZUQUI DE LA LUZ", "ab77c"]).text == (
-        "[Entidad] está bien; ref [Entidad]. [Entidad] vuelve. Evitar la luz."
+        "[Entidad], bien; ref [Entidad]. [Entidad] vuelve. Evitar la luz."
     )
 
 
 def test_a_note_leaves_no_trace_in_the_next(anonymizer):
     anonymizer.anonymize("La Dra. Temprano", known=["Zuqui"])
-    assert anonymizer.anonymize("Temprano viene zuqui").spans == ()
+    assert anonymizer.anonymize("Temprano, zuqui").spans == ()
 
 
 def test_allow_and_deny_ignore_case_and_accents():
@@ -135,8 +135,8 @@ def test_allow_and_deny_ignore_case_and_accents():
 
 
 def test_official_names_and_towns_add_to_the_packaged_ones(anonymizer):
-    text = "su hija zuquina, de villazuqui"
-    lists = WordLists(given_names=frozenset({"ZUQUINA"}), places=frozenset({"Villazuqui"}))
+    text = "su hija recuencia, de recuencillo"
+    lists = WordLists(given_names=frozenset({"RECUENCIA"}), places=frozenset({"Recuencillo"}))
     assert anonymizer.anonymize(text).text == text
     assert Anonymizer(lists=lists).anonymize(text).text == "su hija [Entidad], de [Entidad]"
 

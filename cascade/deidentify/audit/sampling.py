@@ -9,7 +9,7 @@ from pathlib import Path
 from anonymize import Anonymizer
 from cascade.deidentify.audit.sheets import blank_row
 from cascade.deidentify.running import with_results
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.files import atomic_folder, check_replaceable
 from cascade.labels.spelling import label_key
 from cascade.note import Note
@@ -32,9 +32,13 @@ def write_sample(
 ) -> None:
     """Write a sheet for each reviewer, and a page that shows the spans in the original notes."""
     if not 0 < fraction <= 1 or not 0 <= overlap <= 1:
-        raise CascadeError("--fraction and --overlap are shares of 1. For 10%, give 0.1.")
+        raise CascadeError(
+            f"{option('fraction')} and {option('overlap')} are shares of 1. For 10%, give 0.1."
+        )
     if out.is_dir() and any(out.iterdir()):
-        raise CascadeError(f"{out} is not empty, and may hold reviews. Give a new folder to --out.")
+        raise CascadeError(
+            f"{out} is not empty, and may hold reviews. Give a new folder to {option('out')}."
+        )
     check_replaceable(out, set())
     notes = _with_text(reader)
     chance = random.Random(seed)
@@ -58,7 +62,7 @@ def _with_text(reader: NoteReader) -> list[Note]:
     everything = list(reader)
     notes = [note for note in everything if note.text.strip()]
     if not notes:
-        raise CascadeError(f"{reader.name} has no note with text. Check --text-column.")
+        raise CascadeError(f"{reader.name} has no note with text. Check {option('text_columns')}.")
     if empty := len(everything) - len(notes):
         logger.info("Empty notes left out of the draw: %d.", empty)
     return notes

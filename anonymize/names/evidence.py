@@ -1,30 +1,32 @@
 """Whether a run of words is a name: its own words' points, and those of its context."""
 
 from anonymize import cues, patterns
-from anonymize.name_runs import has_surname_prefix
+from anonymize.names.runs import has_surname_prefix
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import NAME_LIKE, Kind
+from anonymize.vocabulary import NAME_LIKE, UNLISTED, Kind
 
 # Evidence is counted in points, and a run of words with this many is a name.
 _ENOUGH = 8
+# What a word of each kind has, and gains by a capital. Its `likeness` is added too.
 _POINTS = {
-    Kind.NAME: 8,
-    Kind.LIKELY_NAME: 6,
-    Kind.PROPER: 4,
-    Kind.NAME_OR_WORD: 3,
-    Kind.UNKNOWN: 2,
-    Kind.EPONYM: 2,
-    Kind.RARE_WORD: 1,
-    Kind.LETTER: 1,
+    Kind.NAME: (8, 5),
+    Kind.LIKELY_NAME: (6, 5),
+    Kind.PROPER: (5, 3),
+    Kind.NAME_OR_WORD: (3, 5),
+    Kind.UNKNOWN: (4, 1),
+    Kind.EPONYM: (2, 5),
+    Kind.RARE_WORD: (2, 1),
+    Kind.LETTER: (1, 0),
 }
+_NOT_LISTED = (*UNLISTED, Kind.RARE_WORD)
 _NOT_EPONYMS = (Kind.LIKELY_NAME, Kind.NAME_OR_WORD, Kind.PROPER, Kind.UNKNOWN)
-_LISTED = (Kind.NAME, Kind.LIKELY_NAME)
-_CUES = cues.ROLES | {"clinico", *cues.PERSON_PREPOSITIONS}
-_CAPITAL = 5
 _ROLE_BEFORE = 4
-_PREPOSITION_BEFORE = 2
-_VERB_AFTER = 3
+_NO_ARTICLE = 2
+_PERSON_VERB_AFTER = 3
+_VERB_AFTER = 2
 _GIVEN_FIRST = 2
+_ADJECTIVE = 3
+_WRONG_CASE = 1
 
 
 def is_name(tokens: Tokens, run: list[int]) -> bool:
@@ -32,20 +34,16 @@ def is_name(tokens: Tokens, run: list[int]) -> bool:
     first = tokens.words[run[0]]
     if has_surname_prefix(tokens, run[0]) and first.kind in _NOT_EPONYMS and len(first.key) > 3:
         return not tokens.is_eponym(run[0] - 1)
-    if len(run) == 1 and not first.title and first.kind not in _LISTED:
-        # Most candidates end here: with no capital, only the context could speak for them.
-        if first.given or tokens.key(run[0] - 1) in _CUES:
-            return not _is_something_else(tokens, run) and _points(tokens, run) >= _ENOUGH
-        return False
     words = [tokens.words[index] for index in run]
-    listed = [index for index, word in zip(run, words, strict=True) if word.kind is Kind.NAME]
+    listed = [index for index, word in zip(run, words, strict=True) if word.kind == Kind.NAME]
     if listed:
         is_alone = sum(word.kind in NAME_LIKE for word in words) == 1
         is_alone |= len(run) > 1 and _is_hyphenated(tokens, run) and tokens.is_eponym(run[0])
         return not (is_alone and _is_a_thing(tokens, listed[0])) or _follows_role(tokens, run[0])
-    if len(run) == 1 and not first.title and not _context_points(tokens, run):
+    is_lone = len(run) == 1 and not first.title and first.kind == Kind.LIKELY_NAME
+    if is_lone and not (_follows_role(tokens, run[0]) or acts(tokens, run[0])):
         return _stands_alone(tokens, run[0])
-    return not _is_something_else(tokens, run) and _points(tokens, run) >= _ENOUGH
+    return _has_enough_points(tokens, run)
 
 
 def can_be_companion(tokens: Tokens, index: int) -> bool:
@@ -53,8 +51,8 @@ def can_be_companion(tokens: Tokens, index: int) -> bool:
     word = tokens.words[index]
     if word.kind not in _NOT_EPONYMS or len(word.key) < 4 or _is_something_else(tokens, [index]):
         return False
-    if word.kind is Kind.NAME_OR_WORD:  # "y Calvo", but not "y dolores en las manos"
-        is_surname = not word.given and tokens.words[index + 1].kind is Kind.NEVER
+    if word.kind == Kind.NAME_OR_WORD:  # "y Calvo", but not "y dolores en las manos"
+        is_surname = not word.given and tokens.words[index + 1].kind == Kind.NEVER
         is_last = not tokens.follows_closely(index + 1)
         return word.key not in cues.ROLES and (word.title or is_last or is_surname)
     return word.title or acts(tokens, index) or not tokens.vocabulary.is_typo(word.key)
@@ -71,7 +69,8 @@ def _is_something_else(tokens: Tokens, run: list[int]) -> bool:
     if tokens.is_eponym(run[0]) and not is_full_name:
         return True
     if not first.title and all(tokens.key(index) in cues.LOOKS for index in run):
-        is_described = tokens.gaps[run[0]] == " " and tokens.key(run[0] - 1) in cues.DESCRIBED
+        before = run[0] - 1 - (tokens.key(run[0] - 1) in cues.LOOKS)
+        is_described = tokens.gaps[before + 1] == " " and tokens.key(before) in cues.DESCRIBED
         if is_described and not acts(tokens, run[-1]):
             return True
     is_all_words = len(run) == 1 or (
@@ -80,61 +79,74 @@ def _is_something_else(tokens: Tokens, run: list[int]) -> bool:
     return _is_drug(tokens, run) or (is_all_words and is_used_as_word(tokens, run[0]))
 
 
+def _has_enough_points(tokens: Tokens, run: list[int]) -> bool:
+    points = _points(tokens, run)
+    if points < _ENOUGH or _is_something_else(tokens, run):
+        return False
+    # Looking for typos is slow, so it comes last.
+    doubts = (_word_points(tokens, index) - 1 for index in run if _is_typo(tokens, index))
+    return points - sum(doubts) >= _ENOUGH
+
+
 def _points(tokens: Tokens, run: list[int]) -> int:
     first, kinds = tokens.words[run[0]], {tokens.words[index].kind for index in run}
     context = _context_points(tokens, run)
     if kinds <= {Kind.LETTER, Kind.NEVER}:  # paciente J. M.
-        return context + 2 * min(len(run), 2)
+        return context + 2 * min(len(run), 2) if _follows_role(tokens, run[0]) else 0
     # Eponyms come in twos and threes (Child-Turcotte-Pugh), so their number is no evidence.
-    if kinds.isdisjoint(_NOT_EPONYMS) or (Kind.EPONYM in kinds and _is_hyphenated(tokens, run)):
-        has_surname = first.given and len(run) > 1
-        return context + _word_points(tokens, run[0]) + has_surname - (first.kind is Kind.RARE_WORD)
-    points = context + sum(_word_points(tokens, index) for index in run)
-    if first.given or (first.title and first.kind is Kind.LIKELY_NAME):
-        return points + _GIVEN_FIRST
-    if len(run) == 1:
-        return points + _is_referred_to(tokens, run[0])
-    return points + (context > 0 and tokens.starts_sentence(run[0]))
+    if Kind.EPONYM in kinds and (kinds.isdisjoint(_NOT_EPONYMS) or _is_hyphenated(tokens, run)):
+        of_a_person = _ROLE_BEFORE * (_follows_role(tokens, run[0]) or acts(tokens, run[-1]))
+        return of_a_person + _word_points(tokens, run[0]) + (first.given and len(run) > 1)
+    is_led = first.given or (first.title and first.kind == Kind.LIKELY_NAME)
+    # As adjectives, "izquierdo" and "severa" follow any word.
+    adjectives = sum([tokens.is_adjective(index) for index in run[1:]]) * (not first.given)
+    words = sum([_word_points(tokens, index) for index in run])
+    return context + _GIVEN_FIRST * is_led + words - _ADJECTIVE * adjectives
 
 
 def _word_points(tokens: Tokens, index: int) -> int:
     word = tokens.words[index]
-    points = _POINTS.get(word.kind, 0)
-    if word.kind is not Kind.LIKELY_NAME and tokens.is_glued(index):
-        return 1
-    if word.kind in (Kind.PROPER, Kind.UNKNOWN):
-        is_acronym = len(word.key) < (4 if word.title else 5) and not word.given
-        is_vouched_for = word.given or (word.kind is Kind.PROPER and tokens.is_capitalised(index))
-        if is_acronym or (not is_vouched_for and tokens.vocabulary.is_typo(word.key)):
-            return 1 + tokens.is_capitalised(index)
-    if points and tokens.is_capitalised(index):
-        points += _CAPITAL if word.kind in NAME_LIKE else 2
-    return points
+    if word.kind not in _POINTS or (word.kind != Kind.LIKELY_NAME and tokens.is_glued(index)):
+        return 0
+    plain, capital = _POINTS[word.kind]
+    is_capitalised = tokens.is_capitalised(index)
+    if word.kind in _NOT_LISTED and len(word.key) < (4 if word.title else 5) and not word.given:
+        return 1 + is_capitalised  # an acronym
+    if not (word.given or tokens.has_case_of_a_name(index)):
+        return max(plain + min(word.likeness, 0) - _WRONG_CASE * (word.kind in _NOT_LISTED), 0)
+    return max(plain + word.likeness + capital * is_capitalised, 0)
+
+
+def _is_typo(tokens: Tokens, index: int) -> bool:
+    word = tokens.words[index]
+    if word.kind not in UNLISTED or word.given or (word.likeness > 2 and len(word.key) < 8):
+        return False
+    is_known_name = word.kind == Kind.PROPER and tokens.is_capitalised(index)
+    return not is_known_name and tokens.vocabulary.is_typo(word.key)
 
 
 def _context_points(tokens: Tokens, run: list[int]) -> int:
-    if _follows_role(tokens, run[0]):
+    first, last = run[0], run[-1]
+    is_subject_here = is_subject(tokens, last)
+    if _follows_role(tokens, first):
         before = _ROLE_BEFORE
+    elif tokens.gaps[first] == " ":  # A noun would have its article, and a name has none.
+        word = tokens.words[first - 1]
+        before = _NO_ARTICLE * (word.key in cues.BEFORE_A_NAME or word.kind == Kind.VERB)
     else:
-        is_object = tokens.key(run[0] - 1) in ("a", "segun") and tokens.gaps[run[0]] == " "
-        before = _PREPOSITION_BEFORE * (is_object and len(run) > 1)
-    return before + _VERB_AFTER * acts(tokens, run[-1])
+        before = _NO_ARTICLE * is_subject_here
+    return before + (_PERSON_VERB_AFTER if acts(tokens, last) else _VERB_AFTER * is_subject_here)
 
 
 def _follows_role(tokens: Tokens, index: int) -> bool:
     before, gap = tokens.key(index - 1), tokens.gaps[index]
-    if gap.strip(" ,:(-\"'") and not (gap.strip() == "." and before in ("pte", "pac", "pcte")):
+    if gap.strip(" ,:(-\"'") and not (
+        gap.strip() == "." and before in ("pte", "pac", "pcte", "atte")
+    ):
         return False
     if before in cues.PERSON_PREPOSITIONS:
         return ":" in gap or tokens.key(index - 2) in cues.PERSON_PREPOSITIONS[before]
     return before in cues.ROLES or (before == "clinico" and ":" in gap)
-
-
-def _is_referred_to(tokens: Tokens, index: int) -> bool:
-    """People take no article, and brands end in letters that Spanish names don't."""
-    before = tokens.words[index - 1]
-    is_bare = before.kind is Kind.VERB or before.key in ("a", "con", "de", "por", "que", "segun")
-    return is_bare and not patterns.BRAND_ENDING.search(tokens.key(index))
 
 
 def acts(tokens: Tokens, last: int) -> bool:
@@ -158,14 +170,19 @@ def acts(tokens: Tokens, last: int) -> bool:
 
 def is_subject(tokens: Tokens, index: int) -> bool:
     """Whether a verb in the third person singular comes next."""
-    after = index + 1 + (tokens.key(index + 1) in ("no", "se"))
-    verb = tokens.words[after]
-    is_singular = verb.key.endswith(("a", "e")) and not patterns.INFLECTED_ENDING.search(verb.key)
-    return tokens.gaps[index + 1] == " " and verb.kind is Kind.VERB and is_singular
+    if tokens.gaps[index + 1] != " ":
+        return False
+    has_pronoun = tokens.key(index + 1) in cues.BEFORE_A_VERB
+    verb = tokens.words[index + 1 + has_pronoun]
+    if verb.key in cues.SINGULAR_VERBS or (has_pronoun and verb.key in cues.BEFORE_A_VERB):
+        return True
+    is_verb = verb.kind == Kind.VERB or (has_pronoun and verb.kind == Kind.WORD)
+    is_singular = verb.key.endswith(("a", "e", "o"))
+    return is_verb and is_singular and not patterns.INFLECTED_ENDING.search(verb.key)
 
 
 def _stands_alone(tokens: Tokens, index: int) -> bool:
-    """Whether a likely name, with no capital or cue to vouch for it, is still not a typo."""
+    """Whether a likely name, with no capital or cue in its favour, is still not a typo."""
     if tokens.key(index) in cues.NAMED_DRUGS:
         return not _is_drug(tokens, [index])
     return not (tokens.is_eponym(index) or tokens.vocabulary.is_typo(tokens.key(index)))
@@ -177,8 +194,7 @@ def _is_a_thing(tokens: Tokens, index: int) -> bool:
     if len(word.key) < 4 and tokens.is_glued(index):
         return True
     if word.upper and word.key in cues.ACRONYMS:
-        near = (tokens.key(index + step) for step in (-2, -1, 1, 2, 3))
-        return word.key != "ana" or not tokens.is_one_case or not cues.LABORATORY.isdisjoint(near)
+        return tokens.is_laboratory_test(index)
     if word.key in cues.NAMED_DRUGS:
         return _is_drug(tokens, [index])
     if word.key in cues.SOMETIMES_WORDS and not tokens.is_capitalised(index):
@@ -192,7 +208,7 @@ def _is_a_thing(tokens: Tokens, index: int) -> bool:
 
 
 def _is_drug(tokens: Tokens, run: list[int]) -> bool:
-    before = run[0] - 1 - (tokens.key(run[0] - 1) in ("con", "de", "a", "al"))
+    before = run[0] - 1 - (tokens.key(run[0] - 1) in ("con", "de", "a", "al", "y"))
     after = run[-1] + 1
     return tokens.gaps[after].lstrip().startswith(("®", "™")) or (
         len(run) == 1
@@ -208,4 +224,8 @@ def is_used_as_word(tokens: Tokens, index: int) -> bool:
         return False
     if tokens.key(index - 1) in cues.BEFORE_A_SYMPTOM:  # refiere dolores, but: refiere Dolores que
         return not tokens.is_capitalised(index) and tokens.key(index + 1) != "que"
-    return tokens.key(index - 1) in cues.BEFORE_A_WORD
+    before = tokens.words[index - 1]
+    is_adjective = before.kind == Kind.CLINICAL and tokens.words[index].kind == Kind.NAME_OR_WORD
+    if is_adjective and before.title >= tokens.words[index].title:  # aloe vera, queratosis pilar
+        return tokens.key(index + 1) not in cues.PERSON_VERBS
+    return before.key in cues.BEFORE_A_WORD

@@ -1,15 +1,17 @@
 """People's names: after a title, in a form's field, on their own evidence, or mentioned again."""
 
 from collections.abc import Iterator
+from itertools import compress, count
 
 from anonymize import cues
-from anonymize.name_evidence import acts, can_be_companion, is_name, is_subject, is_used_as_word
-from anonymize.name_runs import is_initial, name_run, with_left_edge
+from anonymize.names.evidence import acts, can_be_companion, is_name, is_subject, is_used_as_word
+from anonymize.names.fields import name_field, person_field
+from anonymize.names.runs import is_initial, name_run, with_left_edge
 from anonymize.spans import Found
 from anonymize.tokens import Tokens
 from anonymize.vocabulary import NAME_LIKE, Kind
 
-_ANNOUNCERS = cues.TITLES | cues.SPELLED_TITLES | cues.NAME_LABELS | {"d"}
+_TITLES = cues.TITLES | cues.SPELLED_TITLES | {"d"}
 
 
 def find_names(tokens: Tokens, known: frozenset[str]) -> Iterator[Found]:
@@ -23,20 +25,24 @@ def find_names(tokens: Tokens, known: frozenset[str]) -> Iterator[Found]:
         covered.update(run)
         mentioned.update(tokens.key(i) for i in run + companions if _is_memorable(tokens, i))
     if mentioned:
-        for index in [i for i, word in enumerate(tokens.words) if word.key in mentioned]:
+        for index in compress(count(), map(mentioned.__contains__, tokens.keys)):
             if index not in covered and _is_mention(tokens, index, known, mentioned):
                 yield tokens.span(index, name_run(tokens, index)[-1], "name")
 
 
 def _names(tokens: Tokens) -> Iterator[list[int]]:
     done = -1
-    for index in tokens.where("opens_name"):
+    for index, word in tokens.openers:
         if index <= done:
             continue
         run = []
-        if tokens.words[index].key in _ANNOUNCERS:
-            run = _after_title(tokens, index) or _field_value(tokens, index)
-        if not run and _can_start(tokens, index):
+        if word.key in _TITLES:
+            run = _after_title(tokens, index)
+        elif word.key in cues.NAME_LABELS:
+            run = name_field(tokens, index)
+        elif word.opens_field:
+            run = person_field(tokens, index)
+        if not run and word.opens_name and _can_start(tokens, index):
             run = name_run(tokens, index)
             if not is_name(tokens, run):
                 continue
@@ -69,7 +75,7 @@ def _after_title(tokens: Tokens, index: int) -> list[int]:
     is_plain_word = tokens.key(start) in ("y", "o", "al") and tokens.gaps[first] not in ("-", "'")
     if first > start and (is_plain_word or word.kind not in NAME_LIKE):
         return []
-    if word.kind is Kind.NEVER and not is_initial(tokens, first):
+    if word.kind == Kind.NEVER and not is_initial(tokens, first):
         return []
     if _fits_title(tokens, index, first):
         return [*range(start, first), *name_run(tokens, first)]
@@ -79,53 +85,35 @@ def _after_title(tokens: Tokens, index: int) -> list[int]:
 def _fits_title(tokens: Tokens, index: int, first: int) -> bool:
     title, word = tokens.words[index], tokens.words[first]
     is_bare = title.upper and "." not in tokens.gaps[index + 1]
-    if title.upper and (title.key == "dna" or not (word.upper or word.title)):  # DNA, SRA
+    before = (tokens.key(index - 1), tokens.key(index - 2))
+    is_acronym = title.key == "dna" or not cues.BREATH_SOUNDS.isdisjoint(before)
+    if title.key == "sra" and (is_acronym or "+" in tokens.gaps[index]):
+        return word.kind == Kind.NAME
+    if title.upper and (is_acronym or not (word.upper or word.title)):
         return word.kind in (Kind.NAME, Kind.NAME_OR_WORD, Kind.LIKELY_NAME)
     if is_bare and len(title.key) == 2 and not word.title:  # DR is also a detached retina
         return word.upper and word.kind in NAME_LIKE and not tokens.vocabulary.is_typo(word.key)
     if word.title or word.kind in (*NAME_LIKE, Kind.LETTER, Kind.RARE_WORD):
         return True
-    if word.kind is Kind.VERB:
-        return tokens.words[first + 1].kind is Kind.NAME and tokens.gaps[first + 1] == " "
+    if word.kind == Kind.VERB:
+        return tokens.words[first + 1].kind == Kind.NAME and tokens.gaps[first + 1] == " "
     return title.key in cues.SURE_TITLES
-
-
-def _field_value(tokens: Tokens, index: int) -> list[int]:
-    if tokens.key(index) not in cues.NAME_LABELS:
-        return []
-    label = index
-    while label < index + 3 and tokens.key(label + 1) in cues.NAME_LABEL_TAILS:
-        if ":" in tokens.gaps[label + 1]:
-            break
-        label += 1
-    end = tokens.field_end(label)
-    run: list[int] = []
-    for position in range(label + 1, label + 8):
-        if end is None or not tokens.key(position) or tokens.end(position) > end:
-            break
-        is_particle = tokens.key(position) in cues.PARTICLES
-        if tokens.words[position].kind is Kind.NEVER and not is_particle:
-            break
-        if run and not tokens.follows_closely(position):
-            break
-        run.append(position)
-    while run and tokens.key(run[-1]) in cues.PARTICLES:
-        run.pop()
-    return run and run + name_run(tokens, run[-1])[1:]
 
 
 def _can_start(tokens: Tokens, index: int) -> bool:
     word = tokens.words[index]
-    if word.kind is Kind.LETTER:
+    if word.kind == Kind.LETTER:
         return is_initial(tokens, index) and tokens.key(index - 1) not in cues.LETTERED
-    if word.key in cues.ROLES and word.kind is not Kind.NAME:  # Nieto, Sobrino
+    if word.month and (tokens.gaps[index - 1] + tokens.gaps[index]).strip()[-1:].isdigit():
+        return False
+    if word.key in cues.ROLES and word.kind != Kind.NAME:  # Nieto, Sobrino
         next_word = tokens.words[index + 1]
-        return tokens.is_capitalised(index) or (next_word.kind is Kind.NAME and not next_word.given)
+        return tokens.is_capitalised(index) or (next_word.kind == Kind.NAME and not next_word.given)
     if word.key in cues.EPONYM_HEADS:  # rojo Congo, Luz de Wood
         is_linked = tokens.key(index + 1) == "de"
-        if tokens.words[index + 1 + is_linked].kind is Kind.EPONYM:
+        if tokens.words[index + 1 + is_linked].kind == Kind.EPONYM:
             return False
-    if word.kind is Kind.RARE_WORD and tokens.starts_sentence(index):
+    if word.kind == Kind.RARE_WORD and tokens.starts_sentence(index):
         return not tokens.words[index + 1].given
     return word.kind in (*NAME_LIKE, Kind.RARE_WORD) or word.key in cues.NAME_PREFIXES
 
@@ -151,7 +139,7 @@ def _is_mention(tokens: Tokens, index: int, known: frozenset[str], mentioned: se
     word = tokens.words[index]
     if word.kind in (Kind.NAME, Kind.LIKELY_NAME, Kind.PROPER, Kind.UNKNOWN):
         return word.key in known or not tokens.is_eponym(index)
-    if word.kind is Kind.EPONYM:
+    if word.kind == Kind.EPONYM:
         return not tokens.is_eponym(index)
     beside_another = (tokens.key(index + 1) in mentioned and tokens.gaps[index + 1] == " ") or (
         tokens.key(index - 1) in mentioned and tokens.gaps[index] == " "
@@ -163,4 +151,4 @@ def _is_mention(tokens: Tokens, index: int, known: frozenset[str], mentioned: se
     if word.title:
         return word.given or word.key in known or acts(tokens, index) or is_subject(tokens, index)
     # Among capitalised names a lower-case "rosa" is the colour; where all is one case, who knows.
-    return (word.upper or tokens.is_one_case) and (word.given or word.key in known)
+    return (word.upper or tokens.is_lower_case) and (word.given or word.key in known)

@@ -1,8 +1,8 @@
 """How far a name would reach, if one started at a given word."""
 
-from anonymize import cues, patterns
+from anonymize import cues, patterns, place_cues
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import NAME_LIKE, Kind
+from anonymize.vocabulary import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind
 
 _LONGEST_NAME = 8
 _ABBREVIATED = ("mª", "ma", "fco", "fdez", "glez", "rguez", "hdez", "mtnez")
@@ -25,7 +25,7 @@ def is_initial(tokens: Tokens, index: int) -> bool:
         len(word.key) == 1
         and tokens.gaps[index + 1].startswith(".")
         and not tokens.gaps[index][-1:].isdigit()
-        and (word.upper or word.kind is Kind.LETTER)
+        and (word.upper or word.kind == Kind.LETTER)
     )
 
 
@@ -45,6 +45,16 @@ def with_left_edge(tokens: Tokens, run: list[int], done: int) -> list[int]:
     return run
 
 
+def _has_stray_particle(tokens: Tokens, first: int) -> bool:
+    """Names take no article, so "de la" or "el" before a surname is part of it: "el Halabi"."""
+    word, article = tokens.words[first], tokens.key(first - 1)
+    if word.title or tokens.gaps[first] != " ":
+        return False
+    if article == "el":
+        return word.kind in _LISTED or (word.kind in UNLISTED and word.likeness > 1)
+    return article in ("la", "las", "los") and tokens.key(first - 2) == "de" and word.listed
+
+
 def _is_abbreviated_name(tokens: Tokens, index: int) -> bool:
     word = tokens.words[index]
     if tokens.gaps[index + 1] not in (".", ". ") or tokens.key(index - 1) in cues.LETTERED:
@@ -53,7 +63,7 @@ def _is_abbreviated_name(tokens: Tokens, index: int) -> bool:
         return True
     is_apart = tokens.gaps[index][-1:] in ("", " ", ".", "(", "\n") and not tokens.is_glued(index)
     is_unit = tokens.gaps[index].rstrip()[-1:].isdigit()
-    return len(word.key) == 1 and is_apart and not is_unit and (word.upper or tokens.is_one_case)
+    return len(word.key) == 1 and is_apart and not is_unit and (word.upper or tokens.is_lower_case)
 
 
 def _with_word_before(tokens: Tokens, run: list[int], done: int) -> list[int]:
@@ -67,23 +77,33 @@ def _with_word_before(tokens: Tokens, run: list[int], done: int) -> list[int]:
     if has_surname_prefix(tokens, first) and first - 1 > done:
         is_after_given = first - 2 > done and tokens.words[first - 2].given
         return [first - 1 - (is_after_given and tokens.gaps[first - 1] == " "), *run]
+    if first - 1 > done and _has_stray_particle(tokens, first):
+        return [first - 1 - (tokens.key(first - 2) == "de"), *run]
     if tokens.words[first].given or tokens.gaps[first] not in (" ", "-", "'") or first - 1 <= done:
         return run
+    return [first - 1, *run] if _joins_before(tokens, run) else run
+
+
+def _joins_before(tokens: Tokens, run: list[int]) -> bool:
+    first = run[0]
     before = tokens.words[first - 1]
     if before.key in cues.ROLES:
-        return run
-    if before.kind is Kind.NEVER or before.key in cues.PARTICLES:
+        return False
+    if before.kind == Kind.NEVER or before.key in cues.PARTICLES:
         joins = before.key in cues.PARTICLES and tokens.gaps[first] != " "  # O'Brien
     elif before.title != tokens.words[first].title:
         joins = False
     elif before.given or (before.title and not tokens.starts_sentence(first - 1)):
         joins = True
+    elif before.kind in UNLISTED:
+        joins = before.likeness > -2 and len(before.key) > 3 and not _is_typo(tokens, first - 1)
     else:
         # "Montón Ruiz, Ana" lacks a surname without it.
         is_inverted = len(run) > 1 and tokens.gaps[run[1]].startswith(",")
-        is_noun = before.kind is Kind.RARE_WORD and not patterns.INFLECTED_ENDING.search(before.key)
-        joins = is_noun or (is_inverted and tokens.starts_sentence(first - 1))
-    return [first - 1, *run] if joins else run
+        is_apart = tokens.starts_sentence(first - 1) or tokens.key(first - 2) in cues.BEFORE_A_NAME
+        is_rare = before.kind == Kind.RARE_WORD and _is_noun(tokens, first - 1)
+        joins = is_rare or (is_inverted and is_apart)
+    return joins
 
 
 def _next_word(tokens: Tokens, run: list[int]) -> int | None:
@@ -109,7 +129,7 @@ def _next_word(tokens: Tokens, run: list[int]) -> int | None:
 
 
 def _is_odd(tokens: Tokens, index: int) -> bool:
-    return tokens.words[index].kind is Kind.RARE_WORD and tokens.words[index].title
+    return tokens.words[index].kind == Kind.RARE_WORD and tokens.words[index].title
 
 
 def _is_given_after_surnames(tokens: Tokens, run: list[int]) -> bool:
@@ -117,7 +137,9 @@ def _is_given_after_surnames(tokens: Tokens, run: list[int]) -> bool:
     first, word = tokens.words[run[0]], tokens.words[run[-1] + 1]
     if len(run) > 3 or ((first.title, first.upper) != (word.title, word.upper) and not word.title):
         return False
-    if any(tokens.gaps[index].startswith(",") for index in run[1:]):
+    if any(tokens.gaps[i].startswith(",") for i in run[1:]) or tokens.is_laboratory_test(
+        run[-1] + 1
+    ):
         return False
     if word.given and word.kind in NAME_LIKE:
         return not first.given or (len(run) == 2 and not tokens.words[run[1]].given)
@@ -133,11 +155,12 @@ def _after_particles(tokens: Tokens, run: list[int]) -> int | None:
             return None
     word, last = tokens.words[index], tokens.words[run[-1]]
     particles = " ".join(map(tokens.key, range(first, index)))
-    if particles not in cues.NAME_LINKS or word.kind is Kind.NEVER:
+    if particles not in cues.NAME_LINKS or word.kind == Kind.NEVER:
         return None
     is_foreign = particles not in ("de", "del", "y", "el", "al", "la", "o")
-    is_promising = word.kind is Kind.NAME and not word.given and last.kind in NAME_LIKE
-    if not _is_sure(tokens, run) and not (is_promising and (last.title or is_foreign)):
+    is_promising = word.kind == Kind.NAME and not word.given and last.kind in NAME_LIKE
+    is_arabic = particles == "el" and word.kind in UNLISTED and word.likeness >= 2
+    if not (is_arabic or _is_sure(tokens, run) or (is_promising and (last.title or is_foreign))):
         return None
     return index if _joins_across(tokens, run, index, particles) else None
 
@@ -147,19 +170,19 @@ def _joins_across(tokens: Tokens, run: list[int], index: int, particles: str) ->
     if particles in ("y", "i"):  # Ramón y Cajal, but not Ana y Pedro
         is_surname = word.kind in _LISTED or (word.title and word.kind in NAME_LIKE)
         return is_surname and not word.given and not last.given
-    is_place = word.key in tokens.vocabulary.major_places
+    is_place = not word.lists.isdisjoint(MAJOR_PLACES)
     if is_place and _count_surnames(tokens, run) >= 2:
         return False
     if word.title:
-        is_proper = word.kind in NAME_LIKE or word.kind is Kind.RARE_WORD
+        is_proper = word.kind in NAME_LIKE or word.kind == Kind.RARE_WORD
         return is_proper or _count_surnames(tokens, run) < 2
     if last.title:
         return False
-    if word.kind in _LISTED or (word.kind is Kind.EPONYM and particles.startswith("v")):  # van Berg
+    if word.kind in _LISTED or (word.kind == Kind.EPONYM and particles.startswith("v")):  # van Berg
         return True
     if word.kind in (Kind.NAME_OR_WORD, Kind.PROPER) or word.key in cues.AFTER_PARTICLES:
         return True
-    return word.kind is Kind.UNKNOWN and len(word.key) > 3 and not _is_typo(tokens, index)
+    return word.kind == Kind.UNKNOWN and len(word.key) > 3 and not _is_typo(tokens, index)
 
 
 def _is_sure(tokens: Tokens, run: list[int]) -> bool:
@@ -172,22 +195,22 @@ def _is_sure(tokens: Tokens, run: list[int]) -> bool:
 
 def _joins(tokens: Tokens, run: list[int], index: int) -> bool:
     word, last = tokens.words[index], tokens.words[run[-1]]
-    if word.kind is Kind.NEVER:
+    if word.kind == Kind.NEVER:
         return False
     if word.kind in _LISTED or (
         tokens.gaps[index] == "-" and last.title and word.kind in NAME_LIKE
     ):
         return True
-    if word.kind is Kind.LETTER:
+    if word.kind == Kind.LETTER:
         return word.upper and last.title and tokens.gaps[index + 1][:1] in (" ", ",", "")
     surnames = _count_surnames(tokens, run)
     if word.title:
-        is_street = word.key in cues.STREETS and tokens.gaps[index + 1] == " "
+        is_street = word.key in place_cues.STREETS and tokens.gaps[index + 1] == " "
         is_next_field = is_street or tokens.gaps[index + 1].startswith(":")
         is_specialty = word.kind not in NAME_LIKE and word.key.endswith(("logia", "logo", "loga"))
         if is_specialty or (is_next_field and surnames >= 2):
             return False
-        return word.kind in NAME_LIKE or surnames < (3 if word.kind is not Kind.CLINICAL else 2)
+        return word.kind in NAME_LIKE or surnames < (3 if word.kind != Kind.CLINICAL else 2)
     if last.title:  # Ana GARRIGOU, but not Ana HTA
         return word.upper and word.kind in NAME_LIKE and len(word.key) > 4
     return _joins_without_case(tokens, run, index, surnames)
@@ -211,14 +234,12 @@ def _is_word_as_surname(tokens: Tokens, run: list[int], index: int) -> bool:
     word, after = tokens.words[index], tokens.words[index + 1]
     if word.key in cues.PERSON_VERBS or word.key in cues.SINGULAR_VERBS or word.key in cues.ROLES:
         return False
-    is_noun = not (
-        patterns.INFLECTED_ENDING.search(word.key) or patterns.CLINICAL_ENDING.search(word.key)
-    )
+    is_noun = _is_noun(tokens, index)
     is_followed = tokens.gaps[index + 1] == " "
     if not _is_sure(tokens, run):
-        return word.kind is Kind.RARE_WORD and is_noun
+        return word.kind == Kind.RARE_WORD and is_noun
     is_before_surname = after.kind in (*_LISTED, Kind.PROPER) or (
-        after.kind is Kind.NAME_OR_WORD and word.kind is Kind.RARE_WORD
+        after.kind == Kind.NAME_OR_WORD and word.kind == Kind.RARE_WORD
     )
     if tokens.follows_closely(index + 1) and is_before_surname and not after.given:
         return True
@@ -226,10 +247,19 @@ def _is_word_as_surname(tokens: Tokens, run: list[int], index: int) -> bool:
     if (word.upper and before.key and not before.upper) or tokens.gaps[index] == "-":
         return len(word.key) > 3
     # Where a doctor signs, a department or a licence number comes next, and no description.
-    if _is_signature(tokens, run) and (not is_followed or after.kind is Kind.NEVER):
-        return not (is_followed and (word.kind is Kind.VERB or word.key.endswith("cion")))
+    if _is_signature(tokens, run) and (not is_followed or after.kind == Kind.NEVER):
+        return not (is_followed and (word.kind == Kind.VERB or word.key.endswith("cion")))
     ends_phrase = not is_followed or after.kind in (Kind.NEVER, Kind.VERB)
-    return is_noun and (word.kind is Kind.RARE_WORD or (word.kind is Kind.WORD and ends_phrase))
+    if word.kind in (Kind.VERB, Kind.CLINICAL):
+        return ends_phrase and word.listed  # Ana Mayor
+    return is_noun and (word.kind == Kind.RARE_WORD or (word.kind == Kind.WORD and ends_phrase))
+
+
+def _is_noun(tokens: Tokens, index: int) -> bool:
+    """Whether it is not an adjective or a technical term, unless one that is spelt like a name."""
+    key = tokens.key(index)
+    has_ending = patterns.INFLECTED_ENDING.search(key) or patterns.CLINICAL_ENDING.search(key)
+    return not has_ending or tokens.vocabulary.likeness(key) > 0
 
 
 def _is_signature(tokens: Tokens, run: list[int]) -> bool:

@@ -1,0 +1,1 @@
+"""Everything that decides whether words are a person's name."""

@@ -1,0 +1,63 @@
+"""A note as a reader sees it, whatever a PDF or a wrong encoding did to its characters."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from anonymize.alignment import Edit, Rewritten
+from anonymize.spans import KIND_MASKS, MASK
+
+# Accents stored apart from their letter, and characters that can't be seen.
+_UNSEEN = "\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff"
+_LIGATURES = "\u0132\u0133\ufb00-\ufb06"
+_LOOK_ALIKES = {
+    **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f", " "),
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
+    **dict.fromkeys("\u2019\u00b4`", "'"),
+    **dict.fromkeys("\r\u2028\u2029\x0b\x0c\x85", "\n"),
+}
+_ODD = f"[{_UNSEEN}{_LIGATURES}{''.join(_LOOK_ALIKES)}]"
+_ODD_RUN = re.compile(f"{_ODD}(?:(?<=[{_UNSEEN}])[{_UNSEEN}]*)?")
+_HAS_UNSEEN = re.compile(f"[{_UNSEEN}]")
+# What UTF-8's two bytes of a Latin letter, or three of a sign, look like in cp1252 or Latin-1.
+_SECOND_BYTE = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
+_MOJIBAKE = re.compile(f"(?:[ÂÃÄÅÈ][{_SECOND_BYTE}]|[âï][{_SECOND_BYTE}]{{2}}|Ã[?\ufffd]){{1,40}}")
+# cp1252 lacks the second bytes of Á and Í, so readers often put a sign of their own there.
+_LOST_BYTE = re.compile("Ã[?\ufffd]")
+_KIND_MASK = re.compile("|".join(map(re.escape, KIND_MASKS.values())))
+
+
+def as_read(source: str) -> Rewritten:
+    """A character for each letter, plain spaces and hyphens, and one mask for every kind."""
+    reading = Rewritten(source)
+    if any(lead in source for lead in "ÂÃÄÅÈâï"):
+        reading.apply(_decoded(source))
+    reading.apply(_plain_characters(reading.text))
+    if "[" in source:
+        reading.apply((*mask.span(), MASK) for mask in _KIND_MASK.finditer(reading.text))
+    return reading
+
+
+def _decoded(text: str) -> Iterator[Edit]:
+    for run in _MOJIBAKE.finditer(text):
+        import ftfy
+
+        # By itself a run can be too short for ftfy to be sure of, so a sure one goes before it.
+        repaired = ftfy.fix_encoding("Ã³" + _LOST_BYTE.sub("Ã\x81", run[0]))
+        if repaired.startswith("ó"):
+            yield *run.span(), repaired[1:]
+
+
+def _plain_characters(text: str) -> Iterator[Edit]:
+    done = 0
+    for odd in _ODD_RUN.finditer(text):
+        start, end = odd.span()
+        if odd[0] in _LOOK_ALIKES:
+            plain = "" if text.startswith("\r\n", start) else _LOOK_ALIKES[odd[0]]
+        elif _HAS_UNSEEN.match(odd[0]):
+            start = max(start - 1, done)
+            plain = _HAS_UNSEEN.sub("", unicodedata.normalize("NFC", text[start:end][:4]))
+        else:
+            plain = unicodedata.normalize("NFKC", odd[0])
+        done = end
+        yield start, end, plain

@@ -1,0 +1,57 @@
+"""The `strict` and `clinical` profiles, over the packaged lists and any that the user adds."""
+
+from collections.abc import Iterator
+
+from anonymize import place_cues
+from anonymize.addresses import rest_of_addresses
+from anonymize.alignment import Edit
+from anonymize.clinical_numbers import find_identifying_numbers
+from anonymize.identifiers import find_internet_addresses, find_numbers, find_spelled_years
+from anonymize.lists import WordLists
+from anonymize.names.finding import find_names
+from anonymize.places import find_places_and_months
+from anonymize.spans import Found, merge
+from anonymize.tokens import Tokens
+from anonymize.vocabulary import Vocabulary
+from anonymize.wrapping import unwrapping
+
+_FIXED_TERMS = tuple(place_cues.FIXED_TERMS)
+
+
+class Rules:
+    """The two profiles differ only in what becomes of numbers."""
+
+    def __init__(self, lists: WordLists, keeps_clinical_numbers: bool) -> None:
+        self._settings = lists, keeps_clinical_numbers
+        self._vocabulary = Vocabulary(lists)
+        self._find_numbers = find_identifying_numbers if keeps_clinical_numbers else find_numbers
+
+    def __reduce__(self) -> tuple[type["Rules"], tuple[WordLists, bool]]:
+        # The vocabulary is big, and remembers words of the notes that it has seen.
+        return Rules, self._settings
+
+    def unwrapping(self, text: str) -> Iterator[Edit]:
+        return unwrapping(text, self._vocabulary)
+
+    def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
+        """The merged spans. Where two rules find the same span, the first one's kind stands."""
+        tokens = Tokens(text, folded, self._vocabulary)
+        proper = [*find_places_and_months(tokens), *find_names(tokens, known)]
+        found = [
+            *find_internet_addresses(text, folded),
+            *(span for span in proper if not _ends_fixed_term(folded, span)),
+            *self._find_numbers(folded),
+            *find_spelled_years(folded),
+        ]
+        found = merge(text, found)
+        masked = [span for span in found if span[2] != "number"]
+        rest = [*rest_of_addresses(text, masked, self._vocabulary)]
+        return merge(text, found + rest) if rest else found
+
+
+def _ends_fixed_term(folded: str, span: Found) -> bool:
+    """Whether it is the "Perú" of "bálsamo del Perú"."""
+    start, end, _ = span
+    return folded.endswith(_FIXED_TERMS, 0, end) and any(
+        folded.endswith(term, 0, end) and end - start <= len(term) for term in _FIXED_TERMS
+    )
