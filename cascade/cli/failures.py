@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from cascade.errors import CascadeError
+from cascade.processes import end_soon_after_signals, is_launched
 
 FAILURE = 1
 USER_MISTAKE = 2
@@ -23,6 +24,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 def exit_cleanly() -> Iterator[None]:
     """Turn a user's mistake into a few lines and status 2, and a bug into a text-free trace."""
     try:
+        _replace_closed_stdout()
         with _unwind_on_signals():
             try:
                 yield
@@ -61,6 +63,15 @@ def _explain(error: Exception) -> str | None:
     return None
 
 
+def _replace_closed_stdout() -> None:
+    """Under `>&-` or a service manager, what would be printed is dropped, as `print` drops it.
+
+    The lowest free descriptor is stdout's, so no file that is opened later can take its place.
+    """
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+
+
 def _flush_stdout() -> None:
     try:
         sys.stdout.flush()
@@ -84,6 +95,8 @@ def _unwind_on_signals() -> Iterator[None]:
     numbers = [n for n in numbers if is_main and signal.getsignal(n) == signal.SIG_DFL]
     for number in numbers:
         signal.signal(number, stop)
+    if numbers and is_launched():
+        end_soon_after_signals()
     try:
         yield
     finally:

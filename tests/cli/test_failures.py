@@ -95,3 +95,11 @@ def test_a_bug_shows_its_frames_and_not_its_message(capsys):
     assert "Internal error: ValueError" in errors
     assert "test_failures.py" in errors
     assert note not in errors
+
+
+def test_a_closed_stdout_is_no_error_when_the_rows_go_to_a_file(tmp_path):
+    output = tmp_path / "rows.jsonl"
+    command = [sys.executable, "-c", COMMAND, "--output", output, "--count", "3"]
+    done = subprocess.run(command, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, len(output.read_text().splitlines())) == (0, 3)
+    assert b"error" not in done.stderr.lower()
