@@ -58,10 +58,11 @@ def cie10_catalogue(in_use: Collection[str] = ()) -> Catalogue:
         titles = {code: names for code, names in titles.items() if exists(code, CM) or code in used}
     # A hospital that writes R51 is on a release from before R51.9.
     deepest = _deepest(used, ICD10)
-    for code, names in synonyms_of(ICD10, edition).items():
-        too_deep = not deepest.isdisjoint(ancestors(code))
-        if code not in titles and exists(code, edition) and not too_deep:
-            titles[code] = [_capitalized(names[0])]
+    titles |= {
+        code: [_made_title(code, names[0], titles, ICD10)]
+        for code, names in synonyms_of(ICD10, edition).items()
+        if code not in titles and exists(code, edition) and deepest.isdisjoint(ancestors(code))
+    }
     return _with_synonyms(titles, ICD10, edition, used)
 
 
@@ -110,17 +111,16 @@ def _with_synonyms(
     titles: dict[str, list[str]], system: str, edition: str, used: set[str]
 ) -> Catalogue:
     synonyms = synonyms_of(system, edition)
-    for code in sorted(used - titles.keys()):
-        above = (titles[up][0] for up in ancestors(code, system) if up in titles)
-        if title := _capitalized(synonyms[code][0]) if code in synonyms else next(above, None):
-            titles[code] = [title]
+    names = {code: synonyms.get(code, [""])[0] for code in used - titles.keys()}
+    made = {code: _made_title(code, name, titles, system) for code, name in names.items()}
+    titles |= {code: [title] for code, title in made.items() if title}
     # Where the notes stop at a code, it stands for the codes below it too.
     deepest = _deepest(used, system)
-    for code, names in synonyms.items():
+    for code, ours in synonyms.items():
         line = [each for each in (code, *ancestors(code, system)) if each in titles]
         unspecified = [f"{code}.9"] if f"{code}.9" in titles else []
         for each in {*line[:1], *deepest.intersection(line), *unspecified}:
-            titles[each].extend(names)
+            titles[each].extend(ours)
     return Catalogue(system, {code: _distinct(titles[code]) for code in sorted(titles)})
 
 
@@ -135,5 +135,9 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
     return tuple(first.values())
 
 
-def _capitalized(name: str) -> str:
-    return name[:1].upper() + name[1:]
+def _made_title(code: str, name: str, titles: Mapping[str, list[str]], system: str) -> str:
+    """Our name may be only the commonest thing that a code holds, so its ancestor's title leads."""
+    above = next((titles[up][0] for up in ancestors(code, system) if up in titles), "")
+    if above.casefold() == name.casefold():
+        return above
+    return ": ".join(filter(None, (above, name))) if above else name[:1].upper() + name[1:]
