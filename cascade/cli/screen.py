@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from cascade.cli.language import Language
 from cascade.cli.options import OutFolder, Output
 from cascade.errors import CascadeError
 
@@ -72,6 +73,7 @@ def _study_command(study: str) -> Callable[..., None]:
             ),
         ] = False,
         seed: Annotated[int | None, typer.Option(help="Seed of the folds and the models.")] = None,
+        language: Language = "en",
         target: Annotated[str | None, _reading("--target", "COLUMN", "The outcome.")] = None,
         positive: Annotated[
             str | None, _reading("--positive", "VALUE", "The outcome that means disease.")
@@ -118,6 +120,7 @@ def _study_command(study: str) -> Callable[..., None]:
             prevalence=prevalence,
             full_grid=full_grid,
             seed=seed,
+            language=language,
         ).results
         summary = (
             {"model": name} | {measure: round(figures[measure], 4) for measure in _SUMMARY}

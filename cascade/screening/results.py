@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cascade.reports.language import N_, _, number
 from cascade.screening import diagnostics, statistics
 from cascade.screening.cohort import Cohort
 from cascade.screening.descriptive import describe_feature
@@ -17,7 +18,7 @@ from cascade.screening.protocols import Estimate
 from cascade.screening.study import Model, Study
 
 RESULTS_VERSION = 1
-NOTICE = "For research only. This is not a medical device, and must not guide a patient's care."
+NOTICE = N_("For research only. This is not a medical device, and must not guide a patient's care.")
 
 
 def describe_cohort(cohort: Cohort) -> dict[str, Any]:
@@ -102,26 +103,37 @@ def cross_check(cohort: Cohort, models: Sequence[Model]) -> dict[str, int]:
 def list_warnings(study: Study, results: Mapping[str, Any]) -> list[str]:
     data, warnings = results["data"], []
     if data["dropped_rows"]:
-        warnings.append(f"Rows left out for missing values: {data['dropped_rows']}.")
+        warnings.append(
+            _("Rows left out for missing values: %(rows)s.", rows=number(data["dropped_rows"]))
+        )
     warnings += [
-        f"The table has no column for {role}. {remedy}"
+        _("The table has no column for %(role)s. %(remedy)s", role=role, remedy=_(remedy))
         for role, remedy in study.if_absent.items()
         if role not in data["columns"]
     ]
     warnings += [
-        f"The table's own {name} differs from ours in {data['rows'] - equal} rows. Ours is used."
+        _(
+            "The table's own %(name)s differs from ours in %(rows)s rows. Ours is used.",
+            name=name,
+            rows=number(data["rows"] - equal),
+        )
         for name, equal in results["index_checks"].items()
         if equal < data["rows"]
     ]
     warnings += [
-        f"{name} alone separates the two outcomes perfectly. Check that it is known before the "
-        "diagnosis."
+        _(
+            "%(name)s alone separates the two outcomes perfectly. Check that it is known before "
+            "the diagnosis.",
+            name=name,
+        )
         for name, feature in results["descriptive"].items()
         if feature.get("separates")
     ]
     if results["protocol"] == "published" and data["patients"] < data["rows"]:
         warnings.append(
-            "The published protocol splits rows, not patients, so a patient can be on both sides "
-            "of a split, which flatters the figures."
+            _(
+                "The published protocol splits rows, not patients, so a patient can be on both "
+                "sides of a split, which flatters the figures."
+            )
         )
     return warnings

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from cascade.errors import CascadeError, option
 from cascade.files import atomic_folder, check_replaceable
+from cascade.reports.language import _, in_language
 from cascade.screening import results as describe
 from cascade.screening.cohort import Cohort, read_cohort
 from cascade.screening.features import feature_matrix
@@ -47,6 +48,7 @@ def screen(
     prevalence: float | None = None,
     full_grid: bool = False,
     seed: int | None = None,
+    language: str = "en",
 ) -> Screening:
     """Run `adnexal`, `breast`, `keratoconus` or `custom` on `table`, a path or a DataFrame.
 
@@ -60,6 +62,7 @@ def screen(
         prevalence: the share with the disease, for the predictive values; by default the table's.
         full_grid: whether the published keratoconus protocol searches every setting.
         seed: the seed of the folds and the models.
+        language: `en` or `es`, for the report and for the titles and warnings of the results.
 
     Returns:
         The results, and the models fitted on every row.
@@ -72,12 +75,14 @@ def screen(
     if out is not None:
         check_replaceable(Path(out), {RESULTS_FILE, REPORT_FILE, MODEL_FILE})
     cohort = _read(declared, table, options or TableOptions())
-    chosen = _choose_models(declared.models(cohort.columns, protocol), models, len(cohort.truth))
+    with in_language(language):
+        offered = declared.models(cohort.columns, protocol)
+    chosen = _choose_models(offered, models, len(cohort.truth))
     published = declared.published if protocol == "published" else None
     if seed is None:
         seed = published.seed if published else 0
     # Tables are small: a pool of BLAS or OpenMP threads costs more than it saves.
-    with threadpool_limits(1):
+    with threadpool_limits(1), in_language(language):
         if full_grid:
             chosen = _with_best_of_full_grid(declared, cohort, chosen)
         results, classifiers = _evaluate(declared, cohort, chosen, protocol, prevalence, seed)
@@ -93,7 +98,8 @@ def screen(
         missing=cohort.missing,
     )
     if out is not None:
-        _write(Path(out), results, contents)
+        with in_language(language):
+            _write(Path(out), results, contents)
     return Screening(results, ScreeningModel(contents))
 
 
@@ -190,9 +196,9 @@ def _evaluate(
         classifiers[model.name] = _fit_for_saving(model, estimate.final, sample, seed)
     results = {
         "format_version": describe.RESULTS_VERSION,
-        "notice": describe.NOTICE,
+        "notice": _(describe.NOTICE),
         "study": study.name,
-        "title": study.title,
+        "title": _(study.title),
         "protocol": protocol,
         "method": method,
         "seed": seed,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cascade.reports.language import N_, _
 from cascade.screening import learners
 from cascade.screening.columns import Column, flag, number
 from cascade.screening.features import Feature, plain
@@ -50,7 +51,11 @@ def _models(columns: Sequence[Column], protocol: Protocol) -> list[Model]:
             [_index(name)],
             scaling="none",
             cutoff=cutoff,
-            description=f"Risk of malignancy index {name[-1]}, positive from {cutoff}",
+            description=_(
+                "Risk of malignancy index %(index)s, positive from %(cutoff)s",
+                index=name[-1],
+                cutoff=cutoff,
+            ),
         )
         for name, cutoff in USUAL_CUTOFFS.items()
     ]
@@ -77,7 +82,7 @@ def _models(columns: Sequence[Column], protocol: Protocol) -> list[Model]:
 
 STUDY = Study(
     name="adnexal",
-    title="Is an adnexal mass malignant?",
+    title=N_("Is an adnexal mass malignant?"),
     columns=COLUMNS,
     outcome=Column(
         role="target",

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.datasets import load_breast_cancer
 
+from cascade.reports.language import N_
 from cascade.screening import learners
 from cascade.screening.columns import Column, number
 from cascade.screening.features import features_of
@@ -72,7 +73,7 @@ def _wisconsin() -> Any:
 
 STUDY = Study(
     name="breast",
-    title="Is a breast mass malignant?",
+    title=N_("Is a breast mass malignant?"),
     columns=COLUMNS,
     outcome=Column(
         role="target",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cascade.reports.language import N_
 from cascade.screening import learners
 from cascade.screening.columns import Column
 from cascade.screening.features import features_of
@@ -28,7 +29,7 @@ def _models(columns: Sequence[Column], protocol: Protocol) -> list[Model]:
 
 STUDY = Study(
     name="custom",
-    title="Screening on your own table",
+    title=N_("Screening on your own table"),
     columns=(),
     models=_models,
     wants=lambda header: True,

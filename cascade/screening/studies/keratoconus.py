@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cascade.records.cells import fold
+from cascade.reports.language import N_, _
 from cascade.screening import learners
 from cascade.screening.columns import NO, YES, Column, number
 from cascade.screening.features import Feature, features_of, plain
@@ -72,13 +73,13 @@ def _models(columns: Sequence[Column], protocol: Protocol) -> list[Model]:
     keratometry = [*refraction, plain("k1") if "k1" in roles else flat_k, plain("k2")]
     basic = [*keratometry, plain("pachymetry_apex"), plain("pachymetry_thinnest")]
     ladder = {
-        "svm_refraction": ("Refraction alone", refraction),
-        "svm_keratometry": ("With keratometry", keratometry),
-        "svm": ("With keratometry and pachymetry", basic),
+        "svm_refraction": (_("Refraction alone"), refraction),
+        "svm_keratometry": (_("With keratometry"), keratometry),
+        "svm": (_("With keratometry and pachymetry"), basic),
     }
     own = {column.role for column in COLUMNS}
     if topography := features_of([column for column in columns if column.role not in own]):
-        ladder["svm_topography"] = ("With topography too", basic + topography)
+        ladder["svm_topography"] = (_("With topography too"), basic + topography)
     settings = SHORT_GRID if protocol == "nested" else [WINNER]
     return [
         Model(name, learners.SVM, features, settings, "youden", "range", description=description)
@@ -88,7 +89,7 @@ def _models(columns: Sequence[Column], protocol: Protocol) -> list[Model]:
 
 STUDY = Study(
     name="keratoconus",
-    title="Keratoconus screening with basic instruments",
+    title=N_("Keratoconus screening with basic instruments"),
     columns=COLUMNS,
     outcome=Column(
         role="target",
@@ -107,5 +108,5 @@ STUDY = Study(
     ),
     wants=lambda header: bool(TOPOGRAPHY.search(fold(header))),
     main_model="svm",
-    if_absent={"k1": "K1 is taken as K2 less the cylinder's magnitude."},
+    if_absent={"k1": N_("K1 is taken as K2 less the cylinder's magnitude.")},
 )
