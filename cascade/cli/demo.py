@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cascade.cli.language import Language
 from cascade.cli.options import Assignments, OutFolder, Overwrite
 
 
@@ -15,8 +16,11 @@ def command(
     ] = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
+    language: Language = "en",
 ) -> None:
     """Run the whole pipeline on synthetic dermatology notes, in about five minutes."""
     from cascade.demo.run import run_demo
+    from cascade.reports.language import in_language
 
-    run_demo(out, notes, assignments or (), overwrite)
+    with in_language(language):
+        run_demo(out, notes, assignments or (), overwrite)

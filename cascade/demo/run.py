@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,14 +11,17 @@ from rich.table import Table
 from rich.text import Text
 
 from cascade.config import SMALL_ENCODER, load_config
+from cascade.console import is_first_process
 from cascade.demo.notes import synthetic_notes
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.evaluation.assess import METRICS, REPORT
 from cascade.inference.cascade import Cascade
 from cascade.models.folder import check_destination
 from cascade.records.notes import read_notes
 from cascade.records.output import write_rows
+from cascade.reports.language import _, percent
 from cascade.reports.verdict import model_verdict
+from cascade.serving.review.intake import add_notes
 from cascade.training.train import train
 
 logger = logging.getLogger(__name__)
@@ -36,13 +40,30 @@ def run_demo(
         write_rows(notes, notes_file)
     logger.info("Training on synthetic dermatology notes, with %s.", config.encoder)
     model = train(notes, config, out=out, overwrite=overwrite)
+    if not is_first_process():
+        return
 
     console = Console(highlight=False, markup=False)
-    console.print(_examples(model, [note for note in notes if note["split"] == "test"][:_SHOWN]))
+    unseen = [note for note in notes if note["split"] == "test"]
+    console.print(_examples(model, unseen[:_SHOWN]))
     if (out / METRICS).is_file():
         console.print("\n".join(model_verdict(json.loads((out / METRICS).read_bytes()))))
-    console.print("These notes are synthetic, so the figures say nothing about real ones.")
-    console.print(f"The model is in {out}, and its report is {out / REPORT}.", soft_wrap=True)
+    console.print(_("These notes are synthetic, so the figures say nothing about real ones."))
+    where = _(
+        "The model is in %(out)s, and its report is %(report)s.", out=out, report=out / REPORT
+    )
+    console.print(where, soft_wrap=True)
+    store = _fill_store(model, unseen, out)
+    console.print(_("To code its test notes in the review app, run:"))
+    console.print(shlex.join(["cascade", "serve", str(out), "--store", str(store)]), soft_wrap=True)
+
+
+def _fill_store(model: Cascade, notes: list[dict[str, str]], out: Path) -> Path:
+    """Beside the model, whose folder holds no notes. A store that is there may hold real ones."""
+    store = out.with_name(f"{out.name}-review.db")
+    if not store.exists():
+        add_notes(model, notes, store)
+    return store
 
 
 def _check_notes_file(notes_file: Path, out: Path, overwrite: bool) -> None:
@@ -51,8 +72,8 @@ def _check_notes_file(notes_file: Path, out: Path, overwrite: bool) -> None:
     # It would be easy to take --notes for an input, and lose real notes.
     if notes_file.exists() and not _holds_demo_notes(notes_file):
         raise CascadeError(
-            f"{notes_file} exists, and --notes writes the synthetic notes there. Give a new name, "
-            "or use `cascade train` for notes of your own."
+            f"{notes_file} exists, and {option('notes')} writes the synthetic notes there. "
+            "Give a new name, or use `cascade train` for notes of your own."
         )
     check_destination(out, overwrite)
 
@@ -66,8 +87,8 @@ def _holds_demo_notes(path: Path) -> bool:
 
 
 def _examples(model: Cascade, notes: list[dict[str, str]]) -> Table:
-    table = Table("Test note, anonymized", "Diagnosis", "Top 2", show_lines=True)
+    table = Table(_("Test note, anonymized"), _("Diagnosis"), _("Top 2"), show_lines=True)
     for note, prediction in zip(notes, model.predict(notes), strict=True):
-        top = "\n".join(f"{s.probability:.0%} {s.label}" for s in prediction.suggestions)
+        top = "\n".join(f"{percent(s.probability, 0)} {s.label}" for s in prediction.suggestions)
         table.add_row(Text(prediction.text), note["label"], top)
     return table

@@ -6,10 +6,10 @@ let anyone who holds both guess the names that were taken out.
 
 import re
 
-from anonymize.spans import MASK
+from anonymize.spans import KIND_MASKS, MASK
 from cascade.models.seen import text_key
 
-ANY_MASK = re.compile(re.escape(MASK))
+ANY_MASK = re.compile("|".join(map(re.escape, (MASK, *KIND_MASKS.values()))))
 _WORD = re.compile(r"[^\W_]+")
 
 

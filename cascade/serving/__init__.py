@@ -1,0 +1,1 @@
+"""The HTTP service, and the review app with its store."""

@@ -1,0 +1,90 @@
+"""From a request's body to notes, by the readers that files go through. No body is ever a path."""
+
+import asyncio
+import itertools
+import re
+
+from fastapi import HTTPException, Request
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from cascade.errors import CascadeError
+from cascade.note import Note, ReadOptions
+from cascade.records.notes import NoteReader, read_bytes, read_notes
+from cascade.reports.language import _, decimal
+from cascade.serving.failures import invalid
+from cascade.serving.schema import Asking, GivenNotes
+from cascade.serving.settings import MAX_NOTES, MEGABYTE
+
+_NAME = "the request"
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_HL7_START = re.compile(rb"\s*(?:MSH|FHS|BHS)")
+_CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
+# Smaller JSON is read in less time than it takes to hand it to a thread.
+_QUICK_BYTES = 20_000
+
+
+async def body_of(request: Request, megabytes: float) -> bytes:
+    limit = megabytes * MEGABYTE
+    chunks, size = [], 0
+    if int(request.headers.get("content-length", 0)) <= limit:
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > limit:
+                break
+        else:
+            return b"".join(chunks)
+    stated = decimal(megabytes, 0 if megabytes == int(megabytes) else 2)
+    raise HTTPException(
+        413, _("It is over the limit of %(size)s MB. Send it in parts.", size=stated)
+    )
+
+
+async def notes_of(request: Request, megabytes: float) -> tuple[list[Note], Asking]:
+    """The notes, and the options: those of the address, unless a JSON body sets them too."""
+    body = await body_of(request, megabytes)
+    arguments = body, request.headers.get("content-type", ""), dict(request.query_params)
+    if len(body) < _QUICK_BYTES and body.startswith(b'{"notes"'):
+        return _parse(*arguments)
+    return await asyncio.to_thread(_parse, *arguments)
+
+
+def _parse(body: bytes, content_type: str, query: dict[str, str]) -> tuple[list[Note], Asking]:
+    start = body.removeprefix(_BYTE_ORDER_MARK)
+    try:
+        if not (_HL7_START.match(start) or "fhir" in content_type.lower()):
+            given = _json_object(start)
+            if "resourceType" not in given:
+                asking = GivenNotes.model_validate(query | given)
+                return _at_most(_json_notes(asking)), asking
+        asking_only = Asking.model_validate(query)
+    except ValidationError as error:
+        raise invalid(error.errors(), GivenNotes.model_fields) from None
+    charset = _CHARSET.search(content_type)
+    options = ReadOptions(encoding=charset[1] if charset else None)
+    return _at_most(read_bytes(body, options, name=_NAME)), asking_only
+
+
+def _json_object(body: bytes) -> dict:
+    expected = (
+        'Send {"notes": [{"id": …, "text": …}]} in UTF-8, an HL7 v2 message or a FHIR resource.'
+    )
+    try:
+        given = from_json(body, allow_inf_nan=False, cache_strings=False)
+    except ValueError as error:
+        raise CascadeError(f"The body is not JSON: {error}. {expected}") from None
+    if not isinstance(given, dict):
+        raise CascadeError(f"The body is not a JSON object. {expected}")
+    return given
+
+
+def _json_notes(given: GivenNotes) -> NoteReader:
+    rows = [note.model_dump(exclude_unset=True) for note in given.notes]
+    return read_notes(rows, ReadOptions(text_columns=("text",)))
+
+
+def _at_most(reader: NoteReader) -> list[Note]:
+    notes = list(itertools.islice(reader, MAX_NOTES + 1))
+    if len(notes) > MAX_NOTES:
+        raise HTTPException(413, f"A request holds {MAX_NOTES:,} notes at most. Send it in parts.")
+    return notes

@@ -1,0 +1,123 @@
+"""The calls by which notes come in: pasted, uploaded, or sent by the record system."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.responses import HTMLResponse, StreamingResponse
+from pydantic import BaseModel, Field
+
+from cascade.note import Note, ReadOptions
+from cascade.records import limits
+from cascade.records.notes import NoteReader, read_bytes, read_notes
+from cascade.reports.language import _, ngettext, number
+from cascade.serving.bodies import body_of, notes_of
+from cascade.serving.pages import render
+from cascade.serving.review.advisor import chunks
+from cascade.serving.review.context import NOTES_AT_A_TIME, Review
+from cascade.serving.review.intake import Added
+from cascade.serving.review.marks import stretches
+from cascade.serving.review.queue import tallies
+from cascade.serving.schema import notes_body
+from cascade.serving.settings import MAX_UPLOAD_MB, MEGABYTE, Settings
+
+
+class Pasted(BaseModel):
+    text: str = Field(max_length=limits.NOTE_CHARACTERS)
+    patient: str = Field("", max_length=limits.LABEL_CHARACTERS)
+
+    def note(self) -> Note:
+        if not self.text.strip():
+            raise HTTPException(422, _("Paste a note first."))
+        [note] = read_notes([self.model_dump()])
+        # With no id, the store names it.
+        return Note("", note.text, patient=note.patient)
+
+
+class Reading(BaseModel):
+    text_columns: list[str] = []
+    id_column: str = ""
+    patient_column: str = ""
+    sheet: str = ""
+    encoding: str = ""
+    skip_bad: bool = False
+
+    def options(self, usual_text_columns: list[str]) -> ReadOptions:
+        given = {name: value for name, value in self.model_dump().items() if value}
+        columns = tuple(filter(None, map(str.strip, self.text_columns)))
+        return ReadOptions(**given | {"text_columns": columns or tuple(usual_text_columns)})
+
+
+class Queued(BaseModel):
+    added: int
+    present: int = Field(description="Notes that the store had already.")
+    empty: int = Field(description="Notes with no text, which are left out.")
+
+
+def adding_routes(review: Review, settings: Settings) -> APIRouter:
+    router = APIRouter()
+    pasting = APIRouter(include_in_schema=False, max_body_size=int(settings.max_mb * MEGABYTE))
+
+    @router.post("/v1/queue", openapi_extra=notes_body())
+    async def queue(request: Request) -> Queued:
+        """Put notes in the review queue. It takes the bodies that /v1/predict takes."""
+        notes, _asking = await notes_of(request, settings.max_mb)
+        intake = review.intake()
+        for chunk in chunks(notes, NOTES_AT_A_TIME):
+            await asyncio.to_thread(intake.add, chunk)
+        return Queued(**vars(intake.tally))
+
+    @router.post("/review/upload", include_in_schema=False)
+    async def upload(request: Request, reading: Annotated[Reading, Query()]) -> StreamingResponse:
+        """The body is the file, so that it never waits unmasked in a temporary one."""
+        body = await body_of(request, MAX_UPLOAD_MB)
+        options = reading.options(review.advisor.model.manifest.text_columns)
+        reader = await asyncio.to_thread(read_bytes, body, options)
+        # Read whole first, so that a bad record near the end adds nothing.
+        notes = await asyncio.to_thread(list, reader)
+        lines = _progress(review, notes, reader)
+        return StreamingResponse(lines, media_type="application/x-ndjson")
+
+    @pasting.post("/review/preview")
+    async def preview(pasted: Pasted) -> HTMLResponse:
+        advisor, note = review.advisor, await asyncio.to_thread(pasted.note)
+        [masked] = await asyncio.to_thread(advisor.mask, [note])
+        [answer] = await review.engine.call(advisor.answers, [note])
+        marked = stretches(masked.text, await review.engine.call(advisor.supports, masked.text))
+        return HTMLResponse(render("preview.html", answer=answer, stretches=marked))
+
+    @pasting.post("/review/paste")
+    async def paste(pasted: Pasted) -> dict[str, int | None]:
+        intake = review.intake()
+        await asyncio.to_thread(lambda: intake.add([pasted.note()]))
+        return {"note": intake.tally.last}
+
+    router.include_router(pasting)
+    return router
+
+
+async def _progress(review: Review, notes: list[Note], reader: NoteReader) -> AsyncIterator[str]:
+    """A line of JSON for each chunk that is stored, and a last one with the outcome."""
+    intake, done = review.intake(), 0
+    for chunk in chunks(notes, NOTES_AT_A_TIME):
+        await asyncio.to_thread(intake.add, chunk)
+        done += len(chunk)
+        message = _("%(done)s of %(all)s notes…", done=number(done), all=number(len(notes)))
+        yield json.dumps({"share": done / len(notes), "message": message}) + "\n"
+    outcome = _outcome(intake.tally, reader)
+    pending = number((await asyncio.to_thread(tallies, review.store))["pending"])
+    yield json.dumps({"share": 1, "message": outcome, "finished": True, "pending": pending}) + "\n"
+
+
+def _outcome(tally: Added, reader: NoteReader) -> str:
+    present, empty, unreadable = tally.present, tally.empty, reader.skipped
+    sentences = [
+        ngettext("%(num)s note was added.", "%(num)s notes were added.", tally.added),
+        present and ngettext("%(num)s was already there.", "%(num)s were already there.", present),
+        empty and _("Left out, with no text: %(count)s.", count=number(empty)),
+        unreadable and _("Left out, as unreadable: %(count)s.", count=number(unreadable)),
+        *(f"{notice}: {number(count)}." for notice, count in reader.notices.items()),
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)

@@ -1,0 +1,83 @@
+"""A masked note cut into stretches, each with what is to be marked on it."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from cascade.assertions import find_scopes
+from cascade.inference.prediction import Prediction
+from cascade.models.masked_text import ANY_MASK
+from cascade.note import Diagnosis
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+
+
+class Support(NamedTuple):
+    """A stretch of the note that speaks for a diagnosis."""
+
+    start: int
+    end: int
+    diagnosis: Diagnosis
+
+
+class Stretch(NamedTuple):
+    text: str
+    is_mask: bool
+    # "negated", "uncertain", "family" or "".
+    assertion: str
+    supports: list[Diagnosis]
+
+
+def stretches(text: str, supports: Iterable[Support] = ()) -> Iterator[Stretch]:
+    """The whole text, in order. The marks may overlap."""
+    spans: list[tuple[int, int, object]] = [(*m.span(), None) for m in ANY_MASK.finditer(text)]
+    spans += [(scope.start, scope.end, scope.kind) for scope in find_scopes(text)]
+    spans += supports
+    spans.sort(key=lambda span: -span[0])
+    edges = sorted({0, len(text), *(edge for start, end, _ in spans for edge in (start, end))})
+    active: list[tuple[int, int, object]] = []
+    for start, end in itertools.pairwise(edges):
+        while spans and spans[-1][0] <= start:
+            active.append(spans.pop())
+        active = [span for span in active if span[1] > start]
+        marks = [mark for _, _, mark in active]
+        assertion = next((mark for mark in marks if isinstance(mark, str)), "")
+        diagnoses = [mark for mark in marks if isinstance(mark, Diagnosis)]
+        yield Stretch(text[start:end], None in marks, assertion, diagnoses)
+
+
+def supports_in(shown: str, prediction: Prediction) -> list[Support]:
+    """A prediction's evidence, moved from the text that the model read to the one that is shown.
+
+    They differ where the model's own anonymizer masks in another way.
+    """
+    found = []
+    for rank, suggestion in enumerate(prediction.suggestions):
+        spans = [(reason.start, reason.end) for reason in prediction.reasons or () if not rank]
+        if suggestion.evidence:
+            spans.append((suggestion.evidence.start, suggestion.evidence.end))
+        found += [(*span, Diagnosis(suggestion.label, suggestion.code)) for span in spans]
+    moved = _same_words(prediction.text, shown)
+    supports = []
+    for start, end, diagnosis in found:
+        if words := [word for at, word in moved if start <= at < end]:
+            start, end = words[0].start(), words[-1].end()
+            # Phrases that follow one another read better as one.
+            joins = any(s.start == end + 1 and s.diagnosis == diagnosis for s in supports)
+            follows = any(s.end == start - 1 and s.diagnosis == diagnosis for s in supports)
+            supports.append(Support(start - follows, end + joins, diagnosis))
+    return supports
+
+
+def _same_words(read: str, shown: str) -> list[tuple[int, re.Match[str]]]:
+    """Where each word that both texts have starts in the first, and that word in the second."""
+    before, after = list(_WORD.finditer(read)), list(_WORD.finditer(shown))
+    blocks = Indel.opcodes([word[0] for word in before], [word[0] for word in after])
+    return [
+        (before[block.a + step].start(), after[block.b + step])
+        for block in blocks.as_matching_blocks()
+        for step in range(block.size)
+    ]
