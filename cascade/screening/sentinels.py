@@ -29,18 +29,19 @@ def sentinels_in(values: Array) -> list[float]:
     return [
         float(value)
         for value, count in zip(distinct[coded], counts[coded], strict=True)
-        if _stands_apart(value, count, others) or _is_spike(value, count, others, their_counts)
+        if any(test(value, count, others, their_counts) for test in (_stands_apart, _is_spike))
     ]
 
 
-def _stands_apart(value: float, count: int, others: Array) -> bool:
+def _stands_apart(value: float, count: int, others: Array, counts: Array) -> bool:
     """Negative among positives, beyond twice their range, or repeated beyond their widest gap."""
     gap = max(others[0] - value, value - others[-1])
     if gap <= 0 or len(others) < 2:
         return False
     if value < 0 <= others[0]:
-        # -1, 0 and 1 are a scale.
-        return (value, others[-1]) != (-1, 1) or len(others) > 2
+        # -1, 0 and 1 are a scale, if a quarter of the rows or more have -1.
+        is_scale = [value, *others] == [-1, 0, 1] and 3 * count >= counts.sum()
+        return not is_scale
     if value == -1:
         return False
     repeated = count >= _FEWEST_REPEATS and gap > 2 * np.diff(others).max()
