@@ -32,7 +32,7 @@ _NAMES = {
         "labels, dx, disease, enfermedad, pathology, patología, diagnóstico principal, "
         "main diagnosis, primary diagnosis, juicio clínico, juicio diagnóstico",
         "class, clase, target",
-        "etiquetas, diagnoses, diagnósticos, diag, hipótesis diagnóstica, hipótesis diagnósticas, "
+        "etiquetas, diagnoses, diagnósticos, diag, hipótesis diagnóstica, hipótesis diagnósticas",
         "sospecha diagnóstica, impresión diagnóstica, diagnóstico presuntivo",
     ),
     "code": (
@@ -42,9 +42,11 @@ _NAMES = {
         "code, código, cod",
         "codes, códigos, icd codes, icd 10 codes, códigos cie, códigos cie 10, diagnosis codes, "
         "códigos diagnósticos, dx code, cod dx, código dx, clave cie, clave cie 10, cie 10 mc",
-        "icd 9, icd 9 cm, icd 9 code, cie 9, cie 9 mc, código cie 9, icd 11, cie 11, ciap, ciap 2, "
-        "código ciap, código ciap 2, cod ciap, icpc, icpc 2, icd o, icd o 3, cie o, cie o 3, "
-        "código cie o, snomed, snomed ct, código snomed, sctid",
+        "icd 9, icd 9 cm, icd 9 code, cie 9, cie 9 mc, código cie 9",
+        "ciap, ciap 2, código ciap, código ciap 2, cod ciap, icpc, icpc 2",
+        "icd o, icd o 3, cie o, cie o 3, código cie o",
+        "icd 11, cie 11",
+        "snomed, snomed ct, código snomed, sctid",
     ),
     "patient": (
         "patient id, id patient, id paciente, paciente id, id de paciente, id del paciente, "
@@ -54,7 +56,8 @@ _NAMES = {
         "patient, paciente",
         "cip, cipa",
         "rut paciente, rut del paciente, run paciente, run del paciente, curp paciente",
-        "rut, curp",
+        "rut",
+        "curp",
         "expediente, nº expediente, no expediente, número de expediente, ficha clínica, nº ficha",
     ),
     "date": (

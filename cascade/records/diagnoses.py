@@ -4,6 +4,7 @@ Codes are told apart here by their shape alone, and given on as they were writte
 `ontology.codes` says what each one means.
 """
 
+import functools
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -64,7 +65,8 @@ def read_diagnoses(
     return found if len(found) < 2 else _distinct(found)
 
 
-def _paired(label_cell: str, code_cell: str) -> list[Diagnosis]:
+@functools.lru_cache(maxsize=1024, typed=True)
+def _paired(label_cell: str, code_cell: str) -> tuple[Diagnosis, ...]:
     codes = [_value(code) for code in _split(code_cell)]
     labels = _split(label_cell)
     # Beside a single code, a semicolon is part of its title. A long cell may be a note.
@@ -78,7 +80,7 @@ def _paired(label_cell: str, code_cell: str) -> list[Diagnosis]:
     if len(labels) != len(codes) and min(len(labels), len(codes)) > 1:
         raise _refused(f"its {len(labels)} labels can't be matched to its {len(codes)} codes")
     pairs = zip_longest(labels, codes)
-    return [Diagnosis(label or None, code or None) for label, code in pairs if label or code]
+    return tuple(Diagnosis(label or None, code or None) for label, code in pairs if label or code)
 
 
 def _split(cell: str) -> list[str]:

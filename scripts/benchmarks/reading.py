@@ -7,7 +7,10 @@ sizes. Every measurement is a process of its own, start-up included. Needs Linux
 """
 
 import argparse
+import base64
+import html
 import itertools
+import json
 import multiprocessing
 import os
 import subprocess
@@ -21,7 +24,7 @@ from typing import NamedTuple
 from cascade.records.notes import read_notes
 from cascade.records.output import write_rows
 
-READ = ("csv", "jsonl", "json", "parquet", "xlsx", "hl7", "folder")
+READ = ("csv", "jsonl", "json", "parquet", "xlsx", "hl7", "fhir", "bundle", "rtf", "html", "folder")
 JOBS = (*READ, "anonymize")
 WRITTEN = ("csv", "jsonl", "parquet", "xlsx")
 TIME_TARGET, MEMORY_TARGET = 12, 1.5
@@ -56,6 +59,17 @@ def make_input(source: str, count: int, path: Path) -> None:
     elif path.suffix == ".hl7":
         with path.open("w", encoding="utf-8", newline="") as file:
             file.writelines(map(hl7_message, rows(source, count)))
+    elif path.suffix in (".fhir", ".bundle"):
+        resources = list(map(fhir_resource, rows(source, count)))
+        bundle = {"resourceType": "Bundle", "entry": [{"resource": one} for one in resources]}
+        lines = resources if path.suffix == ".fhir" else [bundle]
+        path.write_text("\n".join(map(json.dumps, lines)))
+    elif path.suffix in (".rtf", ".html"):
+        marked = (
+            {**row, "text": in_markup(row["text"], path.suffix)} for row in rows(source, count)
+        )
+        write_rows(marked, path.with_suffix(".csv.csv"))
+        path.with_suffix(".csv.csv").rename(path)
     elif path.suffix == ".xlsx":
         import pandas
 
@@ -72,6 +86,23 @@ def hl7_message(row: dict[str, str]) -> str:
         f"DG1|1||^{row['label'].translate(HL7_ESCAPES)}\r"
         f"OBX|1|TX|||{row['text'].translate(HL7_ESCAPES)}||||||F\r"
     )
+
+
+def fhir_resource(row: dict[str, str]) -> dict[str, object]:
+    return {
+        "resourceType": "DiagnosticReport",
+        "id": row["id"],
+        "subject": {"reference": f"Patient/{row['id']}"},
+        "conclusionCode": [{"text": row["label"]}],
+        "presentedForm": [{"data": base64.b64encode(row["text"].encode()).decode()}],
+    }
+
+
+def in_markup(text: str, suffix: str) -> str:
+    if suffix == ".html":
+        return f"<p>{html.escape(text)}</p>"
+    signs = (c if c.isascii() and c not in "\\{}" else f"\\u{ord(c)}?" for c in text)
+    return "{\\rtf1\\ansi " + "".join(signs) + "}"
 
 
 def prepared(source: str, count: int, kind: str, folder: Path) -> Path:

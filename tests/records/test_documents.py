@@ -90,9 +90,10 @@ def test_a_document_reads_alike_wherever_it_stands(files, suffix, tmp_path):
         ("uno <b>dos</b>\ntres <mitad y >5 <NOMBRE>", "uno dos\ntres <mitad y >5 <NOMBRE>"),
         ("<table><tr><td>Ana<br>Gil</td><td>3</td></tr></table><!-- x -->", "Ana\nGil 3"),
         ("<p class=MsoNormal>a<o:p></o:p></p><style>p{}</style><P>b", "a\nb"),
+        ("<html><head><title>a</title><body>b", "b"),
         ("<div>" * 2000 + "hondo", "hondo"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_markup_in_a_cell(cell, text, caplog):
     assert text_of(cell) == text
@@ -109,7 +110,7 @@ def test_markup_in_a_cell(cell, text, caplog):
             "ESTERNOCLEIDOMASTOIDEO",
             "uno\ndos\ntres\ncuatro",
         ),
-        *("1234567890123456", "Dermatitis/Psoriasis", r"C:\rtf {\b}"),
+        *("1234567890123456", "Dermatitis/Psoriasis", r"C:\rtf {\b}", "<script>a</script>"),
     ],
 )
 def test_plain_text_is_untouched(cell, caplog):
@@ -137,6 +138,12 @@ def test_rtf_that_is_cut_at_a_fixed_length():
     ) == [TEXT]
     rows = [{"id": "n", "text": piece} for piece in pieces]
     assert [note.text for note in read_notes(rows, ReadOptions(join_rows=True))] == [TEXT]
+
+
+def test_what_follows_an_attachment_is_no_part_of_it():
+    rtf, plain = b64(r"{\rtf1 uno  }".ljust(15)), b64("dos".ljust(6, "s"))
+    values = [f"ED|||^^^Base64^{rtf}", "TX|||Normal", *[f"ED|||^^^Base64^{plain}"] * 2]
+    assert texts(hl7(*values)) == ["uno\nNormal\ndossss\ndossss"]
 
 
 def test_word_gives_what_is_on_the_page():

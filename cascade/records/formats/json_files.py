@@ -22,11 +22,13 @@ _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TO_LAST_STRING = re.compile(rf'(?:[^"]*+{_STRING})*+', re.DOTALL)
 # What Python's json module and people write, and ijson refuses or, as a long number, crashes on.
 _LOOSE = re.compile(
-    rf"(?P<string>{_STRING})|(?P<missing>NaN|-?Infinity)|(?P<long>\d{{400}}|[eE][+-]?\d{{9}})"
+    # Most of a file is one long match of the first kind, which is left as it is.
+    r'(?P<strict>(?:[ :{\[\r\n]++|,(?!\s*\])|}(?=,)|"(?:[^"\\\x00-\x1f\ud800-\udfff]++'
+    r'|\\(?!u[dD]).)*+")++)'
+    rf"|(?P<string>{_STRING})|(?P<missing>NaN|-?Infinity)|(?P<long>\d{{400}}|[eE][+-]?\d{{9}})"
     r"|(?P<end>[}\]])(?=[\s\ufeff]*[{\[])|,(?=\s*\])|\ufeff",
     re.DOTALL,
 )
-_LOOSE_STRING = re.compile(r"[\x00-\x1f\ud800-\udfff]|\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Stands for an undecodable character on its way through ijson, which would make it a "?".
 _UNREADABLE = "\ufdd0unreadable\ufdd0"
@@ -200,10 +202,10 @@ class _Feed:
 
 
 def _strict(match: re.Match[str]) -> str:
+    if match["strict"]:
+        return match[0]
     if match["long"]:
         raise RecordError("it holds a number too long to read")
     if not match["string"]:
         return "null" if match["missing"] else f"{match[0]}," if match["end"] else ""
-    if not _LOOSE_STRING.search(match[0]):
-        return match[0]
     return json.dumps(_SURROGATE.sub(_UNREADABLE, _DECODER.decode(match[0])))

@@ -9,17 +9,21 @@ from collections.abc import Sequence
 from cascade.records.rows import RecordError
 
 _BLOCKS = (
-    "address article aside blockquote body br caption center dd div dl dt fieldset figure footer "
-    "form h1 h2 h3 h4 h5 h6 header hr html legend li main ol p pre section table tr ul"
+    "address article aside blockquote body br caption center dd div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hr html legend li main nav ol p pre section "
+    "table tr ul"
 )
-_HIDDEN = "del head script style title xml"
+_HIDDEN = "del script style svg title xml"
 _OTHERS = (
-    "a abbr b big cite code col colgroup em font i img input ins label link mark meta nobr s small "
-    "span strike strong sub sup tbody td tfoot th thead tt u wbr"
+    "a abbr b base big button cite code col colgroup em font head i iframe img input ins kbd "
+    "label link mark meta nobr noscript q s samp small span strike strong sub sup tbody td tfoot "
+    "th thead time tt u var wbr"
 )
 _TAG = "|".join(f"{_BLOCKS} {_HIDDEN} {_OTHERS}".split())
+# A lone <script> or <title> formats nothing, and is likelier something that was typed.
+_FORMATTING = "|".join(f"{_BLOCKS} {_OTHERS}".split())
 _IS_HTML = re.compile(
-    rf"</(?:{_TAG})\s*>|<(?:br|hr|p|li|div|html|body)\s*/?>|<(?:br|p|div|span|font)\s+[\w-]+=",
+    rf"</(?:{_FORMATTING})\s*>|<(?:br|hr|p|li|div|html|body)\s*/?>|<(?:br|p|div|span|font)\s+[\w-]+=",
     re.IGNORECASE,
 )
 # The sign in "<1 mm" or "<mitad", which a parser would take for a tag, and drop with its words.

@@ -33,6 +33,9 @@ def write_rows(
     """
     flat = (flatten(row) if flatten else row for row in rows)
     if output is None or str(output) == "-":
+        # The command line puts this in the place of a closed stream. A redirect has another name.
+        if getattr(sys.stdout, "name", None) == os.devnull:
+            raise CascadeError(f"Standard output is closed. Give {option('output')} a file.")
         if sys.stdout.isatty():
             _show(flat)
         else:

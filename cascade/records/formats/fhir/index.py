@@ -116,6 +116,6 @@ class Index:
 
 def _rank(diagnosis: Resource) -> tuple[bool, float]:
     """An admitting diagnosis comes after the others."""
-    rank = string(diagnosis, "rank")
+    rank = string(diagnosis, "rank").removesuffix(".0")
     is_admitting = "AD" in strings(diagnosis, "use.coding.code")
     return is_admitting, float(rank) if rank.isdecimal() else _UNRANKED

@@ -31,6 +31,7 @@ from cascade.records.sources import Source
 Sources = Callable[[], Iterable[Source]]
 
 _RESOURCE_OR_ENTRY = {"resourceType", "resource", "fullUrl", "request", "response"}
+_NOT_FHIR_STRINGS = frozenset().union(*USUAL_NAMES["text"]) - {"description"}
 _COLUMNS = ("id", "text", "label", "code", "patient", "date")
 # With sorted keys, a long attachment comes before the resource's type.
 _SIGNS = re.compile(r'"(?:resourceType|attachment|presentedForm|fullUrl)"\s*:')
@@ -63,7 +64,7 @@ def is_fhir(source: Source, request: Request) -> bool:
         first = next((item.value for item in items if not isinstance(item, BadRecord)), None)
     if not isinstance(first, dict):
         return False
-    text_keys = USUAL_NAMES["text"][0].union(map(name_key, request.options.text_columns))
+    text_keys = _NOT_FHIR_STRINGS.union(map(name_key, request.options.text_columns))
     if any(isinstance(value, str) and name_key(key) in text_keys for key, value in first.items()):
         return False
     return bool(string(first, "resourceType resource.resourceType fullUrl request.method"))

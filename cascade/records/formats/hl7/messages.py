@@ -5,6 +5,7 @@ log at an unknown escape, and drops the text after a lone backslash.
 """
 
 import codecs
+import contextlib
 import functools
 import logging
 import re
@@ -105,11 +106,11 @@ class Message:
         signs = lines[0].split(separator)[1]
         # Some senders leave the escape sign out of MSH-2.
         signs = signs[:2] + "\\&" if signs[2:] == "&" else signs + "^~\\&"[len(signs) :]
-        self.component, self.repetition, escape, self.subcomponent = list(signs[:4])
+        self.component, self.repetition, self._escape, self.subcomponent = list(signs[:4])
         self._escaped = dict(
             zip("FSRETP", separator + signs[:4] + (signs[4:] or "#"), strict=False)
         )
-        self._escapes = re.compile(re.escape(escape) + _ESCAPE + re.escape(escape))
+        self._escapes = re.compile(re.escape(self._escape) + _ESCAPE + re.escape(self._escape))
         self.segments: list[Segment] = [line.split(separator) for line in lines]
         self.segments[0].insert(1, separator)
         # Whether a value read so far had a \Z..\ escape, whose meaning only its sender knows.
@@ -127,12 +128,17 @@ class Message:
         """One component or, with None, all that was typed, `^` and `&` included."""
         if component is not None:
             repetition = "".join(repetition.split(self.component)[component - 1 : component])
-        return "" if repetition == '""' else self._escapes.sub(self._unescape, repetition)
+        if self._escape in repetition:
+            return self._escapes.sub(self._unescape, repetition)
+        return "" if repetition == '""' else repetition
 
     def value(self, segment: Segment, number: int, component: int | None = 1) -> str:
         """The first repetition that has this component."""
-        parts = (self.part(one, component).strip() for one in self.repetitions(segment, number))
-        return next(filter(None, parts), "")
+        if number < len(segment) and segment[number]:
+            for repetition in self.repetitions(segment, number):
+                if part := self.part(repetition, component).strip():
+                    return part
+        return ""
 
     def first(self, name: str, number: int, component: int | None = 1) -> str:
         """A value of the first segment of this name."""
@@ -177,10 +183,12 @@ def parse_message(raw: RawMessage) -> Message | BadRecord:
 
 
 def _encoding(declared: str, data: bytes) -> str:
-    found = choose_encoding(data)
     # A file that an editor saved as UTF-8 still declares what it was before.
-    if found == "utf-8" or declared in hl7_fields.UNDECLARED:
-        return found
+    with contextlib.suppress(UnicodeDecodeError):
+        data.decode()
+        return "utf-8"
+    if declared in hl7_fields.UNDECLARED:
+        return choose_encoding(data)
     return hl7_fields.CHARACTER_SETS.get(declared, declared)
 
 

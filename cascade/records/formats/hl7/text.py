@@ -75,33 +75,39 @@ def _encapsulated(message: Message, value: str) -> _Piece:
 
 def _whole_attachments(pieces: list[_Piece]) -> Iterator[_Piece]:
     """Find base64 that is sent as text, and mend a document that is cut into several values."""
-    held: list[str] = []
+    held: list[_Piece] = []
     for piece in pieces:
-        is_base64 = piece.encoding == "base64"
-        may_be = is_base64 or (not piece.encoding and _BASE64_PIECE.fullmatch(piece.content))
-        if held and may_be and _continues(held, piece.content):
-            held.append(piece.content)
+        if held and _continues(held, piece):
+            held.append(piece)
             continue
         if held:
-            yield _Piece("base64", "".join(held))
-        starts = is_base64 or (may_be and _starts_document(piece.content))
-        held = [piece.content] if starts else []
+            yield _Piece("base64", "".join(one.content for one in held))
+        held = [piece] if _starts_document(piece) else []
         if not held:
             yield piece
     if held:
-        yield _Piece("base64", "".join(held))
+        yield _Piece("base64", "".join(one.content for one in held))
 
 
-def _starts_document(encoded: str) -> bool:
-    return encoded.startswith(hl7_fields.DOCUMENT_STARTS) or bool(
-        documents.encoded_document(encoded) or documents.encoded_document(encoded[:64])
+def _starts_document(piece: _Piece) -> bool:
+    """Whether it is base64 that may go on in the next value, as an ED of plain text doesn't."""
+    if piece.content.startswith(hl7_fields.DOCUMENT_STARTS):
+        return piece.encoding == "base64" or bool(_BASE64_PIECE.fullmatch(piece.content))
+    if piece.encoding == "base64":
+        return bool(documents.kind_of(documents.from_base64(piece.content[:64]) or b""))
+    return not piece.encoding and documents.encoded_document(piece.content) is not None
+
+
+def _continues(held: list[_Piece], piece: _Piece) -> bool:
+    """Pieces are of one kind and one length, but for the last, which may be shorter."""
+    first, last = held[0].content, held[-1].content
+    return (
+        piece.encoding == held[0].encoding
+        and len(first) == len(last) >= len(piece.content)
+        and not last.endswith("=")
+        and bool(_BASE64_PIECE.fullmatch(piece.content))
+        and not piece.content.startswith((*hl7_fields.DOCUMENT_STARTS, first[:8]))
     )
-
-
-def _continues(held: list[str], encoded: str) -> bool:
-    """Pieces are of one length, but for the last, and only the first starts a document."""
-    is_open = len(held[-1]) == len(held[0]) >= len(encoded) and not held[-1].endswith("=")
-    return is_open and not encoded.startswith(hl7_fields.DOCUMENT_STARTS)
 
 
 def _attachment(piece: _Piece, written: str, notices: Notices) -> str:
