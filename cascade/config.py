@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from cascade.errors import CascadeError
 from cascade.files import user_path
 
 DEFAULT_ENCODER = "PlanTL-GOB-ES/bsc-bio-ehr-es"
 SMALL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NO_ENCODER = "none"
 MAX_RELATIONS = 3
 
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
@@ -24,6 +25,7 @@ _Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 FIRST_DEFAULTS: dict[str, Any] = {
     "anonymize": "strict",
     "assertions": False,
+    "split": "random",
     "hide_context": 0.0,
     "warm_start": False,
     "retries": 0,
@@ -52,7 +54,7 @@ class Config(BaseModel):
     relations: Path | None = None
     nomenclature: bool = True
 
-    split: Literal["random", "date", "column"] = "random"
+    split: Literal["stable", "random", "date", "column"] = "stable"
     split_column: str = "split"
     test_size: _Share = 0.15
     validation_size: _Share = 0.1
@@ -98,6 +100,22 @@ class Config(BaseModel):
             super().__init__(**settings)
         except ValidationError as error:
             raise CascadeError("\n".join(map(_explain, error.errors()))) from None
+
+    @property
+    def has_encoder(self) -> bool:
+        return self.encoder != NO_ENCODER
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _none_in_any_spelling(cls, encoder: Any) -> Any:
+        return NO_ENCODER if str(encoder).lower() == NO_ENCODER else encoder
+
+    @field_validator("catalogue", mode="before")
+    @classmethod
+    def _catalogue_as_text(cls, catalogue: Any) -> Any:
+        if isinstance(catalogue, Path):
+            return str(catalogue)
+        return None if catalogue == "none" else catalogue
 
     @model_validator(mode="after")
     def _resolve(self) -> Self:
@@ -157,8 +175,12 @@ def read_settings(path: Path) -> dict[str, Any]:
     for key in _FILE_KEYS:
         if isinstance(settings.get(key), str):
             settings[key] = path.parent / user_path(settings[key])
+    if isinstance(catalogue := settings.get("catalogue"), str) and Path(catalogue).suffix:
+        settings["catalogue"] = path.parent / user_path(catalogue)
     if "encoder" in settings:
         settings["encoder"] = _encoder_beside(path, settings["encoder"])
+    if "split_column" in settings:
+        settings.setdefault("split", "column")
     return FIRST_DEFAULTS | settings if settings.get("format_version") == 1 else settings
 
 

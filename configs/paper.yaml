@@ -19,6 +19,7 @@ head_learning_rate: 1.0e-3
 # Everything that this project adds to the method is off.
 anonymize: strict
 assertions: false
+split: random
 hide_context: 0
 warm_start: false
 retries: 0
