@@ -7,15 +7,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cascade.assertions import find_scopes as find_scopes
     from cascade.config import Config as Config
     from cascade.errors import CascadeError as CascadeError
     from cascade.evaluation.compare import compare as compare
+    from cascade.evaluation.drift import drift as drift
     from cascade.evaluation.evaluate import evaluate as evaluate
     from cascade.inference.cascade import Cascade as Cascade
     from cascade.inference.prediction import Prediction as Prediction
     from cascade.labels.enrichment import enrich as enrich
     from cascade.note import ReadOptions as ReadOptions
     from cascade.training.inspection import inspect_notes as inspect_notes
+    from cascade.training.optimizing.optimize import optimize as optimize
     from cascade.training.sweeps.sweep import sweep as sweep
     from cascade.training.train import train as train
 
@@ -26,9 +29,12 @@ _HOMES = {
     "Prediction": "cascade.inference.prediction",
     "ReadOptions": "cascade.note",
     "compare": "cascade.evaluation.compare",
+    "drift": "cascade.evaluation.drift",
     "enrich": "cascade.labels.enrichment",
     "evaluate": "cascade.evaluation.evaluate",
+    "find_scopes": "cascade.assertions",
     "inspect_notes": "cascade.training.inspection",
+    "optimize": "cascade.training.optimizing.optimize",
     "sweep": "cascade.training.sweeps.sweep",
     "train": "cascade.training.train",
 }

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # The flags that are not their argument's name with hyphens.
-_FLAGS = {"k": "-k", "output": "-o", "text_columns": "--text-column"}
+_FLAGS = {
+    "k": "-k",
+    "output": "-o",
+    "columns": "--column",
+    "codings": "--coding",
+    "models": "--model",
+    "text_columns": "--text-column",
+}
 _on_command_line = False
 
 
@@ -29,10 +36,10 @@ def setting(name: str, value: object) -> str:
 
 
 @contextmanager
-def naming_flags() -> Iterator[None]:
+def naming_flags(on: bool = True) -> Iterator[None]:
     """While a command runs, messages name flags. It holds for the command's threads too."""
     global _on_command_line
-    before, _on_command_line = _on_command_line, True
+    before, _on_command_line = _on_command_line, on
     try:
         yield
     finally:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
@@ -57,14 +57,16 @@ def check_replaceable(path: Path, own_names: set[str]) -> None:
     """Refuse a folder that holds anything but `own_names`, the entries that we write there."""
     path = user_path(path)
     if path.exists() and not path.is_dir():
-        raise CascadeError(f"{path} is a file. Give a folder to --out.")
+        raise CascadeError(f"{path} is a file. Give a folder as {option('out')}.")
     if path.resolve() == Path.cwd():
-        raise CascadeError(f"{path} is the current folder. Give a folder of its own to --out.")
+        raise CascadeError(
+            f"{path} is the current folder. Give a folder of its own as {option('out')}."
+        )
     foreign = sorted({entry.name for entry in path.glob("*")} - own_names - _LITTER)
     if foreign:
         raise CascadeError(
             f"{path} holds files that this command did not write, such as {foreign[0]}. "
-            "Give a new or empty folder to --out."
+            f"Give a new or empty folder as {option('out')}."
         )
 
 

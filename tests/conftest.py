@@ -75,3 +75,14 @@ def fused_model(tmp_path_factory, quick):
 
     settings = {**quick, "architecture": "fused"}
     return train(toy_notes(), settings, out=tmp_path_factory.mktemp("fused") / "model")
+
+
+@pytest.fixture(scope="session")
+def coding_model(tmp_path_factory):
+    """A words-only model of several diagnoses a note, with a small catalogue."""
+    from cascade import train
+    from tests.support.toy import coded_notes, write_catalogue
+
+    folder = tmp_path_factory.mktemp("coding")
+    settings = {"encoder": "none", "catalogue": write_catalogue(folder)}
+    return train(coded_notes(), settings, out=folder / "model")

@@ -9,7 +9,6 @@ import pytest
 
 from cascade import Config
 from cascade.config import SMALL_ENCODER
-from cascade.models.encoders import Pretrained
 from cascade.training import train as training
 from tests.support.toy import toy_notes
 
@@ -29,7 +28,10 @@ def blocks(page, language):
 def empty_folder(tmp_path, monkeypatch, encoder):
     """A folder to work in, where any encoder that would be downloaded is the tiny one."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(training, "Pretrained", lambda _: Pretrained(str(encoder)))
+    opened = training.open_encoder
+    monkeypatch.setattr(
+        training, "open_encoder", lambda name: opened(name if name == "none" else str(encoder))
+    )
     return tmp_path
 
 

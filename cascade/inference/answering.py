@@ -79,7 +79,7 @@ class Answerer:
         probabilities = np.exp(scores.log_probs[row])
         selected = self.manifest.task.selected(probabilities)
         ranked = best_first(scores.log_probs[row], self._count(probabilities, selected)).tolist()
-        sentences = scores.sentences[row] if request.explain and scores.sentences else {}
+        sentences = self.scorer.supporting_sentences(text, ranked) if request.explain else {}
         one_by_one = selected is not None and request.accept is not None
         return ranked, [
             Suggestion(

@@ -13,6 +13,8 @@ from cascade.labels.spelling import relabel
 from cascade.models.manifest import Manifest
 from cascade.note import Note, ReadOptions
 from cascade.records.notes import NoteReader, NoteSource, read_notes
+from cascade.records.review_exports import options_for
+from ontology.codes import AUTO
 
 logger = logging.getLogger(__name__)
 
@@ -29,11 +31,16 @@ class Preparer:
             text_columns=options.text_columns or tuple(self.manifest.text_columns),
             all_diagnoses=options.all_diagnoses or bool(self.manifest.components.selection),
         )
-        return read_notes(source, options)
+        return read_notes(source, options_for(source, options))
 
     def relabel(self, notes: Iterable[Note]) -> list[Note]:
         manifest = self.manifest
-        return relabel(notes, label_from=manifest.label_from, label_map=manifest.label_map)
+        return relabel(
+            notes,
+            label_from=manifest.label_from,
+            label_map=manifest.label_map,
+            code_system=manifest.settings.get("code_system", AUTO),
+        )
 
     def anonymize(self, notes: Iterable[Note]) -> Iterator[Note]:
         return anonymize_notes(notes, self.anonymizer) if self.anonymizer else iter(notes)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 
@@ -31,9 +30,9 @@ class Blend(BaseModel, frozen=True):
 class Temperature(BaseModel, frozen=True):
     """Divides a note's log-probabilities, and so changes no ranking.
 
-    One divisor for all notes leaves the clear ones too sure and the vague ones too timid. So it
-    grows with the lead of a note's best disease over its median one, and is `value` at the usual
-    lead.
+    One divisor for all notes leaves the clear ones overconfident and the vague ones
+    underconfident. So it grows with the lead of a note's best disease over its median one, and is
+    `value` at the usual lead.
     """
 
     value: float
@@ -54,7 +53,7 @@ def fit_blend(cascade: np.ndarray, margins: np.ndarray, targets: Sequence[int]) 
         mixed = Blend(weight=weight).mix(cascade, lexical)
         # Judged at its best temperature, so that overconfidence is not mistaken for error.
         tempered = fit_temperature(mixed, targets).apply(mixed)
-        return _surprise(tempered, targets) - 2 * math.log(weight) - math.log(1 - weight)
+        return _log_loss(tempered, targets) - 2 * math.log(weight) - math.log(1 - weight)
 
     return Blend(weight=_minimize(cost, 0.001, 0.999))
 
@@ -64,7 +63,7 @@ def fit_temperature(log_probs: np.ndarray, targets: Sequence[int]) -> Temperatur
 
     def cost(log_value: float) -> float:
         tempered = Temperature(value=math.exp(log_value)).apply(log_probs)
-        return _surprise(tempered, targets) + log_value**2
+        return _log_loss(tempered, targets) + log_value**2
 
     return Temperature(value=math.exp(_minimize(cost, -3, 3)))
 
@@ -73,15 +72,17 @@ def conformal_threshold(true_probabilities: Sequence[float], coverage: float) ->
     """The probability that a disease must reach to be in a set with this coverage.
 
     `true_probabilities` are those that the calibration notes gave their own diseases. With too
-    few of them to vouch for the coverage, the threshold is zero: every disease is in the set.
+    few of them to guarantee the coverage, the threshold is zero: every disease is in the set.
     """
     misses = math.floor((len(true_probabilities) + 1) * (1 - coverage) + 1e-9)
     return sorted(true_probabilities)[min(misses, len(true_probabilities)) - 1] if misses else 0.0
 
 
-def _surprise(log_probs: np.ndarray, targets: Sequence[int]) -> float:
+def _log_loss(log_probs: np.ndarray, targets: Sequence[int]) -> float:
     return -float(log_probs[np.arange(len(targets)), targets].sum())
 
 
 def _minimize(cost: Callable[[float], float], low: float, high: float) -> float:
+    from scipy.optimize import minimize_scalar
+
     return float(minimize_scalar(cost, bounds=(low, high), options={"xatol": 1e-3}).x)

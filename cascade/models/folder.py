@@ -9,6 +9,7 @@ from cascade.files import check_replaceable
 from cascade.models.manifest import MANIFEST, Manifest
 from cascade.models.optimized import OPTIMIZATION, graph_file, words_file
 
+WEIGHTS = "weights"
 ENCODER_CONFIG = "encoder/config.json"
 TOKENIZER = "encoder/tokenizer.json"
 # Word embeddings that training left frozen are the same in every stage, and are stored once.
@@ -26,6 +27,10 @@ _ENTRIES = {"encoder", "weights", MANIFEST, SEEN_NOTES, RELATION_TABLE, MODEL_CA
 _ENTRIES |= {"metrics.json", "predictions.csv", OPTIMIZATION}
 
 
+def expert_weights(name: str) -> str:
+    return f"weights/{name}.safetensors"
+
+
 def stage_weights(depth: int) -> str:
     return f"weights/stage-{depth}.safetensors"
 
@@ -34,6 +39,16 @@ _INNER_FILES = {ENCODER_CONFIG, TOKENIZER, SHARED_WEIGHTS, FUSED_WEIGHTS, LEXICA
 _INNER_FILES |= {stage_weights(depth) for depth in range(MAX_RELATIONS + 1)}
 _INNER_FILES |= {int8(name) for name in _INNER_FILES for int8 in (graph_file, words_file)}
 _INNER_FILES |= {VOCABULARY, RIVAL_TITLES}
+_EXPERTS = (
+    "titles",
+    "kinship",
+    "phrases",
+    "mentions",
+    "denied_phrases",
+    "denied_mentions",
+    "ranker",
+)
+_INNER_FILES |= set(map(expert_weights, _EXPERTS))
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -46,6 +61,11 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         raise CascadeError(
             f"{folder} already holds a model. Add {option('overwrite', True)} to replace it."
         )
+
+
+def own_files(folder: Path) -> list[str]:
+    """The names of the model's files, without any that someone has put beside them."""
+    return sorted(name for name in _ENTRIES | _INNER_FILES if (folder / name).is_file())
 
 
 def required_file(folder: Path, name: str) -> Path:

@@ -14,6 +14,7 @@ from cascade.models.calibration import Blend, Temperature
 from cascade.models.drift import NotesSummary
 from cascade.models.optimized import EarlyExit, Int8
 from cascade.models.outside import Outside
+from cascade.models.ranking.fusion import Fusion
 from cascade.models.task import OneDiagnosis, SeveralDiagnoses, Task
 from cascade.models.tokens import Passages, Reading
 from cascade.models.tree import Disease
@@ -46,6 +47,14 @@ class AssertionsComponent(BaseModel, frozen=True):
     rules: int = 1
 
 
+class RankingComponent(BaseModel, frozen=True):
+    """Experts propose codes and a ranker orders them, in place of the blend."""
+
+    candidates: int
+    # How the encoder's evidence counts, if there is an encoder.
+    fusion: Fusion | None = None
+
+
 class SelectionComponent(BaseModel, frozen=True):
     """A note has several diagnoses: those with at least this probability."""
 
@@ -65,6 +74,7 @@ class Components(BaseModel, extra="forbid"):
     temperature: Temperature | None = None
     # The probability that each calibration note gave its own disease, in ascending order.
     conformal: list[float] | None = None
+    ranking: RankingComponent | None = None
     selection: SelectionComponent | None = None
     assertions: AssertionsComponent | None = None
     outside: Outside | None = None
@@ -86,6 +96,8 @@ class Manifest(BaseModel):
     text_columns: list[str]
     label_from: Literal["label", "code", "category"]
     label_map: dict[str, str]
+    # With a catalogue, the code of the class that each of the training notes' labels went to.
+    label_codes: dict[str, str] = {}
     # None in version 1, which took every code for ICD-10's.
     code_system: str | None = None
 
@@ -108,6 +120,11 @@ class Manifest(BaseModel):
     def task(self) -> Task:
         selection = self.components.selection
         return SeveralDiagnoses(selection.threshold) if selection else OneDiagnosis()
+
+    @task.setter
+    def task(self, task: Task) -> None:
+        several = isinstance(task, SeveralDiagnoses)
+        self.components.selection = SelectionComponent(**vars(task)) if several else None
 
     def save(self, folder: Path) -> None:
         """Write it with a new id. Until it has `digests`, it is a draft that nothing checks."""

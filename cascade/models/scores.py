@@ -19,5 +19,4 @@ class Scores:
     parts: dict[str, np.ndarray] = field(default_factory=dict)
     # The rows whose notes were longer than the encoder's windows could hold.
     cut: list[int] = field(default_factory=list)
-    # For each note, where the sentence that best supports a disease starts and ends, if known.
     sentences: list[dict[int, tuple[int, int]]] = field(default_factory=list)

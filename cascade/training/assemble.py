@@ -1,122 +1,95 @@
-"""From trained stages to a model folder: gather the weights, then fit the shared steps."""
+"""From trained stages to a model folder: gather the weights, then fit what stands on them."""
 
 import datetime
-import logging
-import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from safetensors.torch import save
 
-from cascade.config import Config
 from cascade.inference.cascade import Cascade
+from cascade.inference.held_out import HeldOut
+from cascade.inference.safeguards import fit_safeguards
+from cascade.inference.scorer import Scorer
 from cascade.models import folder as layout
-from cascade.models.calibration import Blend, fit_blend, fit_temperature
-from cascade.models.encoders import WORD_EMBEDDINGS
-from cascade.models.experts.lexical import LexicalExpert
-from cascade.models.manifest import ChainComponent, Components, FusedComponent, Manifest
+from cascade.models.manifest import AssertionsComponent, Components, Manifest
 from cascade.records.output import write_rows
+from cascade.training.combining import fit_blended, fit_ranked
+from cascade.training.corpus import Corpus
+from cascade.training.jobs import AnyJob, WordsJob
 from cascade.training.splits import CALIBRATION, PARTS, TRAIN, VALIDATION
-from cascade.training.stages import STAGE_WEIGHTS, Job, finished_stage
-
-logger = logging.getLogger(__name__)
+from ontology.codes import ICD10
 
 _RECORDED_VERSIONS = ("clinical-cascade", "torch", "transformers", "accelerate", "scikit-learn")
+# More would not move a conformal set's threshold.
+_CALIBRATION_NOTES = 5_000
 
 
-def assemble(job: Job, order: Sequence[str], folder: Path) -> Cascade:
+def assemble(job: AnyJob, order: Sequence[str], folder: Path) -> Cascade:
     """Write the model of this order, whose stages are trained, into an empty folder.
 
     It runs in one process.
     """
-    config = job.config.replace(order=order, passages=bool(job.tokenizer.passages))
-    _write_encoder(job, order, folder)
-    _manifest(job, config).save(folder)
-    job.corpus.split.seen.save(folder / layout.SEEN_NOTES)
-    write_rows(job.corpus.relation_table, folder / layout.RELATION_TABLE)
-    parts = job.corpus.split.parts
+    return assemble_with_answers(job, order, folder)[0]
+
+
+def assemble_with_answers(
+    job: AnyJob, order: Sequence[str], folder: Path
+) -> tuple[Cascade, HeldOut | None]:
+    """As `assemble`, with the answers that its notes got while they were held out."""
+    corpus, manifest = job.corpus, _manifest(job)
+    (folder / layout.WEIGHTS).mkdir()
+    if not isinstance(job, WordsJob):
+        from cascade.training.networks import add_networks
+
+        add_networks(job, order, folder, manifest)
+    manifest.save(folder)
+    corpus.split.seen.save(folder / layout.SEEN_NOTES)
+    write_rows(corpus.relation_table, folder / layout.RELATION_TABLE)
+    parts = corpus.split.parts
     rows = ({"id": note.id, "split": part} for part in PARTS for note in parts[part])
     write_rows(rows, folder / layout.SPLIT)
 
-    model = Cascade(folder, job.placement, config.lists)
-    _fit_shared_steps(model, job)
-    if model.scorer.lexical:
-        model.scorer.lexical.save(folder / layout.LEXICAL_WEIGHTS)
+    model = Cascade(folder, job.placement, job.config.lists)
+    held_out = (fit_ranked if corpus.ranks else fit_blended)(model.scorer, job)
+    if corpus.split.task.is_exclusive:
+        model.manifest.components.conformal = (
+            sorted(_own_probabilities(model.scorer, corpus)) or None
+        )
+    learned, rivals = parts[TRAIN] + parts[VALIDATION], corpus.split.code_system == ICD10
+    fit_safeguards(model.scorer, learned, parts[CALIBRATION], held_out, rivals=rivals)
     layout.seal(folder, model.manifest)
-    return model
+    return model, held_out
 
 
-def _write_encoder(job: Job, order: Sequence[str], folder: Path) -> None:
-    for name in (layout.ENCODER_CONFIG, layout.SHARED_WEIGHTS):
-        (folder / name).parent.mkdir()
-    job.encoder.config.to_json_file(folder / layout.ENCODER_CONFIG, use_diff=False)
-    job.tokenizer.backend.save(str(folder / layout.TOKENIZER), pretty=False)
-    if job.config.freeze_embeddings:
-        table = job.encoder.load().get_parameter(WORD_EMBEDDINGS).detach()
-        (folder / layout.SHARED_WEIGHTS).write_bytes(save({f"encoder.{WORD_EMBEDDINGS}": table}))
-    for depth, place in enumerate(job.places(order)):
-        if finished_stage(job, *place).history:
-            name = layout.FUSED_WEIGHTS if job.is_fused(order) else layout.stage_weights(depth)
-            shutil.copyfile(job.stage_folder(*place) / STAGE_WEIGHTS, folder / name)
-
-
-def _manifest(job: Job, config: Config) -> Manifest:
-    split = job.corpus.split
-    components = Components(
-        reading=job.tokenizer.reading, passages=job.tokenizer.passages, anonymizer=split.anonymizer
-    )
-    if job.is_fused(config.order):
-        components.fused = FusedComponent(max_queries=config.max_queries)
-    else:
-        components.chain = ChainComponent(beam=config.beam if config.decoding == "paths" else None)
-    histories = {
-        place[1]: finished_stage(job, *place).history for place in job.places(config.order)
-    }
+def _manifest(job: AnyJob) -> Manifest:
+    """Of a model that has no expert yet."""
+    corpus, split = job.corpus, job.corpus.split
+    assertions = AssertionsComponent() if corpus.assertions else None
     return Manifest(
         trained=datetime.date.today(),
-        order=list(config.order),
-        diseases=job.corpus.diseases,
-        components=components,
+        order=[],
+        diseases=corpus.diseases + corpus.untrained,
+        components=Components(anonymizer=split.anonymizer, assertions=assertions),
         text_columns=split.text_columns,
-        label_from=config.label_from,
+        label_from=split.label_from,
         label_map=split.label_map,
-        settings=config.model_dump(mode="json"),
+        label_codes=split.label_codes,
+        code_system=split.code_system,
+        settings=job.config.model_dump(mode="json") | {"diagnoses": split.task.name},
         versions={name: version(name) for name in _RECORDED_VERSIONS},
         data_fingerprint=split.fingerprint,
         split_sizes={part: len(split.parts[part]) for part in PARTS},
-        dropped_classes=job.corpus.dropped_classes,
-        history={target: history for target, history in histories.items() if history},
+        dropped_classes=corpus.dropped_classes,
+        history={},
     )
 
 
-def _fit_shared_steps(model: Cascade, job: Job) -> None:
-    """Switch on the blend, the temperature and conformal sets, each fitted after those before."""
-    corpus, config = job.corpus, job.config
-    scorer, components = model.scorer, model.manifest.components
-    texts = {part: [note.text for note in corpus.kept(part)] for part in PARTS}
-    targets = {part: corpus.targets(part) for part in PARTS}
-
-    blend = Blend()
-    if texts[VALIDATION] and (config.lexical or config.temperature):
-        log_probs = scorer.score(texts[VALIDATION]).log_probs
-        if config.lexical:
-            margins = job.train_expert.margins(texts[VALIDATION])
-            blend = fit_blend(log_probs, margins, targets[VALIDATION])
-            log_probs = blend.mix(log_probs, blend.lexical_log_probs(margins))
-        if config.temperature:
-            components.temperature = fit_temperature(log_probs, targets[VALIDATION])
-    elif config.lexical or config.temperature:
-        logger.warning("With no validation notes, the probabilities are left uncalibrated.")
-
-    if config.lexical:
-        # Its weight is settled, so the expert may now learn from the validation notes too.
-        scorer.lexical = LexicalExpert.fit(
-            texts[TRAIN] + texts[VALIDATION], targets[TRAIN] + targets[VALIDATION], model.labels
-        )
-        components.lexical = blend
-    if texts[CALIBRATION]:
-        log_probs = scorer.score(texts[CALIBRATION]).log_probs
-        own = log_probs[np.arange(len(log_probs)), targets[CALIBRATION]]
-        components.conformal = sorted(np.exp(own).tolist())
+def _own_probabilities(scorer: Scorer, corpus: Corpus) -> Iterator[float]:
+    """What the finished model gives each calibration note's own disease."""
+    notes, targets = corpus.kept(CALIBRATION), np.array(corpus.targets(CALIBRATION))
+    rows = np.random.default_rng(0).permutation(len(notes))[:_CALIBRATION_NOTES]
+    for start in range(0, len(rows), scorer.chunk_notes):
+        chunk = rows[start : start + scorer.chunk_notes]
+        log_probs = scorer.score([notes[row].text for row in chunk]).log_probs
+        yield from np.exp(log_probs[np.arange(len(chunk)), targets[chunk]]).tolist()

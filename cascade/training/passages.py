@@ -38,16 +38,16 @@ def rank_passages(
     tokenizer: NoteTokenizer,
     notes: Sequence[np.ndarray],
     prefixes: Sequence[Prefix],
-    diseases: Sequence[int],
+    diseases: Sequence[Sequence[int]],
 ) -> Iterator[list[int]]:
-    """The indices of each note's passages, from the one that points most to its own disease."""
+    """The indices of each note's passages, from the one that points most to its own diseases."""
     for start in range(0, len(notes), _NOTES_AT_A_TIME):
         chunk = slice(start, start + _NOTES_AT_A_TIME)
         pieces = list(map(tokenizer.pieces, notes[chunk], prefixes[chunk]))
         texts = tokenizer.backend.decode_batch([ids.tolist() for note in pieces for ids in note])
         by_note = np.split(guide.margins(texts), np.cumsum([len(note) for note in pieces])[:-1])
-        for margins, disease in zip(by_note, diseases[chunk], strict=True):
-            yield np.argsort(-margins[:, disease], kind="stable").tolist()
+        for margins, own in zip(by_note, diseases[chunk], strict=True):
+            yield np.argsort(-margins[:, own].max(axis=1), kind="stable").tolist()
 
 
 def draw_passages(ranking: Sequence[int], random: np.random.Generator) -> list[int]:

@@ -1,15 +1,18 @@
 """Which notes train, validate, calibrate and test."""
 
+import bisect
 import datetime
 import hashlib
+import itertools
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from cascade.config import Config
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.labels.spelling import label_key
 from cascade.models.seen import text_key
 from cascade.note import Note
@@ -26,16 +29,26 @@ _PART_NAMES = {
 # A class that comes from fewer independent groups of notes stays whole in train.
 _MIN_GROUPS = 3
 
-# Places of notes that must stay on one side: a patient's, and those with the same text.
+# What exports write where there is no patient.
+_NOBODY = frozenset(
+    ("", "null", "nan", "none", "na", "n/a", "n/d", "#n/a", "<na>", "nulo", "\\n", "-")
+)
+
+# Rows of notes that must stay on one side: a patient's, and those with the same id or text.
 Group = list[int]
 
 
-def assign_parts(notes: Sequence[Note], config: Config) -> list[str]:
-    """The part of each note. It depends on the notes and the seed, not on their order."""
+def assign_parts(
+    notes: Sequence[Note], config: Config, raw_texts: Sequence[str] | None = None
+) -> list[str]:
+    """The part of each note. It depends on the notes and the seed, not on their order.
+
+    `raw_texts` keep a stable split from changing with the anonymizer.
+    """
     shares = {
+        TEST: config.test_size,
         VALIDATION: config.validation_size,
         CALIBRATION: config.calibration_size,
-        TEST: config.test_size,
     }
     groups = _shuffled_groups(notes, config.seed)
     parts = [TRAIN] * len(notes)
@@ -43,38 +56,78 @@ def assign_parts(notes: Sequence[Note], config: Config) -> list[str]:
         parts = _parts_from_column(notes, groups, config.split_column)
         shares = {part: share for part, share in shares.items() if part not in {TEST, *parts}}
     elif config.split == "date":
-        for place in _latest(notes, groups, shares.pop(TEST)):
-            parts[place] = TEST
+        for row in _latest(notes, groups, shares.pop(TEST)):
+            parts[row] = TEST
 
-    free = [group for group in groups if all(parts[place] == TRAIN for place in group)]
-    for group, part in _deal(free, [note.label or "" for note in notes], shares):
-        for place in group:
-            parts[place] = part
+    free = [group for group in groups if all(parts[row] == TRAIN for row in group)]
+    # Dealing keeps rare classes in train, where a catalogue's model must be tested on them too.
+    if config.split == "stable" or config.catalogue:
+        texts = raw_texts or [note.text for note in notes]
+        draws = [_draw(group, notes, texts, config.seed) for group in free]
+        dealt = _by_lot(free, draws, shares)
+    else:
+        in_turn = {part: shares[part] for part in PARTS if part in shares}
+        dealt = _deal(free, [note.label or "" for note in notes], in_turn)
+    for group, part in dealt:
+        for row in group:
+            parts[row] = part
     return parts
 
 
-def _shuffled_groups(notes: Sequence[Note], seed: int) -> list[Group]:
-    keys = [text_key(note.text) for note in notes]
+def patient_numbers(notes: Sequence[Note]) -> np.ndarray:
+    """The same number for the notes that may be one patient's."""
+    numbers = np.zeros(len(notes), int)
+    for number, group in enumerate(sorted(_groups(notes))):
+        numbers[group] = number
+    return numbers
+
+
+def _patient(note: Note) -> str | None:
+    return None if (note.patient or "").casefold() in _NOBODY else note.patient
+
+
+def _groups(notes: Sequence[Note]) -> list[Group]:
     linked = DisjointSet(range(len(notes)))
     first_with: dict[tuple[str, str], int] = {}
-    for place, note in enumerate(notes):
-        linked.merge(place, first_with.setdefault(("text", keys[place]), place))
-        if note.patient:
-            linked.merge(place, first_with.setdefault(("patient", note.patient), place))
+    for row, note in enumerate(notes):
+        links = {"text": text_key(note.text), "patient": _patient(note)}
+        links["id"] = None if note.id.casefold() in _NOBODY else note.id
+        for kind, value in links.items():
+            if value and (first := first_with.setdefault((kind, value), row)) != row:
+                linked.merge(row, first)
+    return list(map(sorted, linked.subsets()))
 
-    def draw(group: Group) -> bytes:
-        return hashlib.sha256(f"{seed} {min(keys[place] for place in group)}".encode()).digest()
 
-    groups = sorted(map(sorted, linked.subsets()), key=draw)
+def _shuffled_groups(notes: Sequence[Note], seed: int) -> list[Group]:
+    def order(group: Group) -> bytes:
+        first = min(text_key(notes[row].text) for row in group)
+        return hashlib.sha256(f"{seed} {first}".encode()).digest()
+
+    groups = sorted(_groups(notes), key=order)
     largest = max(map(len, groups))
     if largest > max(10, len(notes) / 4):
         logger.warning(
-            "%d of the %d notes are tied together by patient or repeated text, so the parts may "
-            "be uneven. Check that the patient column holds one id a patient.",
+            "%d of the %d notes are tied together by patient, id or repeated text, so the parts "
+            "may be uneven. Check that the patient column holds one id a patient.",
             largest,
             len(notes),
         )
     return groups
+
+
+def _draw(group: Group, notes: Sequence[Note], texts: Sequence[str], seed: int) -> float:
+    """A number from 0 to 1 that no label, and no other patient's note, can change."""
+    patients = [patient for row in group if (patient := _patient(notes[row]))]
+    name = min(patients or [text_key(texts[row]) for row in group])
+    return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode()).digest()[:6]) / 2**48
+
+
+def _by_lot(
+    groups: Sequence[Group], draws: Sequence[float], shares: Mapping[str, float]
+) -> list[tuple[Group, str]]:
+    edges = list(itertools.accumulate(shares.values()))
+    names = [*shares, TRAIN]
+    return [(g, names[bisect.bisect(edges, draw)]) for g, draw in zip(groups, draws, strict=True)]
 
 
 def _deal(
@@ -108,14 +161,14 @@ def _deal(
 def _latest(notes: Sequence[Note], groups: Sequence[Group], share: float) -> list[int]:
     """The notes of the groups first seen last. A day is never cut in two."""
     written = [_date_of(note) for note in notes]
-    first_seen = [min(written[place] for place in group) for group in groups]
+    first_seen = [min(written[row] for row in group) for group in groups]
     dates = sorted(date for date, group in zip(first_seen, groups, strict=True) for _ in group)
     wanted = round(share * len(notes))
     if not wanted:
         return []
     later = [date for date in dates[-wanted:] if date > dates[0]]
     if not later:
-        raise CascadeError("split=date needs patients first seen on different days. Use random.")
+        raise CascadeError("split=date needs patients first seen on different days. Use stable.")
     logger.info("Testing on the patients first seen from %s on.", later[0])
     return [i for date, g in zip(first_seen, groups, strict=True) if date >= later[0] for i in g]
 
@@ -124,7 +177,7 @@ def _date_of(note: Note) -> datetime.date:
     if note.date is None:
         raise CascadeError(
             f"{note.place}: no date, which split=date needs. Fill it in, or name the column "
-            "with --date-column."
+            f"with {option('date_column')}."
         )
     return note.date
 
@@ -136,7 +189,7 @@ def _parts_from_column(notes: Sequence[Note], groups: Sequence[Group], column: s
         if part is None:
             raise CascadeError(f"{note.place}: column {column} must be one of {', '.join(PARTS)}.")
         parts.append(part)
-    straddling = sum(len({parts[place] for place in group}) > 1 for group in groups)
+    straddling = sum(len({parts[row] for row in group}) > 1 for group in groups)
     if straddling:
         logger.warning(
             "Column %s puts %d patients or repeated texts in more than one part, which makes "

@@ -82,16 +82,13 @@ class Job:
     @cached_property
     def train_expert(self) -> LexicalExpert:
         """Fitted on the training notes alone, to rank passages and weigh the blend. Not stored."""
-        texts = [note.text for note in self.corpus.kept(TRAIN)]
-        labels = [disease.label for disease in self.corpus.diseases]
-        return LexicalExpert.fit(texts, self.corpus.targets(TRAIN), labels)
+        return self.corpus.fit_lexical(TRAIN)
 
     @cached_property
     def tokens(self) -> dict[str, list[np.ndarray]]:
         """The train and validation notes, tokenized once for all stages."""
         tokens = {
-            part: _tokenize([note.text for note in self.corpus.kept(part)], self._in_windows)
-            for part in _LEARNED_PARTS
+            part: _tokenize(self.corpus.texts(part), self._in_windows) for part in _LEARNED_PARTS
         }
         capacity = self._in_windows.capacity()
         if cut := sum(len(note) > capacity for note in tokens[TRAIN]):
@@ -195,8 +192,8 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
 
 
 def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Example]:
-    notes, diseases = job.tokens[part], job.corpus.targets(part)
-    contexts: list[Prefix] = [tree.paths[disease][:depth] for disease in diseases]
+    notes, diseases = job.tokens[part], job.corpus.all_targets(part)
+    contexts: list[Prefix] = [tree.paths[own[0]][:depth] for own in diseases]
     if job.config.architecture == "fused":
         contexts = [()] * len(notes)
     elif job.config.context == "predicted" and depth:
@@ -211,13 +208,12 @@ def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Examp
     hidden = job.config.hide_context if part == TRAIN else 0.0
 
     def example(
-        note: np.ndarray, context: Prefix, disease: int, ranking: list[int] | None
+        note: np.ndarray, context: Prefix, own: tuple[int, ...], ranking: list[int] | None
     ) -> Example:
         pieces = job.tokenizer.pieces(note, context)
         bare = job.tokenizer.framed(pieces) if context and hidden else None
-        return Example(
-            job.tokenizer.framed(pieces, context), targets[disease], ranking, bare, hidden
-        )
+        wanted = tuple(target for disease in own for target in targets[disease])
+        return Example(job.tokenizer.framed(pieces, context), wanted, ranking, bare, hidden)
 
     return list(map(example, notes, contexts, diseases, rankings))
 

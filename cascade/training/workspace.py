@@ -12,14 +12,16 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from cascade.config import Config
-from cascade.errors import CascadeError
+from cascade.config import FIRST_DEFAULTS, Config
+from cascade.errors import CascadeError, option
 from cascade.files import atomic_file
-from cascade.processes import on_first_process, process_index
+from cascade.models.tree import Disease
+from cascade.processes import on_first_process, process_index, require_shared
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
+DISEASES = "the classes or their relations"
 _LOCK = "lock"
 _IDENTITY = "run.json"
 
@@ -33,11 +35,25 @@ class Workspace:
         on_first_process(lambda: self._claim({"format_version": FORMAT_VERSION, **identity}))
 
     def as_begun(self, config: Config) -> Config:
-        """A run from a release that had no passages goes on without them, as its stages expect."""
+        """A run goes on with the defaults that it began with, as its stages expect."""
         before = on_first_process(self._unfinished_run)
-        if before is not None and "passages" not in before and config.passages == "auto":
-            return config.replace(passages=False)
-        return config
+        if before is None:
+            return config
+        unset = FIRST_DEFAULTS.keys() - config.model_fields_set
+        if config.split == "column":
+            unset -= {"split"}
+        kept = {key: before.get(key, FIRST_DEFAULTS[key]) for key in unset}
+        kept = {key: old for key, old in kept.items() if old == FIRST_DEFAULTS[key]}
+        if "passages" not in before and config.passages == "auto":
+            kept["passages"] = False
+        return config.replace(**kept)
+
+    def diseases_as_begun(self, diseases: list[Disease]) -> list[Disease]:
+        """A run keeps the relations that it began with, though a later release gives others."""
+        before = on_first_process(self._unfinished_run) or {}
+        begun = [Disease(**disease) for disease in before.get(DISEASES, ())]
+        same = [(d.label, d.notes) for d in begun] == [(d.label, d.notes) for d in diseases]
+        return begun if same and "the catalogue" not in before else diseases
 
     def has_progress(self) -> bool:
         return any(path.is_file() for path in self.folder.glob("*/**/[!.]*"))
@@ -69,12 +85,13 @@ def open_workspace(out: Path) -> Iterator[Workspace]:
     """Lock OUT.partial for this run. It is removed at the end, unless it is needed to resume."""
     out = out.resolve()
     if os.path.ismount(out):
-        raise CascadeError(f"{out} is a mount point. Give a folder inside it to --out.")
+        raise CascadeError(f"{out} is a mount point. Give a folder inside it as {option('out')}.")
     workspace = Workspace(out.with_name(f"{out.name}.partial"))
     lock = FileLock(workspace.folder / _LOCK, timeout=0)
     on_first_process(lambda: _acquire(lock, workspace.folder, out))
     finished = False
     try:
+        require_shared(workspace.folder)
         yield workspace
         finished = True
     finally:
@@ -92,10 +109,12 @@ def _acquire(lock: FileLock, folder: Path, out: Path) -> None:
     names = {entry.name for entry in folder.glob("*")}
     if names and not names & {_LOCK, _IDENTITY}:
         raise CascadeError(
-            f"{folder} is in the way of this run's progress. Move it, or change --out."
+            f"{folder} is in the way of this run's progress. Move it, or change {option('out')}."
         )
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         lock.acquire()
     except Timeout:
-        raise CascadeError(f"Another run is writing {out}. Wait for it, or change --out.") from None
+        raise CascadeError(
+            f"Another run is writing {out}. Wait for it, or change {option('out')}."
+        ) from None

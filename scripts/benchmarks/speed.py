@@ -30,8 +30,8 @@ from cascade.models.encoders import Pretrained
 from cascade.models.hardware import Hardware
 from cascade.models.tree import RelationTree
 from cascade.training.assemble import assemble
-from cascade.training.corpus import prepare_corpus
 from cascade.training.stages import Job, train_stage
+from cascade.training.train import prepare_corpus
 
 BARE: dict[str, Any] = {
     "anonymize": "none",

@@ -5,10 +5,6 @@ import random
 import re
 from pathlib import Path
 
-import torch
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
-from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
-
 # Each disease of the nomenclature, its code, and the words that give it away.
 DISEASES = {
     "psoriasis": ("L40", "placas escamas codos"),
@@ -62,11 +58,15 @@ def write_jsonl(path, rows):
     return Path(path)
 
 
-def tiny_encoder(folder, family="roberta", dtype=torch.float32, hidden=32, dropout=0.1):
+def tiny_encoder(folder, family="roberta", dtype=None, hidden=32, dropout=0.1):
     """Save a random one-layer encoder of 512 tokens, whose tokenizer sets no maximum length."""
+    import torch
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+    from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
     special = ["<s>", "<pad>", "</s>", "<unk>"]
-    telling = [word for _, words in DISEASES.values() for word in words.split()]
-    words = list(dict.fromkeys(special + telling + FILLER + RELATION_WORDS))
+    clues = [word for _, words in DISEASES.values() for word in words.split()]
+    words = list(dict.fromkeys(special + clues + FILLER + RELATION_WORDS))
     backend = Tokenizer(models.WordLevel({w: i for i, w in enumerate(words)}, unk_token="<unk>"))
     backend.normalizer = normalizers.Lowercase()
     backend.pre_tokenizer = pre_tokenizers.Whitespace()
@@ -93,5 +93,43 @@ def tiny_encoder(folder, family="roberta", dtype=torch.float32, hidden=32, dropo
     model = AutoModel.from_config(config)
     # As in a pretrained encoder, a word says more than its position.
     model.get_input_embeddings().weight.data *= 20
-    model.to(dtype).save_pretrained(folder)
+    model.to(dtype or torch.float32).save_pretrained(folder)
     return Path(folder)
+
+
+# Codes for notes with several diagnoses: each one's title, and the words that give it away.
+CODED = {
+    "L40": ("Psoriasis", "placas escamas codos"),
+    "L70": ("Acné", "comedones pústulas espalda"),
+    "C43": ("Melanoma maligno de la piel", "asimétrica pigmentada irregular"),
+    "L30": ("Otras dermatitis", "fisuras vesículas palmas"),
+    "C44": ("Otros tumores malignos de la piel", "perlada telangiectasias nariz"),
+}
+_UNSEEN_TITLES = [
+    ("K80", "Colelitiasis"),
+    ("K80", "Piedras en la vesícula"),
+    ("K02", "Caries dental"),
+    ("H52", "Trastornos de la refracción"),
+    ("H521", "Miopía"),
+    ("M10", "Gota"),
+]
+
+
+def coded_notes(count=120, seed=0, most=3):
+    """Rows with id, text and a list of codes, with a sentence for each code."""
+    draw = random.Random(seed)
+    rows = []
+    for number in range(count):
+        codes = draw.sample(list(CODED), draw.randint(1, most))
+        said = [draw.sample(CODED[code][1].split(), 2) + draw.sample(FILLER, 3) for code in codes]
+        text = ". ".join(" ".join(words) for words in said)
+        rows.append({"id": f"c{seed}-{number}", "text": text, "codes": codes})
+    return rows
+
+
+def write_catalogue(folder):
+    """The titles of CODED, and of a few codes that no toy note has."""
+    rows = [(code, title) for code, (title, _) in CODED.items()] + _UNSEEN_TITLES
+    path = Path(folder, "catalogue.csv")
+    path.write_text("code,title\n" + "".join(f"{c},{t}\n" for c, t in rows), encoding="utf-8")
+    return path

@@ -38,7 +38,7 @@ def test_the_passage_with_the_notes_own_disease_ranks_first(encoder, monkeypatch
     guide = LexicalExpert.fit(["placas zona", "comedones zona"], [0, 1], ["psoriasis", "acné"])
     filler = " ".join(random.Random(0).choices(FILLER, k=150))
     texts = [f"placas {filler} comedones"] * 2 + ["zona"]
-    rankings = rank_passages(guide, tokenizer, tokenizer.encode(texts), [()] * 3, [0, 1, 0])
+    rankings = rank_passages(guide, tokenizer, tokenizer.encode(texts), [()] * 3, [[0], [1], [0]])
     assert list(rankings) == [[0, 1, 2], [2, 1, 0], [0]]
 
 

@@ -36,9 +36,14 @@ def lookup(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def entries_of(table: sparse.csr_matrix, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For every entry of these rows: which of `rows` it is in, and its index in the data."""
-    counts = table.indptr[rows + 1] - table.indptr[rows]
-    owner = np.repeat(np.arange(len(rows)), counts)
-    offsets = table.indptr[rows] - np.cumsum(counts) + counts
+    return ranges(table.indptr[rows], table.indptr[rows + 1])
+
+
+def ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For every index in these ranges: which range it is in, and the index."""
+    counts = ends - starts
+    owner = np.repeat(np.arange(len(starts)), counts)
+    offsets = starts - np.cumsum(counts) + counts
     return owner, np.arange(len(owner)) + offsets[owner]
 
 

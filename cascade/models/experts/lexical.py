@@ -15,6 +15,7 @@ from cascade.models.experts.arrays import count_table, largest, unit_rows
 from cascade.models.experts.base import Examples, Stored, target_table
 from cascade.models.experts.linear import fit_one_against_rest
 from cascade.models.experts.privacy import without_private_words
+from cascade.models.experts.ridge import fit_ridge, suits
 from cascade.models.experts.words import Words
 
 # Saved experts depend on these: changing the features needs a new format version.
@@ -60,13 +61,16 @@ class LexicalExpert(Stored):
             True
         )
         buckets = np.flatnonzero(allowed).astype(np.int32)
-        has_name = np.flatnonzero(named.getnnz(axis=1))
+        has_name = np.flatnonzero(
+            named.getnnz(axis=1) * examples.targets.getnnz(axis=0)[: names.notes]
+        )
         counts = sparse.vstack([counts, named[has_name]], "csr")[:, buckets]
         own_names = target_table(has_name.tolist(), examples.targets.shape[1])
         targets = sparse.vstack([examples.targets, own_names], "csc")
         weights = _weigh_terms(counts, targets)
         features = _features(counts, buckets, weights)
-        coefficients, intercepts = fit_one_against_rest(features, targets, title="Weighing words")
+        solver = fit_ridge if suits(targets) else fit_one_against_rest
+        coefficients, intercepts = solver(features, targets, title="Weighing words")
         return cls(buckets, weights, _pruned(coefficients), intercepts)
 
     @classmethod

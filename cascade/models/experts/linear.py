@@ -15,8 +15,8 @@ from cascade.console import progress
 from cascade.models.experts.arrays import largest
 
 # What all classes together may take, and the least that each one gets.
-_NEGATIVES, _FEWEST_NEGATIVES = 50_000, 150
-_FEATURES, _FEWEST_FEATURES = 1_500_000, 1_000
+_NEGATIVES, _FEWEST_NEGATIVES = 100_000, 250
+_FEATURES, _FEWEST_FEATURES = 4_000_000, 1_500
 _MOST_POSITIVES = 5_000
 _RANDOM_SHARE = 0.3
 # The features by which a class's rivals are sought.

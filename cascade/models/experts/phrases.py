@@ -24,7 +24,7 @@ _CREDIT_NOTES = 2_000
 
 
 @dataclass(frozen=True)
-class Phrases:
+class _Phrases:
     """Each occurrence of a phrase: its hash and its note."""
 
     keys: np.ndarray
@@ -33,7 +33,7 @@ class Phrases:
     public: np.ndarray
 
 
-def phrases_of(words: Words) -> Phrases:
+def _phrases_of(words: Words) -> _Phrases:
     stems = words.stems
     hashes, everywhere = stems.hashes, np.arange(len(stems.ids))
     roots = hashed([f"{stem[:_ROOT]}-" for stem in stems.vocabulary])[stems.ids]
@@ -48,7 +48,7 @@ def phrases_of(words: Words) -> Phrases:
         starts = stems.runs(length)
         found.append((hashes[starts] + hashes[starts + length - 1], starts))
     keys, starts = map(np.concatenate, zip(*found, strict=True))
-    return Phrases(keys, stems.note_of_word[starts], np.arange(len(keys)) < 2 * len(hashes))
+    return _Phrases(keys, stems.note_of_word[starts], np.arange(len(keys)) < 2 * len(hashes))
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class PhraseTable(Stored):
     credit: np.ndarray
 
     @classmethod
-    def fit(cls, phrases: Phrases, examples: Examples) -> "PhraseTable":
+    def fit(cls, examples: Examples) -> "PhraseTable":
+        phrases = _phrases_of(examples.words)
         keys, column = np.unique(phrases.keys, return_inverse=True)
         table = count_table(phrases.notes, column, (examples.words.notes, len(keys))).sign()
         allowed = examples.patients_with(table) > 1
@@ -89,7 +90,8 @@ class PhraseTable(Stored):
             credit[np.lexsort((codes, rows))].astype(np.float32),
         )
 
-    def measure(self, phrases: Phrases, notes: int, name: str) -> Evidence:
+    def evidence(self, words: Words) -> Evidence:
+        phrases, notes = _phrases_of(words), words.notes
         found, column = lookup(self.keys, phrases.keys)
         has = count_table(phrases.notes[found], column, (notes, len(self.keys))).tocoo()
         met, entries = entries_of(self.together, has.col)
@@ -101,17 +103,12 @@ class PhraseTable(Stored):
         overlap = 2 * together / (with_phrase + self.notes_with_code[codes])
         doubt = sparse.coo_matrix((np.log1p(-credit), (rows, codes)), shape).toarray()
         return {
-            f"{name}_sureness": highest(shape, rows, codes, sureness),
-            f"{name}_proof": highest(shape, rows, codes, (together - 1) / (with_phrase + 3)),
-            f"{name}_overlap": highest(shape, rows, codes, overlap),
-            f"{name}_credit": -np.expm1(doubt),
-            f"{name}_best_credit": highest(shape, rows, codes, credit),
+            "phrase_sureness": highest(shape, rows, codes, sureness),
+            "phrase_proof": highest(shape, rows, codes, (together - 1) / (with_phrase + 3)),
+            "phrase_overlap": highest(shape, rows, codes, overlap),
+            "phrase_credit": -np.expm1(doubt),
+            "phrase_best_credit": highest(shape, rows, codes, credit),
         }
-
-
-class PhraseExpert(PhraseTable):
-    def evidence(self, words: Words) -> Evidence:
-        return self.measure(phrases_of(words), words.notes, "phrase")
 
 
 def _learn_code(

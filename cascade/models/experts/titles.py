@@ -10,7 +10,6 @@ from scipy import sparse
 from cascade.models.experts.arrays import count_table, entries_of, highest, lookup, unit_rows
 from cascade.models.experts.base import Evidence, Stored
 from cascade.models.experts.patterns import INFLECTION, TITLE_ASIDE, TITLE_EXCLUSION, TITLE_FILLER
-from cascade.models.experts.phrases import Phrases
 from cascade.models.experts.words import Words, fold, hashed
 
 # Words of a note and a title that share this much of their letter trigrams start to count.
@@ -33,10 +32,6 @@ class Mentions:
     positions: np.ndarray
     # False for "carcinoma" within "carcinoma ductal".
     longest: np.ndarray
-
-    def phrases(self) -> Phrases:
-        keys = np.where(self.longest, self.keys, ~self.keys)
-        return Phrases(keys, self.notes, np.ones(len(keys), bool))
 
 
 @dataclass(frozen=True)

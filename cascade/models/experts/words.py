@@ -10,7 +10,7 @@ import mmh3
 import numpy as np
 from scipy import sparse
 
-from cascade.models.experts.arrays import count_table
+from cascade.models.experts.arrays import count_table, ranges
 from cascade.models.experts.patterns import ACCENT, INFLECTION, SENTENCE_BREAK, STOP_WORDS, WORD
 
 
@@ -66,13 +66,13 @@ class Words:
 
     def select(self, rows: np.ndarray) -> "Words":
         """Some of the notes. `rows` must ascend."""
-        sentences = np.isin(self.note_of_sentence, rows)
-        words = sentences[self.sentence_of_word]
+        sentences = _members(self.note_of_sentence, rows)
+        words = _members(self.sentence_of_word, sentences)
         used, ids = np.unique(self.ids[words], return_inverse=True)
         return Words(
             [self.vocabulary[index] for index in used.tolist()],
             ids.astype(np.int32),
-            (np.cumsum(sentences, dtype=np.int32) - 1)[self.sentence_of_word[words]],
+            np.searchsorted(sentences, self.sentence_of_word[words]).astype(np.int32),
             np.searchsorted(rows, self.note_of_sentence[sentences]).astype(np.int32),
             len(rows),
         )
@@ -104,6 +104,12 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
         yield start, found.start()
         start = found.end()
     yield start, len(text)
+
+
+def _members(owners: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The indices at which the ascending `owners` has one of `chosen`."""
+    chosen = chosen.astype(owners.dtype)
+    return ranges(np.searchsorted(owners, chosen), np.searchsorted(owners, chosen, "right"))[1]
 
 
 def _repeated(counts: Sequence[int]) -> np.ndarray:

@@ -22,7 +22,8 @@ from cascade.records.output import write_rows
 from cascade.reports.language import in_language
 from cascade.reports.sweep_report import sweep_report
 from cascade.training.assemble import assemble
-from cascade.training.corpus import Corpus, Split, check_order, select_classes, split_notes
+from cascade.training.classes import check_order, select_classes
+from cascade.training.corpus import Corpus, Split, split_notes
 from cascade.training.splits import VALIDATION
 from cascade.training.stages import Job
 from cascade.training.sweeps.plan import Plan, load_plan

@@ -1,0 +1,1 @@
+"""Propose and rank: from the experts' evidence to each code's probability."""

@@ -1,0 +1,40 @@
+"""The trained stages' files and settings, as a model folder holds them."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from safetensors.torch import save
+
+from cascade.models import folder as layout
+from cascade.models.encoders import WORD_EMBEDDINGS
+from cascade.models.manifest import ChainComponent, FusedComponent, Manifest
+from cascade.training.stages import STAGE_WEIGHTS, Job, finished_stage
+
+
+def add_networks(job: Job, order: Sequence[str], folder: Path, manifest: Manifest) -> None:
+    """Copy the stages of this order into the folder, and describe them in its manifest."""
+    _write_encoder(job, order, folder)
+    config, components = job.config, manifest.components
+    components.reading, components.passages = job.tokenizer.reading, job.tokenizer.passages
+    if job.is_fused(order):
+        components.fused = FusedComponent(max_queries=config.max_queries)
+    else:
+        components.chain = ChainComponent(beam=config.beam if config.decoding == "paths" else None)
+    histories = {key[1]: finished_stage(job, *key).history for key in job.places(order)}
+    manifest.history = {target: history for target, history in histories.items() if history}
+    manifest.order = list(order)
+    manifest.settings |= {"order": list(order), "passages": bool(job.tokenizer.passages)}
+
+
+def _write_encoder(job: Job, order: Sequence[str], folder: Path) -> None:
+    (folder / layout.ENCODER_CONFIG).parent.mkdir()
+    job.encoder.config.to_json_file(folder / layout.ENCODER_CONFIG, use_diff=False)
+    job.tokenizer.backend.save(str(folder / layout.TOKENIZER), pretty=False)
+    if job.config.freeze_embeddings:
+        table = job.encoder.load().get_parameter(WORD_EMBEDDINGS).detach()
+        (folder / layout.SHARED_WEIGHTS).write_bytes(save({f"encoder.{WORD_EMBEDDINGS}": table}))
+    for depth, key in enumerate(job.places(order)):
+        if finished_stage(job, *key).history:
+            name = layout.FUSED_WEIGHTS if job.is_fused(order) else layout.stage_weights(depth)
+            shutil.copyfile(job.stage_folder(*key) / STAGE_WEIGHTS, folder / name)

@@ -1,0 +1,148 @@
+"""Training with a catalogue, with several diagnoses a note, and with no encoder."""
+
+import json
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from cascade import Cascade, CascadeError, train
+from cascade.training import ranking
+from tests.support.toy import CODED, coded_notes, toy_notes, write_catalogue, write_jsonl
+
+WORDS_ONLY = {"encoder": "none", "baselines": False}
+
+
+def first(model, text, **options):
+    return model.predict([text], **options)[0].suggestions[0]
+
+
+def test_it_suggests_a_code_that_no_note_had_with_its_title_and_relations(coding_model):
+    [prediction] = coding_model.predict(["sospecha de colelitiasis"])
+    best = prediction.suggestions[0]
+    assert (best.code, best.label) == ("K80", "Colelitiasis")
+    assert prediction.relations["site"] != "sin especificar"
+    assert first(coding_model, "piedras en la vesícula").code == "K80"
+
+
+def test_it_stays_at_the_depth_of_the_labels_and_learns_the_deeper_titles(coding_model):
+    assert {len(disease.code) for disease in coding_model.manifest.diseases} == {3}
+    assert first(coding_model, "miopía").code == "H52"
+
+
+def test_it_selects_each_of_a_notes_diagnoses_and_shows_its_sentence(coding_model):
+    text = "Placas con escamas en codos. Control leve. Comedones y pústulas en espalda."
+    [prediction] = coding_model.predict([text], k=1, explain=True)
+    chosen = {s.code: s.evidence.sentence for s in prediction.suggestions if s.selected}
+    assert chosen == {
+        "L40": "Placas con escamas en codos.",
+        "L70": "Comedones y pústulas en espalda.",
+    }
+    assert all(suggestion.probability > 0.5 for suggestion in prediction.suggestions)
+
+
+def test_a_denied_diagnosis_is_not_selected(coding_model):
+    [prediction] = coding_model.predict(["Comedones y pústulas. Se descarta psoriasis."], k=5)
+    assert [s.code for s in prediction.suggestions if s.selected] == ["L70"]
+
+
+def test_a_words_only_model_predicts_without_torch(coding_model):
+    program = (
+        "import sys; from cascade import Cascade;"
+        f"Cascade.load({str(coding_model.folder)!r}).predict(['placas']);"
+        "print(*{'torch', 'sklearn', 'pandas'} & set(sys.modules))"
+    )
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert loaded.stdout.split() == []
+
+
+def test_a_catalogue_drops_no_rare_class_and_joins_the_labels_of_a_code(tmp_path):
+    notes = [*toy_notes(8), {"text": "nódulo umbilical", "label": "rareza", "code": "Q99.7"}]
+    settings = {**WORDS_ONLY, "catalogue": write_catalogue(tmp_path), "test_size": 0}
+    model = train(notes, settings | {"calibration_size": 0})
+    notes_of = {disease.code: disease.notes for disease in model.manifest.diseases}
+    assert (notes_of["Q99.7"], notes_of["C44"], notes_of["K80"]) == (1, 16, 0)
+    assert model.manifest.dropped_classes == {}
+    assert first(model, "nódulo umbilical").label == "rareza"
+
+
+def test_a_catalogue_may_be_of_any_system(tmp_path):
+    titles = {f"piel-{code}": title for code, (title, _) in CODED.items()} | {"x-7": "Gota"}
+    rows = "".join(f"{code};{title}\n" for code, title in titles.items())
+    (tmp_path / "own.csv").write_text(f"Código;Descripción\n{rows}", encoding="cp1252")
+    notes = [{"text": n["text"], "code": f"piel-{n['codes'][0]}"} for n in coded_notes(60, most=1)]
+    model = train(notes, {**WORDS_ONLY, "catalogue": tmp_path / "own.csv"})
+    assert first(model, "ataque de gota").code == "x-7"
+
+
+def test_without_a_catalogue_it_shows_titles_and_advises_one(caplog):
+    rare = [{"text": f"rareza {'x' * n}", "code": f"K{20 + n}"} for n in range(12)]
+    notes = [{"text": note["text"], "code": note["code"]} for note in toy_notes(10)]
+    model = train(notes + rare, WORDS_ONLY)
+    best = first(model, "placas escamas")
+    assert (best.label, best.code) == ("Psoriasis", "L40")
+    assert len(model.labels) == 5
+    assert "cover only 83%" in caplog.text
+    assert "catalogue='cie10'" in caplog.text
+
+
+def test_several_diagnoses_get_a_fused_encoder_and_refuse_a_chain(quick, tmp_path, caplog):
+    settings = {**quick, "epochs": 2, "baselines": False, "catalogue": write_catalogue(tmp_path)}
+    with pytest.raises(CascadeError, match="architecture=fused"):
+        train(coded_notes(60), settings | {"architecture": "chain"})
+    with caplog.at_level("INFO"):
+        model = train(coded_notes(80), settings)
+    assert "the architecture is fused" in caplog.text
+    assert model.manifest.components.ranking.fusion.weights
+    [prediction] = model.predict(["placas escamas. comedones pústulas"])
+    assert {s.code for s in prediction.suggestions if s.selected} == {"L40", "L70"}
+
+
+def test_a_killed_fit_resumes_to_the_same_model(tmp_path, monkeypatch):
+    notes = write_jsonl(tmp_path / "notes.jsonl", toy_notes(8))
+    unbroken = train(notes, WORDS_ONLY)
+    fit, calls = ranking.Panel.fit, []
+
+    def counted(*arguments):
+        calls.append(1)
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+        return fit(*arguments)
+
+    monkeypatch.setattr(ranking.Panel, "fit", counted)
+    with pytest.raises(KeyboardInterrupt):
+        train(notes, WORDS_ONLY, out=tmp_path / "model")
+    resumed = train(notes, WORDS_ONLY, out=tmp_path / "model")
+    assert len(calls) == 7
+    texts = ["placas leve", "costra"]
+    assert np.array_equal(*(model.scorer.score(texts).log_probs for model in (unbroken, resumed)))
+
+
+def test_stopping_the_baselines_leaves_the_model(tmp_path, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("cascade.evaluation.assess.Assessment.add_baselines", stop)
+    with pytest.raises(KeyboardInterrupt):
+        train(toy_notes(8), {"encoder": "none"}, out=tmp_path / "model")
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert first(Cascade.load(tmp_path / "model"), "placas escamas").code == "L40"
+    assert list(json.loads((tmp_path / "model/metrics.json").read_bytes())["baselines"]) == [
+        "majority"
+    ]
+
+
+def test_no_file_depends_on_a_name_in_one_patients_notes():
+    def files(name):
+        notes = toy_notes(8)
+        for note in random.Random(0).sample(notes, 2):
+            note |= {"text": f"{note['text']} {name}", "patient": "the same"}
+        settings = {"anonymize": "none", "test_size": 0, "calibration_size": 0}
+        digests = train(notes, WORDS_ONLY | settings).manifest.digests
+        return {
+            file: digests[file] for file in digests if "seen" not in file and "ranker" not in file
+        }
+
+    assert files("zubizarreta") == files("urrutikoetxea")
