@@ -3,30 +3,43 @@
 import json
 import logging
 from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from cascade.cli.language import Language
 from cascade.cli.options import (
     Assignments,
     ConfigFile,
-    Data,
     OutFolder,
     Overwrite,
     with_read_options,
 )
-from cascade.cli.verdicts import conclude
+from cascade.cli.verdicts import conclude_on_model
 from cascade.console import is_first_process
 from cascade.note import ReadOptions
 
 logger = logging.getLogger(__name__)
+
+Sources = Annotated[
+    list[str],
+    typer.Option(
+        "--data",
+        metavar="NOTES",
+        help="The labelled notes. Repeatable: a later source corrects an earlier one's labels.",
+    ),
+]
 
 
 @with_read_options
 def command(
     config: ConfigFile = None,
     *,
-    data: Data,
+    data: Sources,
     out: OutFolder,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
+    language: Language = "en",
     read: ReadOptions,
 ) -> None:
     """Train a model on labelled notes. Run it again to resume a killed run."""
@@ -35,10 +48,13 @@ def command(
     # Before torch loads, so that a mistyped setting is answered at once.
     settings = load_config(config, assignments or ())
 
+    from cascade.reports.language import in_language
     from cascade.training.train import train
 
-    model = train(data, settings, out=out, overwrite=overwrite, read=read)
-    announce(model.folder)
+    with in_language(language):
+        notes = data if len(data) > 1 else data[0]
+        model = train(notes, settings, out=out, overwrite=overwrite, read=read)
+        announce(model.folder)
 
 
 def announce(folder: Path) -> None:
@@ -46,12 +62,8 @@ def announce(folder: Path) -> None:
     if not is_first_process():
         return
     from cascade.evaluation.assess import METRICS
-    from cascade.reports.verdict import model_verdict
 
     logger.info("The model is in %s.", folder)
     if (folder / METRICS).is_file():
         metrics = json.loads((folder / METRICS).read_bytes())
-        headline = {
-            name: metrics[name] for name in ("notes", "accuracy", "macro_f1", "top_k_accuracy")
-        }
-        conclude(model_verdict(metrics), headline, folder)
+        conclude_on_model(metrics, folder)
