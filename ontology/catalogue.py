@@ -88,8 +88,7 @@ def _listed(rows: Iterable[tuple[str, str]], system: str) -> dict[str, list[str]
     titles = defaultdict(list)
     for code, title in rows:
         if not is_range(code):
-            tidy = " ".join(title.replace("\N{SOFT HYPHEN}", "").split()).rstrip(":")
-            titles[standard_code(code, system)].append(tidy)
+            titles[standard_code(code, system)].append(_tidy(title))
     uses = Counter(names[0].casefold() for names in titles.values())
     for code in sorted(titles):
         title = titles[code][0]
@@ -97,6 +96,12 @@ def _listed(rows: Iterable[tuple[str, str]], system: str) -> dict[str, list[str]
         if parent != title and (uses[title.casefold()] > 1 or _is_fragment(code, title, parent)):
             titles[code][0] = f"{parent}: {title}"
     return dict(titles)
+
+
+def _tidy(title: str) -> str:
+    """Without soft hyphens and the other invisible characters, which would split its words."""
+    text = " ".join(title.split())
+    return (text if text.isprintable() else "".join(filter(str.isprintable, text))).rstrip(": ")
 
 
 def _is_fragment(code: str, title: str, parent: str) -> bool:

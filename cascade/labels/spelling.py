@@ -98,6 +98,8 @@ class _Kind(NamedTuple):
     label: str | None
     code: str | None
     system: str | None
+    # Whether it is one of a note's several, which must not lose it for want of a label.
+    is_listed: bool
 
 
 class LabelTally:
@@ -123,7 +125,9 @@ class LabelTally:
         kinds = []
         for label, code in ((note.label, note.code), *note.secondary):
             kinds.append(
-                self._kinds.setdefault(_Kind(label, code, note.code_system), len(self._kinds))
+                self._kinds.setdefault(
+                    _Kind(label, code, note.code_system, bool(note.secondary)), len(self._kinds)
+                )
             )
             if kinds[-1] == len(self._places):
                 self._places.append(note.place)
@@ -142,8 +146,9 @@ class LabelTally:
         """Each pair's label."""
         system = self.system(quiet=True)
         self.codes = [self._code(kind, system) for kind in self._kinds]
-        labels = [kind.label or "" for kind in self._kinds]
-        if self._label_from != "label" or not any(labels):
+        if self._label_from == "label" and any(kind.label for kind in self._kinds):
+            labels = self._given_labels()
+        else:
             labels = [code or "" for code in self.codes]
         if self._label_from != "label" and labels and not any(labels):
             raise CascadeError(
@@ -157,6 +162,18 @@ class LabelTally:
             counts[label] += self._counts[kind]
         spelling = _spellings(counts, label_key if system == ICD10 else text_key)
         return [spelling[label] or None for label in labels]
+
+    def _given_labels(self) -> list[str]:
+        """A listed code without a label takes its commonest label elsewhere, or else is its own."""
+        kinds = list(self._kinds)
+        rarest_first = sorted(
+            self._counts, key=lambda at: (self._counts[at], kinds[at].label or "")
+        )
+        usual = {self.codes[at]: kinds[at].label for at in rarest_first if kinds[at].label}
+        return [
+            kind.label or (usual.get(code, code) if code and kind.is_listed else None) or ""
+            for kind, code in zip(kinds, self.codes, strict=True)
+        ]
 
     def _code(self, kind: _Kind, system: str) -> str | None:
         if self._setting == AUTO:

@@ -23,6 +23,11 @@ def test_codes_are_the_labels_and_a_note_has_each_once():
     assert classes(notes, label_map={"B86.X": ""}) == [["L40.5"], ["L40.5", "L40.0"]]
 
 
+def test_a_listed_code_without_a_label_is_not_lost():
+    notes = [note("L40.0", "l700", "B86", label="psoriasis"), note("L70.0", label="acné")]
+    assert classes(notes) == [["psoriasis", "acné", "B86"], ["acné"]]
+
+
 def test_each_system_keeps_its_own_spelling():
     assert classes([note("E8490", code_system="icd9")], label_from="category") == [["E849"]]
     assert classes([note("A10X"), note("A10")], code_system="other") == [["A10X"], ["A10"]]
