@@ -10,6 +10,7 @@ from cascade.config import Precision
 from cascade.errors import CascadeError
 from cascade.files import atomic_folder, user_path
 from cascade.inference.answering import Answerer, warn_of_unread
+from cascade.inference.overlap import stream_predictions
 from cascade.inference.prediction import Prediction, Request
 from cascade.inference.preparing import Preparer
 from cascade.inference.scorer import Scorer
@@ -152,7 +153,7 @@ class Cascade:
         answerer, reader = Answerer(self.scorer, request), self.preparer.read(notes, read)
 
         def predictions() -> Iterator[Prediction]:
-            yield from answerer.stream(self.preparer.anonymize(reader))
+            yield from stream_predictions(self.preparer, answerer, reader)
             warn_of_unread(answerer.unread)
 
         return predictions()

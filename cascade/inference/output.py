@@ -9,6 +9,7 @@ from cascade.errors import CascadeError, option
 from cascade.files import user_path
 from cascade.inference.answering import Answerer, warn_of_unread
 from cascade.inference.cascade import Cascade
+from cascade.inference.overlap import stream_predictions
 from cascade.inference.prediction import Prediction, Request
 from cascade.inference.table import Table
 from cascade.note import ReadOptions
@@ -48,7 +49,7 @@ def predict_to(
         )
 
     answerer, notes = Answerer(model.scorer, request), model.preparer.read(source, read)
-    predictions = merge_shares(answerer.stream(model.preparer.anonymize(own_share(notes))))
+    predictions = merge_shares(stream_predictions(model.preparer, answerer, own_share(notes)))
     if output:
         predictions = iter(progress(predictions, "Predicting"))
     if process_index() > 0:
