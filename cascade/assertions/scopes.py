@@ -8,6 +8,7 @@ from cascade.assertions.extent import REACH, after_lead_in, backward, forward
 from cascade.assertions.patterns import Cue, Kind, cues, pattern
 from cascade.assertions.text import PlainText, Span
 
+_LONGEST_IDLE = 12
 _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
 # What joins a relative to the disease belongs to the cue: "madre con", "padre fue operado de".
 _FAMILY_LINK = (
@@ -67,6 +68,18 @@ def affirmed(text: str) -> str:
             pieces += [text[done:start], " " * (scope.end - start)]
             done = scope.end
     return "".join([*pieces, text[done:]])
+
+
+def says_nothing(text: str) -> bool:
+    """Whether an `affirmed` text is left with cues and idle words alone, as "Madre con" is."""
+    if len(text.split(maxsplit=_LONGEST_IDLE)) > _LONGEST_IDLE:
+        return False
+    rest = cues()[0].sub(_unless_look_alike, PlainText(text).text)
+    return not re.search(r"[^\W\d_]{2}", pattern(r"\b<idle>\b").sub(" ", rest))
+
+
+def _unless_look_alike(match: re.Match[str]) -> str:
+    return " " if cues()[1][match.lastgroup or ""].kind else match[0]
 
 
 def _plain_scopes(plain: PlainText) -> Iterator[tuple[Span, Kind, bool]]:

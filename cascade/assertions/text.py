@@ -1,4 +1,4 @@
-"""A note as the rules read it, and where its sentences are."""
+"""A note as the rules read it."""
 
 import re
 from bisect import bisect_right
@@ -10,6 +10,8 @@ Span = tuple[int, int]
 
 # Accents typed as marks of their own, invisible characters, and the surplus of a run of blanks.
 _SKIPPED = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]+|[^\S\n]+(?=\s)|(?<=\n)[^\S\n]+")
+# A wide gap parts a form's columns, or is a scope that was blanked already. No scope crosses it.
+_GAP = re.compile(r"(?<=[^\s:])( {3,}) (?=\S)")
 _MOTHER = re.compile(r"[Mm](?:amá|AMÁ)\b")
 _BLANK = re.compile(r"[^\S\n ]")
 # A line that ends in one of these words was wrapped, and goes on in the next.
@@ -18,13 +20,13 @@ _WRAPPED = re.compile(
 )
 # A capital after a word in lower case, where a full stop was left out: "no escozor Toma omeprazol".
 _RESTART = re.compile(r"\b[a-záéíóúñ]{4,} ?(?=[A-ZÁÉÍÓÚ][a-záéíóúñ]{2})")
-_SENTENCE_END = r"\n|[!?]+|(?<!\d)\.|\.(?!\d)"
 
 
 class PlainText:
     """A text in lower case, without accents and with single spaces, that knows its way back."""
 
     def __init__(self, original: str) -> None:
+        original = _GAP.sub(r"\1|", original)
         # After each stretch left out: where it was in `text`, and how much is missing by then.
         self._positions, self._missing = [0], [0]
         for skipped in _SKIPPED.finditer(original):
@@ -51,16 +53,3 @@ class PlainText:
 def is_abbreviation(text: str, stop: int) -> bool:
     """Whether the character at `stop` is the full stop of an abbreviation."""
     return bool(pattern(r"\b<abbreviation>\.$").search(text, max(0, stop - 6), stop + 1))
-
-
-def sentences(text: str) -> list[Span]:
-    """Where each sentence or line starts and ends, without the white space around it."""
-    plain = PlainText(text)
-    stops = pattern(_SENTENCE_END).finditer(plain.text)
-    ends = [stop.end() for stop in stops if not is_abbreviation(plain.text, stop.start())]
-    spans = []
-    for start, end in zip([0, *ends], [*ends, len(plain.text)], strict=True):
-        if word := pattern(r"[\w\[(¿¡]").search(plain.text, start, end):
-            first, last = plain.original_span(word.start(), end)
-            spans.append((first, first + len(text[first:last].rstrip())))
-    return spans

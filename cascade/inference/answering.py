@@ -109,7 +109,10 @@ class Answerer:
         def score(shortened: Sequence[str]) -> np.ndarray:
             return self.scorer.score(shortened, whole=text).log_probs
 
-        reasons = find_reasons(text, disease, prediction.suggestions[0].probability, score, breaks)
+        probability = prediction.suggestions[0].probability
+        if text != prediction.text:
+            probability = float(np.exp(score([text])[0, disease]))
+        reasons = find_reasons(text, disease, probability, score, breaks)
         reasons = [dataclasses.replace(r, assertion=_assertion(r, scopes)) for r in reasons]
         return dataclasses.replace(prediction, reasons=reasons, scopes=scopes)
 

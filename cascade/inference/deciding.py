@@ -12,13 +12,18 @@ from cascade.inference.prediction import Rival
 from cascade.inference.scorer import Scorer
 from cascade.models.acceptance import TARGETS
 
+# The probability of a code that no expert put forward is below this.
+_NEVER_PROPOSED = 1e-15
+
 
 @dataclass(frozen=True)
 class Decisions:
     # For each note.
     outside: np.ndarray
     rivals: list[Rival | None]
-    # For each note and disease.
+    # For each note and disease: the probability that a threshold is held against, or zero if it
+    # could never be accepted, and whether it is.
+    trust: np.ndarray
     accepted: np.ndarray
 
 
@@ -36,12 +41,24 @@ def decide(
             detector.rival(int(column)) for column in np.where(outside, measures["rival"], -1)
         ]
 
-    accepted = np.zeros(log_probs.shape, bool)
-    if threshold is not None and components.acceptance:
-        for row in np.flatnonzero(~outside):
-            columns = best_first(log_probs[row], components.acceptance.per_note)
-            accepted[row, columns] = np.exp(log_probs[row, columns]) >= threshold
-    return Decisions(outside, rivals, accepted)
+    trust = np.zeros(log_probs.shape) if threshold is None else _trust(scorer, texts, log_probs)
+    trust[outside] = 0
+    return Decisions(outside, rivals, trust, trust >= (np.inf if threshold is None else threshold))
+
+
+def _trust(scorer: Scorer, texts: Sequence[str], log_probs: np.ndarray) -> np.ndarray:
+    acceptance, task = scorer.manifest.components.acceptance, scorer.manifest.task
+    trust = np.zeros(log_probs.shape)
+    if acceptance is None or not texts:
+        return trust
+    tested = scorer.score_cheaply(texts).log_probs if acceptance.words_only else log_probs
+    for row, final in enumerate(log_probs):
+        columns = best_first(tested[row], acceptance.per_note)
+        selected = task.selected(np.exp(final[columns]))
+        # Only what the whole model would assign can be accepted.
+        columns = columns[columns == final.argmax() if selected is None else selected]
+        trust[row, columns] = np.exp(tested[row, columns])
+    return trust
 
 
 def accept_threshold(scorer: Scorer, target: float) -> float:
@@ -99,5 +116,11 @@ def coverage_threshold(scorer: Scorer, coverage: float) -> float:
             f"{folder} has {count} calibration notes, too few to guarantee a coverage "
             f"of {coverage}. Ask for {int(1000 * count / (count + 1)) / 1000} at most, or "
             "train with a larger calibration_size."
+        )
+    if threshold < _NEVER_PROPOSED:
+        reached = sum(own >= _NEVER_PROPOSED for own in components.conformal or ()) / (count + 1)
+        raise CascadeError(
+            f"{folder} misses the diagnosis altogether too often for a coverage of {coverage}: "
+            f"its sets would hold every code. Ask for {int(1000 * reached) / 1000} at most."
         )
     return threshold

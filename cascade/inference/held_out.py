@@ -27,6 +27,8 @@ class HeldOut:
     notes: Sequence[Note]
     diseases: np.ndarray
     probabilities: np.ndarray
+    # Where an encoder leaves few notes unlearned: the other experts' own answers, for many more.
+    words_only: "HeldOut | None" = None
 
     @classmethod
     def of(cls, notes: Sequence[Note], log_probs: np.ndarray) -> "HeldOut":
@@ -47,10 +49,11 @@ class HeldOut:
         rows = np.asarray(rows, int)
         return HeldOut([self.notes[i] for i in rows], self.diseases[rows], self.probabilities[rows])
 
-    def right(self, manifest: Manifest) -> np.ndarray:
-        """Which suggestions were right. None is, for a note whose diagnosis the model lacks."""
-        right = np.zeros(self.diseases.shape, bool)
+    def right(self, manifest: Manifest, count: int) -> np.ndarray:
+        """Which of the first suggestions were right. None is, if the model lacks the diagnosis."""
+        first, task = self.diseases[:, :count], manifest.task
+        right = np.zeros(first.shape, bool)
         for row, note in enumerate(self.notes):
-            truth = {diagnosis.label for diagnosis in manifest.task.targets(note)}
-            right[row] = [manifest.diseases[column].label in truth for column in self.diseases[row]]
+            truth = {diagnosis.label for diagnosis in task.targets(note)}
+            right[row] = [manifest.diseases[column].label in truth for column in first[row]]
         return right

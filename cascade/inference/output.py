@@ -15,7 +15,6 @@ from cascade.inference.table import Table
 from cascade.note import ReadOptions
 from cascade.processes import merge_shares, own_share, process_count, process_index, total_of
 from cascade.records.output import output_draft, write_rows
-from cascade.reports.review import review_page
 
 PAGE_EXTENSIONS = (".html", ".htm")
 
@@ -55,6 +54,8 @@ def predict_to(
     if process_index() > 0:
         collections.deque(predictions, maxlen=0)
     elif output and as_page:
+        from cascade.reports.review import review_page
+
         with output_draft(output, PAGE_EXTENSIONS, [source]) as draft:
             draft.write_text(review_page(list(predictions)), encoding="utf-8")
     else:

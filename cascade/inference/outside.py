@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from anonymize.spans import MASK
-from cascade.assertions import affirmed
+from cascade.assertions import affirmed, says_nothing
 from cascade.inference.prediction import Rival
 from cascade.models.experts.words import Words, fold
 from cascade.models.folder import RIVAL_TITLES, VOCABULARY, required_file
@@ -73,6 +73,7 @@ class OutsideDetector:
             "confidence": logit(np.clip(confidence, 0.01, 0.999)),
             # Notes from outside tend to land in the small classes.
             "class_size": np.log(np.maximum(sizes, 1) / usual_size),
+            "says_nothing": np.array([says_nothing(text) for text in texts], bool),
             "unfamiliar": counted.unfamiliar,
             "foreign": counted.foreign,
             "new_terms": counted.new_terms,

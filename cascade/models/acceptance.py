@@ -19,8 +19,8 @@ MOST_PER_NOTE = 6
 
 # Each threshold takes in this many times the suggestions of the one before.
 _STEP = 1.04
-# Where testing may start, as shares of the last start, and each one's part of the allowed error.
-_STARTS = {0.25: 0.2, 0.5: 0.3, 1.0: 0.5}
+# The part of the allowed error that goes to a higher threshold, in case the model is overconfident.
+_EARLY_SHARE = 0.15
 # The bets on each note, as shares of the most that could be staked without ruin.
 _STAKES = np.array([0.95, 0.6, 0.25, 0.05])
 
@@ -42,6 +42,8 @@ class Acceptance(BaseModel, frozen=True):
     per_note: int
     # Only the targets that could be shown, in ascending order.
     levels: list[Level]
+    # Whether the thresholds are on the probabilities of the experts without the encoder.
+    words_only: bool = False
 
     def level(self, target: float) -> Level | None:
         """The lowest threshold that is shown to reach this share of right suggestions."""
@@ -84,7 +86,7 @@ def fit_acceptance(
             wrong=outcomes.wrong[shown[-1]],
         )
         for target in targets
-        if thresholds and (shown := list(_shown(outcomes, target, notes)))
+        if thresholds and (shown := list(_shown(outcomes, target)))
     ]
     return Acceptance(confidence=CONFIDENCE, notes=notes, per_note=per_note, levels=levels)
 
@@ -102,6 +104,9 @@ class _Outcomes:
         for table, threshold in zip(tables, thresholds, strict=True):
             taken = probabilities >= threshold
             np.add.at(table, (taken.sum(axis=1), (taken & ~right).sum(axis=1)), 1)
+        self.expected_wrong = np.array(
+            [(1 - probabilities[probabilities >= t]).sum() for t in thresholds]
+        )
         self.notes_of_kind = tables[:, *self.kinds]
         self.accepted, self.wrong = (self.notes_of_kind @ each for each in self.kinds)
 
@@ -126,25 +131,24 @@ def _thresholds(probabilities: np.ndarray) -> list[float]:
     return np.unique(ordered[counts.astype(int) - 1])[::-1].tolist()
 
 
-def _shown(outcomes: _Outcomes, target: float, notes: int) -> Iterator[int]:
+def _shown(outcomes: _Outcomes, target: float) -> Iterator[int]:
     """The thresholds that pass, by Wiens's fallback procedure.
 
     A test that passes hands its share of the allowed error on to the next, and one that fails
-    loses it. The highest thresholds have too few notes to pass, so testing starts lower, and at
-    three places, so that an early slip does not end it.
+    loses it. The highest thresholds have too few notes to pass, so testing starts where the
+    model's own probabilities promise the clearest pass.
     """
     counts = outcomes.accepted
-    fewest = _fewest_notes(target, outcomes.per_note, 1 - CONFIDENCE)
-    # Far enough down for a test to bear an error, and high enough for most to be right.
-    last_start = min(max(8 * fewest, notes / 10), 0.3 * counts[-1])
-    last_start = min(max(last_start, 1.75 * fewest), counts[-1])
+    promise = ((1 - target) * counts - outcomes.expected_wrong) / np.sqrt(counts)
+    # From so many suggestions on, a test can bear one error.
+    least = min(1.75 * _fewest_notes(target, outcomes.per_note, 1 - CONFIDENCE), counts[-1])
+    start = max(counts[promise.argmax()], least)
+    early = start / 3 if start / 3 >= least else start
     fresh = np.zeros(len(counts))
-    for share, part in _STARTS.items():
-        start = share * last_start if share * last_start >= 2 * fewest else last_start
-        fresh[np.searchsorted(counts, start)] += part * (1 - CONFIDENCE)
+    np.add.at(fresh, np.searchsorted(counts, [early, start]), [_EARLY_SHARE, 1 - _EARLY_SHARE])
     allowed = 0.0
     for index, p_value in enumerate(outcomes.p_values(target)):
-        allowed += fresh[index]
+        allowed += fresh[index] * (1 - CONFIDENCE)
         if allowed and p_value <= allowed:
             yield index
         else:

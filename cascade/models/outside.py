@@ -53,7 +53,7 @@ class Outside(BaseModel, frozen=True):
     unknown_cancers: bool = False
 
     def flags(self, measures: Measures) -> np.ndarray:
-        flags = self.not_clinical.flags(measures)
+        flags = self.not_clinical.flags(measures) | measures["says_nothing"]
         if self.unknown_cancers:
             flags |= measures["unknown_cancer"] > 0
         if self.other_diagnosis:

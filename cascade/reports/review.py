@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cascade.assertions import Scope
 from cascade.reports.language import N_
+from cascade.reports.names import stage_name
 from cascade.reports.page import render_page
 
 if TYPE_CHECKING:
@@ -15,11 +16,6 @@ KIND_NAMES = {
     "negated": N_("negated"),
     "uncertain": N_("suspected"),
     "family": N_("said of a relative"),
-}
-RELATION_NAMES = {
-    "type": N_("type"),
-    "site": N_("site"),
-    "severity": N_("usual course"),
 }
 
 
@@ -46,7 +42,7 @@ def review_page(predictions: Iterable["Prediction"]) -> str:
         kinds=[kind for kind in KIND_NAMES if kind in found],
         has_course=any("severity" in prediction.relations for prediction in ordered),
         kind_names=KIND_NAMES,
-        relation_names=RELATION_NAMES,
+        stage_name=stage_name,
     )
 
 

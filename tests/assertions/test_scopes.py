@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anonymize.folding import fold
-from cascade.assertions import affirmed, find_scopes, sentences
+from cascade.assertions import affirmed, find_scopes, says_nothing
 
 
 def marked(text):
@@ -97,17 +97,24 @@ def test_offsets_hold_for_any_text(text):
     assert all(0 <= scope.start < scope.end <= len(text) for scope in scopes)
     hidden = {i for scope in scopes if scope.discounted for i in range(scope.start, scope.end)}
     assert affirmed(text) == "".join(" " if i in hidden else c for i, c in enumerate(text))
-    edges = [edge for span in sentences(text) for edge in span]
-    assert edges == sorted(edges)
 
 
-def test_sentences_end_without_a_space_but_not_at_a_decimal_or_short_form():
-    text = "Ca. basocelular de 1.5 cm.No duele\n  Control."
-    assert [text[a:b] for a, b in sentences(text)] == [
-        "Ca. basocelular de 1.5 cm.",
-        "No duele",
-        "Control.",
-    ]
+def test_blanking_twice_takes_no_more():
+    once = affirmed("Sin antecedentes mórbidos hernia inguinal, alergias: no")
+    assert affirmed(once) == once
+
+
+@pytest.mark.parametrize(
+    ("text", "nothing"),
+    [
+        ("Su madre fue diagnosticada de asma.", True),
+        ("Paciente de 40 años en quien se descarta hernia", True),
+        ("Sin fiebre. Acné", False),
+        ("No descendido", False),
+    ],
+)
+def test_cues_and_idle_words_alone_say_nothing(text, nothing):
+    assert says_nothing(affirmed(text)) == nothing
 
 
 def test_the_command_gives_offsets_into_the_text_as_given(cli, tmp_path):
