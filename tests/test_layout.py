@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,21 @@ def test_help_loads_no_heavy_library():
 
 def test_every_public_name_resolves():
     assert [getattr(cascade, name).__name__ for name in cascade.__all__] == cascade.__all__
+
+
+def test_no_module_imports_anothers_underscored_name():
+    found = [
+        f"{path.relative_to(ROOT)}: {alias.name}"
+        for folder in ("anonymize", "cascade", "ontology", "scripts")
+        for path in (ROOT / folder).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        # A lone underscore is gettext's.
+        if alias.name.startswith("_") and alias.name != "_"
+    ]
+    assert found == []
+
+
+def test_it_tells_its_version(cli):
+    assert cli("--version").out == f"clinical-cascade {version('clinical-cascade')}\n"

@@ -27,9 +27,7 @@ class CodeSearch:
             _add_cie10(names, codes, is_closed)
         trained = {Diagnosis(d.label, d.code): d.notes for d in diseases}
         # The commonest first, then the most general, which is also the order of the results.
-        ranked = sorted(
-            names, key=lambda d: (-trained.get(d, 0), len(d.code or ""), d.code or "")
-        )
+        ranked = sorted(names, key=lambda d: (-trained.get(d, 0), len(d.code or ""), d.code or ""))
         self._diagnoses = set(ranked)
         self._titles = [(_searched([d.label or "", d.code or ""]), d) for d in ranked]
         self._synonyms = [(_searched([name]), d) for d in ranked for name in names[d][1:]]
