@@ -109,7 +109,7 @@ class Decisions:
         decided = decide(self._scorer, texts, scores.log_probs, lowest)
         self._outside[rows] = decided.outside
         for target, threshold in self._thresholds.items():
-            accepted = decided.accepted & (np.exp(scores.log_probs) >= threshold)
+            accepted = decided.trust >= threshold
             self._accepted[target][rows] = accepted.sum(axis=1)
             self._right[target] += len(_true_among(self._key, rows, accepted))
 

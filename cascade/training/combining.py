@@ -34,13 +34,19 @@ def fit_ranked(scorer: Scorer, job: AnyJob) -> HeldOut:
     fit = RankingFit(corpus, job.config.seed, job.folder / "ranking")
     scorer.coder, answers = fit.fit()
     scorer.coder.save(scorer.folder)
-    fusion = None
+    fusion = words_only = None
     if scorer.cascade:
+        words_only = _held_out(fit, answers)
         fusion, answers = _fuse(scorer, corpus, answers)
     manifest.components.ranking = RankingComponent(candidates=fit.shortlist, fusion=fusion)
     log_probs = corpus.split.task.candidate_log_probs(answers.logits)
     wanted = fit.examples.targets[answers.rows].nnz
     manifest.task = corpus.split.task.tuned(np.exp(log_probs), answers.truth, wanted)
+    return dataclasses.replace(_held_out(fit, answers), words_only=words_only)
+
+
+def _held_out(fit: RankingFit, answers: OutOfFold) -> HeldOut:
+    log_probs = fit.corpus.split.task.candidate_log_probs(answers.logits)
     best = np.argsort(-log_probs, axis=1, kind="stable")[:, :_KEPT_SUGGESTIONS]
     codes, log_probs = (np.take_along_axis(each, best, 1) for each in (answers.codes, log_probs))
     return HeldOut([fit.notes[row] for row in answers.rows], codes, np.exp(log_probs))
