@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from cascade.cli.anonymize import Allow, KeepMeasurements, Profile, ShowKinds
+from cascade.cli.language import Language
 from cascade.cli.options import Lists, Notes, OutFolder, Output, with_read_options
 from cascade.note import ReadOptions
 
@@ -30,6 +31,7 @@ def sample(
     keep_measurements: KeepMeasurements = False,
     allow: Allow = None,
     show_kinds: ShowKinds = False,
+    language: Language = "en",
     *,
     read: ReadOptions,
 ) -> None:
@@ -37,6 +39,7 @@ def sample(
     from cascade.deidentify.audit.sampling import write_sample
     from cascade.deidentify.running import build_anonymizer
     from cascade.records.notes import read_notes
+    from cascade.reports.language import in_language
 
     reader = read_notes(notes, read)
     anonymizer = build_anonymizer(
@@ -46,15 +49,16 @@ def sample(
         allow=allow or (),
         show_kinds=show_kinds,
     )
-    write_sample(
-        reader,
-        anonymizer,
-        out,
-        fraction=fraction,
-        overlap=overlap,
-        seed=seed,
-        sheet_format=sheet_format,
-    )
+    with in_language(language):
+        write_sample(
+            reader,
+            anonymizer,
+            out,
+            fraction=fraction,
+            overlap=overlap,
+            seed=seed,
+            sheet_format=sheet_format,
+        )
 
 
 @command.command()
