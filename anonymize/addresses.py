@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from anonymize import patterns, place_cues
+from anonymize import endings, patterns, place_cues
 from anonymize.spans import Found, trimmed
-from anonymize.vocabulary import Kind, Vocabulary, Word
+from anonymize.vocabulary import Vocabulary
+from anonymize.words import Kind, Word
 
 _LONGEST_GAP = 48
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -43,5 +44,5 @@ def _fits(word: Word) -> bool:
     if word.key in _ADDRESS_WORDS:
         return True
     if word.kind == Kind.WORD:
-        return (word.title or word.upper) and not patterns.CLINICAL_ENDING.search(word.key)
+        return (word.title or word.upper) and not endings.CLINICAL.end(word.key)
     return word.kind not in (Kind.NEVER, Kind.VERB, Kind.CLINICAL)

@@ -1,5 +1,6 @@
 """The one class that users of this package need."""
 
+import re
 from collections.abc import Iterable
 
 from anonymize.alignment import Rewritten
@@ -12,12 +13,14 @@ from anonymize.paper import PaperRules
 from anonymize.phrases import Phrases
 from anonymize.reading import as_read
 from anonymize.rules import Rules
-from anonymize.spans import Anonymized, Found, Span, merge, replace, replacement, subtract
+from anonymize.spans import MASK, Anonymized, Found, Span, merge, replace, replacement, subtract
 
 # Real notes settle in two passes, rarely three. The limit keeps the time linear on any text.
 _MOST_PASSES = 8
 # No rule looks further than this many characters for what decides it.
 _REACH = 56
+# A form's lines with nothing left of their values, between two full stops.
+_MASKED_FIELD = re.compile(rf"\n(?<=\.\n)(?:[^\n:\[]{{1,30}}: *{re.escape(MASK)}\.\n)+")
 
 
 class Anonymizer:
@@ -118,7 +121,7 @@ def _around_changes(text: str, found: list[Found]) -> str:
                 position = tail
         pieces += text[position:start], replacement(kind)
         position = end
-    return "".join(pieces)
+    return _MASKED_FIELD.sub("\n", "".join(pieces))
 
 
 def _entries(given: Iterable[str]) -> list[str]:

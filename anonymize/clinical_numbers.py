@@ -24,7 +24,7 @@ def find_identifying_numbers(folded: str) -> Iterator[Found]:
         if found:
             yield found
         position = found[1] if found and found[1] > run.start() else run.end()
-    if "novent" in folded or "cien" in folded:
+    if "noventa" in folded or " cien" in folded:
         for age in patterns.SPELLED_OLD_AGE.finditer(folded):
             if not folded[age.start() - 1 : age.start()].isalpha():
                 yield *age.span(), "age"
@@ -32,8 +32,6 @@ def find_identifying_numbers(folded: str) -> Iterator[Found]:
 
 def _identifier(folded: str, run: re.Match[str]) -> Found | None:
     start, end = run.span()
-    if patterns.SMALL_AMOUNT.match(folded, start):
-        return None
     if age := _old_age(folded, start):
         return age
     labelled = labelled_identifier(folded, start)

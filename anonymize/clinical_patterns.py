@@ -9,9 +9,10 @@ def _any_of(words: str) -> str:
     return f"(?:{'|'.join(words.split())})"
 
 
-# The start of a run of digits that is more than a small number standing alone.
+# The start of a run of digits that is more than a small amount. Most are not.
 WORTH_A_LOOK = re.compile(
-    rf"""\d(?<!\d.)(?:
+    rf"""[0-9](?<!\d.)(?<!\d[.,].)(?<!0(?=[.,]\d))
+    (?!\d{{0,2}}(?:[.,]\d{{1,3}})?\ ?(?:%|mg|[cm]m|ml|ui?/|[mnp]?g/|kg))(?:
         (?=\d?(?:[ ./()\n-]{{0,3}}\d){{2}}|\d?\ ?[/-]\ ?\d
             |\d?[ ./-]{{0,2}}(?:de\ )?{SHORT_MONTH}(?![a-z])|\d?[-/.][ivx])
         |(?<=9)(?=\d)|(?<=[a-z][-/'].)|(?<=[:#º°].)|(?<=[:#º°]\ .)
@@ -33,10 +34,6 @@ UNIT = re.compile(
     rf"""\ {{0,2}}(?:{_PHYSICAL}|{MEASURE}|sem|mes(?:es)?|anos|ganglios|adenopatias|cilindros
     |puntos|piezas|dientes|euros|pesos)(?![a-z\d])|{_PER}""",
     re.VERBOSE,
-)
-# Most numbers of a note are these, and need no further look.
-SMALL_AMOUNT = re.compile(
-    r"\d{1,3}(?:[.,]\d{1,3})?\ ?(?:%|mg|[cm]m|ml|ui?/|[mnp]?g/|kg|mmhg)|0[.,]\d"
 )
 DECIMAL = re.compile(r"\d{1,3}[.,]\d{1,2}(?![\d./-]?\d)")
 

@@ -97,7 +97,7 @@ def date_around(folded: str, start: int, end: int) -> Found:
 
 
 def find_spelled_years(folded: str) -> Iterator[Found]:
-    if " mil" in folded:
+    if "s mil" in folded or "mil nov" in folded:
         for year in number_patterns.SPELLED_YEAR.finditer(folded):
             yield *year.span("year"), "date"
 

@@ -152,7 +152,7 @@ def _icd_words() -> dict[str, set[str]]:
     medical = {fold(word) for word in words if word.islower()}
     inner = re.findall(r"(?<=[a-z][ -])[A-Z][^\W\dA-Z_]{3,}", titles)
     first = {fold(word) for word in words if word.istitle()}.difference(map(fold, inner))
-    return {"medical": medical | first, "eponyms": set(map(fold, inner)) - medical}
+    return {"medical": medical | first, "icd_eponyms": set(map(fold, inner)) - medical}
 
 
 def _zipf(language: str) -> dict[str, float]:
@@ -188,9 +188,10 @@ def phrases(names: Iterable[str]) -> set[str]:
 
 
 def place_parts(places: Iterable[str]) -> dict[str, set[str]]:
-    """The starts of longer names, by which a search reads on, and the words after an article."""
+    """The starts of longer names, by which a search reads on, and their second words."""
     longer = [place.split() for place in places if " " in place]
     return {
         "place_starts": {" ".join(words[:n]) for words in longer for n in range(1, len(words))},
+        "second_words": {words[1] for words in longer},
         "after_article": {words[1] for words in longer if words[0] in ARTICLES},
     }

@@ -3,33 +3,10 @@
 import re
 
 # Tested against folded words.
-CLINICAL_ENDING = re.compile(
-    r"""(?:itis|osis|iasis|esis|lisis|[a-z]{3}omas?|emias?|algias?|patias?|plasias?|trofias?
-    |tomias?|plastias?|scopias?|grafias?|terapias?|logia|metria|penia|rrea|rragias?|fagia|cele
-    |[a-z]{4}uria|ectasias?|doncia|[a-z]{3}(?:ic|os|iv)[oa]s?|oides?|oide[oa]s?|formes?|ulares
-    |[a-z]{3}ular|cion(?:es)?|sion(?:es)?|mente|mientos?|[a-z]{3}idad|ismos?|citos?|blastos?
-    |azol|azolam|azepam|[a-z]{2}olol|pril|sartan|mab|nib|vir|cilina|micina|ciclina|oxacino|statina
-    |dipino|parina|caina|asona|isona|olona|profeno|fenaco|platino|taxel|rubicina|tidina|izina
-    |[a-z]{7}ina|[a-z]{3}[cx]ina|xima|xona|azida|acida|semida|[ae]ndose(?:l[eoa]s?)?
-    |craneal|otid[oa]|oxetina|tadina|amida|amina|idina|limus|trexat[oe]|coccus|cocos?|[a-z]{5}asa|colina|xaban|alveolar|bronquial|bucal|hiliar|bacter
-    |bacterium|myces|virus)$""",
-    re.VERBOSE,
-)
-# Patronymic and other endings of Spanish, Basque, Catalan and Slavic surnames.
-SURNAME_ENDING = re.compile(
-    r"""[a-z]{2}(?:[^d]ez|[^i]dez|etxea|echea|etxe|egui|egi|aga|zabal|goitia|arte|alde|buru|mendi
-    |ondo|berri[a]?|barri[a]?|barren|garay|goyen|eiro|eira|escu|eanu|enko|chuk|ova|ov|eva|sk[iy]
-    |ska|vich|aoui|oui|ouch|yan|shvili|sson|mann)$""",
-    re.VERBOSE,
-)
-BRAND_ENDING = re.compile(r"(?:[bcdfgkmpx]|[aeiy]n|[aioy]l|[aeo]ne|[ai]de|cort|derm)$")
 VERB_WITH_PRONOUNS = re.compile(r"(\w+[aei]r)(?:se|me|(?:se)?l[aeo]s?)")
-DIMINUTIVE = re.compile(r"(?<=[a-z]{2})c?it(?:a|os?)$")
 # HULP, HGUGM, CHUAC: a (general, clinical) university hospital, or a complex of them.
 HOSPITAL_ACRONYM = re.compile("(?:h[gc]?u|chu)[a-z]{1,3}")
 VOWEL = re.compile("[aeiouy]")
-# Participles, gerunds and adjectives, which often come straight after a name.
-INFLECTED_ENDING = re.compile(r"(?:[ai]d[oa]s?|[ae]ndo|ales|ares|ante|ente|bles?|ari[oa]s?)$")
 
 # The rest are matched against folded text, in which offsets are those of the note.
 EMAIL_USER = re.compile(r"[\w.+%-]{1,64} ?\Z")

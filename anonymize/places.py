@@ -15,38 +15,44 @@ from anonymize.premises import (
 )
 from anonymize.spans import Found
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import MAJOR_PLACES, NAME_LIKE, PLACES, PROPER, Kind
+from anonymize.words import MAJOR_PLACES, NAME_LIKE, PLACES, PROPER, Kind, Opens
+
+_LABELS = place_cues.ADDRESS_LABELS | place_cues.PLACE_LABELS
 
 
 def find_places_and_months(tokens: Tokens) -> Iterator[Found]:
+    words, gaps = tokens.words, tokens.gaps
     for index, word in tokens.openers:
-        if word.starts_place:
-            if tokens.key(index - 1) in ARTICLES and (found := _listed_place(tokens, index - 1)):
-                yield found
-            if not word.opens_place and (found := _listed_place(tokens, index)):
-                yield found
-        if not word.opens_place:
+        if not word.opens & Opens.ANY_PLACE:
             continue
-        if found := _month(tokens, index) if word.month else _place(tokens, index):
+        is_second = "after_article" in word.lists and words[index - 1].key in ARTICLES
+        if is_second and (found := _listed_place(tokens, index - 1)):
             yield found
-        is_unnumbered = word.key == "s" and tokens.gaps[index + 1] == "/"
-        if (is_unnumbered or _follows_postcode(tokens, index)) and (
-            found := unheaded_street(tokens, index)
-        ):
+        found = _headed(tokens, index) if word.opens & Opens.HEAD else None
+        if word.opens & Opens.PLACE and not word.month:
+            found = found or _listed_place(tokens, index) or _unlisted_place(tokens, index)
+        elif "place_starts" in word.lists and "second_words" in words[index + 1].lists:
+            found = found or _listed_place(tokens, index)
+        if found:
+            yield found
+        is_unnumbered = word.key == "s" and gaps[index + 1] == "/"
+        ends_street = is_unnumbered or (len(gaps[index]) > 5 and _follows_postcode(tokens, index))
+        if ends_street and (found := unheaded_street(tokens, index)):
             yield found
 
 
-def _place(tokens: Tokens, index: int) -> Found | None:
-    word = tokens.words[index]
+def _headed(tokens: Tokens, index: int) -> Found | None:
+    key = tokens.key(index)
+    if key in place_cues.MONTHS:
+        return _month(tokens, index)
     return (
-        (word.key in place_cues.INSTITUTIONS and institution(tokens, index))
-        or (word.key in ("h", "c") and abbreviated_institution(tokens, index))
-        or (word.key in place_cues.BEFORE_A_HOME and _home_without_capital(tokens, index + 2))
-        or (word.key in place_cues.STREETS and street(tokens, index))
-        or (word.upper and _hospital_acronym(tokens, index))
-        or _field(tokens, index)
-        or _listed_place(tokens, index)
-        or _unlisted_place(tokens, index)
+        (key in _LABELS and _field(tokens, index))
+        or (key in place_cues.INSTITUTIONS and institution(tokens, index))
+        or (key in ("h", "c") and abbreviated_institution(tokens, index))
+        or (key in place_cues.BEFORE_A_HOME and _home_without_capital(tokens, index + 2))
+        or (key in place_cues.STREETS and street(tokens, index))
+        or (tokens.words[index].upper and _hospital_acronym(tokens, index))
+        or None
     )
 
 
@@ -71,8 +77,6 @@ def _hospital_acronym(tokens: Tokens, index: int) -> Found | None:
 
 def _field(tokens: Tokens, label: int) -> Found | None:
     key = tokens.key(label)
-    if key not in place_cues.ADDRESS_LABELS and key not in place_cues.PLACE_LABELS:
-        return None
     if tokens.key(label + 1) == "de" and tokens.key(label + 2) in place_cues.PLACE_LABEL_TAILS:
         label += 2
     elif tokens.key(label - 1) in ("en", "a", "su", "al"):  # "tratamiento en domicilio: ..."

@@ -1,10 +1,10 @@
 """Hospitals and streets: a word such as "clínica" or "calle", and the proper name after it."""
 
-from anonymize import patterns, place_cues
+from anonymize import endings, patterns, place_cues
 from anonymize.place_cues import PLACE_LINKS
 from anonymize.spans import Found
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import MAJOR_PLACES, NAME_LIKE, PLACES, PROPER, Kind
+from anonymize.words import MAJOR_PLACES, NAME_LIKE, PLACES, PROPER, Kind
 
 _LONGEST_NAME = 12
 
@@ -192,7 +192,7 @@ def _is_proper(tokens: Tokens, index: int, head: int, is_named: bool) -> bool:
     if word.title:
         if is_named or word.kind in NAME_LIKE:
             return not (is_everyday and word.kind in (Kind.EPONYM, Kind.UNKNOWN))
-        is_finding = tokens.key(head) == "clinica" and patterns.CLINICAL_ENDING.search(word.key)
+        is_finding = tokens.key(head) == "clinica" and endings.CLINICAL.end(word.key)
         return not (is_everyday or is_finding)
     return _is_proper_without_case(tokens, index, head, is_named)
 

@@ -15,6 +15,8 @@ _LOOK_ALIKES = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
     **dict.fromkeys("\u2019\u00b4`", "'"),
     **dict.fromkeys("\r\u2028\u2029\x0b\x0c\x85", "\n"),
+    # Arabic-Indic, Persian and full-width digits.
+    **{chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0xFF10) for digit in range(10)},
 }
 _ODD = f"[{_UNSEEN}{_LIGATURES}{''.join(_LOOK_ALIKES)}]"
 _ODD_RUN = re.compile(f"{_ODD}(?:(?<=[{_UNSEEN}])[{_UNSEEN}]*)?")

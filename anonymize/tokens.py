@@ -2,12 +2,14 @@
 
 import re
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress, count
+from operator import attrgetter
 
 from anonymize import cues
 from anonymize.patterns import FIELD_VALUE
 from anonymize.spans import MASK, Found
-from anonymize.vocabulary import BOUNDARY, NAME_LIKE, Kind, Vocabulary
+from anonymize.vocabulary import Vocabulary
+from anonymize.words import BOUNDARY, NAME_LIKE, Kind
 
 _LATIN = [chr(code) for code in (*range(0x250), *range(0x1E00, 0x1F00))]
 _UPPER = "".join(filter(str.isupper, _LATIN))
@@ -18,6 +20,7 @@ _WORD = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?:;\n•*]|- ")
 _PADDING = 6
+_OPENS = attrgetter("opens")
 
 
 class Tokens:
@@ -37,7 +40,9 @@ class Tokens:
         self.key = self.keys.__getitem__
         self._offsets = list(accumulate(map(len, pieces)))
         # The words at which a rule can start, each with its index.
-        self.openers = [(index, word) for index, word in enumerate(self.words) if word.opens]
+        self.openers = [
+            (index, self.words[index]) for index in compress(count(), map(_OPENS, self.words))
+        ]
 
     def start(self, index: int) -> int:
         return self._offsets[2 * index]

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from anonymize import cues, place_cues
 from anonymize.alignment import Edit
-from anonymize.vocabulary import NAME_LIKE, Kind, Vocabulary, Word
+from anonymize.vocabulary import Vocabulary
+from anonymize.words import NAME_LIKE, Kind, Word
 
 # Not after a sentence's last word, nor before the label of a field.
 _BREAK = re.compile(

@@ -1,9 +1,9 @@
 """Whether a run of words is a name: its own words' points, and those of its context."""
 
-from anonymize import cues, patterns
+from anonymize import cues, endings
 from anonymize.names.runs import has_surname_prefix
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import NAME_LIKE, UNLISTED, Kind
+from anonymize.words import NAME_LIKE, UNLISTED, Kind
 
 # Evidence is counted in points, and a run of words with this many is a name.
 _ENOUGH = 8
@@ -178,7 +178,7 @@ def is_subject(tokens: Tokens, index: int) -> bool:
         return True
     is_verb = verb.kind == Kind.VERB or (has_pronoun and verb.kind == Kind.WORD)
     is_singular = verb.key.endswith(("a", "e", "o"))
-    return is_verb and is_singular and not patterns.INFLECTED_ENDING.search(verb.key)
+    return is_verb and is_singular and not endings.INFLECTED.end(verb.key)
 
 
 def _stands_alone(tokens: Tokens, index: int) -> bool:

@@ -1,9 +1,9 @@
 """Names that a form's label announces: "Apellidos: Casa Grande", "Médico: Ramos"."""
 
-from anonymize import cues, patterns
+from anonymize import cues, endings
 from anonymize.names.runs import name_run
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import Kind
+from anonymize.words import Kind
 
 _LONGEST_LABEL = 3
 _LONGEST_VALUE = 7
@@ -62,7 +62,7 @@ def _rest_of_value(tokens: Tokens, last: int) -> list[int]:
         is_other = word.kind in (Kind.NEVER, Kind.CLINICAL) and not word.listed
         is_other |= word.key in _NO_NAMES
         if word.key not in cues.PARTICLES and (
-            is_other or not is_alike or patterns.CLINICAL_ENDING.search(word.key)
+            is_other or not is_alike or endings.CLINICAL.end(word.key)
         ):
             break
     return []
@@ -83,7 +83,7 @@ def _could_be_surname(tokens: Tokens, index: int, is_staff: bool) -> bool:
         return len(word.key) > 3 and word.likeness >= (-1 if is_staff else 2)
     if not is_staff or word.kind not in (Kind.WORD, Kind.EPONYM) or len(word.key) < 4:
         return False
-    is_description = patterns.CLINICAL_ENDING.search(word.key) or word.key in cues.NO_ONE
+    is_description = endings.CLINICAL.end(word.key) or word.key in cues.NO_ONE
     return not is_description and word.key not in cues.ROLES and (word.title or word.upper)
 
 

@@ -1,17 +1,21 @@
 """People's names: after a title, in a form's field, on their own evidence, or mentioned again."""
 
+import re
 from collections.abc import Iterator
 from itertools import compress, count
 
-from anonymize import cues
+from anonymize import cues, place_cues
 from anonymize.names.evidence import acts, can_be_companion, is_name, is_subject, is_used_as_word
 from anonymize.names.fields import name_field, person_field
 from anonymize.names.runs import is_initial, name_run, with_left_edge
 from anonymize.spans import Found
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import NAME_LIKE, Kind
+from anonymize.words import NAME_LIKE, Kind, Opens
 
 _TITLES = cues.TITLES | cues.SPELLED_TITLES | {"d"}
+_NOT_LISTED = (Kind.PROPER, Kind.UNKNOWN, Kind.RARE_WORD)
+_LABEL_END = re.compile("[:\t=]")
+_BEFORE_A_PREPOSITION = frozenset().union(*cues.PERSON_PREPOSITIONS.values())
 
 
 def find_names(tokens: Tokens, known: frozenset[str]) -> Iterator[Found]:
@@ -33,16 +37,13 @@ def find_names(tokens: Tokens, known: frozenset[str]) -> Iterator[Found]:
 def _names(tokens: Tokens) -> Iterator[list[int]]:
     done = -1
     for index, word in tokens.openers:
-        if index <= done:
+        if not word.opens & Opens.ANY_NAME or index <= done:
             continue
-        run = []
-        if word.key in _TITLES:
-            run = _after_title(tokens, index)
-        elif word.key in cues.NAME_LABELS:
-            run = name_field(tokens, index)
-        elif word.opens_field:
-            run = person_field(tokens, index)
-        if not run and word.opens_name and _can_start(tokens, index):
+        run = _announced(tokens, index) if word.opens & Opens.ANNOUNCEMENT else []
+        is_candidate = word.opens & Opens.NAME or (
+            word.opens & Opens.DOUBTFUL_NAME and _has_support(tokens, index)
+        )
+        if not run and is_candidate and _can_start(tokens, index):
             run = name_run(tokens, index)
             if not is_name(tokens, run):
                 continue
@@ -50,6 +51,27 @@ def _names(tokens: Tokens) -> Iterator[list[int]]:
         if run:
             done = run[-1]
             yield run
+
+
+def _announced(tokens: Tokens, index: int) -> list[int]:
+    key = tokens.key(index)
+    if key in _TITLES:
+        return _after_title(tokens, index)
+    if key not in cues.CLOSINGS and not _LABEL_END.search(
+        "".join(tokens.gaps[index + 1 : index + 5])
+    ):
+        return []
+    return name_field(tokens, index) if key in cues.NAME_LABELS else person_field(tokens, index)
+
+
+def _has_support(tokens: Tokens, index: int) -> bool:
+    """Whether a doubtful word with no capital is worth weighing."""
+    return (
+        tokens.is_lower_case
+        or tokens.key(index - 1) in cues.ROLES
+        or tokens.key(index - 2) in _BEFORE_A_PREPOSITION
+        or tokens.words[index + 1].kind == Kind.NAME
+    )
 
 
 def _after_title(tokens: Tokens, index: int) -> list[int]:
@@ -104,7 +126,10 @@ def _can_start(tokens: Tokens, index: int) -> bool:
     word = tokens.words[index]
     if word.kind == Kind.LETTER:
         return is_initial(tokens, index) and tokens.key(index - 1) not in cues.LETTERED
-    if word.month and (tokens.gaps[index - 1] + tokens.gaps[index]).strip()[-1:].isdigit():
+    if (
+        word.key in place_cues.MONTHS
+        and (tokens.gaps[index - 1] + tokens.gaps[index]).strip()[-1:].isdigit()
+    ):
         return False
     if word.key in cues.ROLES and word.kind != Kind.NAME:  # Nieto, Sobrino
         next_word = tokens.words[index + 1]
@@ -113,9 +138,11 @@ def _can_start(tokens: Tokens, index: int) -> bool:
         is_linked = tokens.key(index + 1) == "de"
         if tokens.words[index + 1 + is_linked].kind == Kind.EPONYM:
             return False
+    if word.kind in _NOT_LISTED and not (word.title or word.given):
+        return word.likeness > (0 if word.kind == Kind.RARE_WORD else -2)
     if word.kind == Kind.RARE_WORD and tokens.starts_sentence(index):
         return not tokens.words[index + 1].given
-    return word.kind in (*NAME_LIKE, Kind.RARE_WORD) or word.key in cues.NAME_PREFIXES
+    return True
 
 
 def _companions(tokens: Tokens, run: list[int]) -> Iterator[int]:

@@ -1,8 +1,8 @@
 """How far a name would reach, if one started at a given word."""
 
-from anonymize import cues, patterns, place_cues
+from anonymize import cues, endings, place_cues
 from anonymize.tokens import Tokens
-from anonymize.vocabulary import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind
+from anonymize.words import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind, spelling_likeness
 
 _LONGEST_NAME = 8
 _ABBREVIATED = ("mª", "ma", "fco", "fdez", "glez", "rguez", "hdez", "mtnez")
@@ -258,8 +258,8 @@ def _is_word_as_surname(tokens: Tokens, run: list[int], index: int) -> bool:
 def _is_noun(tokens: Tokens, index: int) -> bool:
     """Whether it is not an adjective or a technical term, unless one that is spelt like a name."""
     key = tokens.key(index)
-    has_ending = patterns.INFLECTED_ENDING.search(key) or patterns.CLINICAL_ENDING.search(key)
-    return not has_ending or tokens.vocabulary.likeness(key) > 0
+    has_ending = endings.INFLECTED.end(key) or endings.CLINICAL.end(key)
+    return not has_ending or spelling_likeness(key) > 0
 
 
 def _is_signature(tokens: Tokens, run: list[int]) -> bool:

@@ -4,7 +4,8 @@
         [--lists DIR] [--presidio VENV/bin/python]
 
 SCORER.py defines `score(gold, predicted)`. Speed is in notes a second of one core's time, on
-notes seen for the first time, without start-up.
+notes seen for the first time, without start-up. After each tenth of Presidio's notes, a new
+anonymizer of each profile reads them all, so that every system meets the same load.
 """
 
 import argparse
@@ -12,15 +13,19 @@ import json
 import runpy
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from anonymize import Anonymizer
-from cascade.deidentify.running import build_anonymizer
+from cascade.deidentify.official_lists import read_lists
 
 Spans = list[list[tuple[int, int]]]
-System = Callable[[list[str]], tuple[Spans, float]]
+Scorer = Callable[[list[dict[str, Any]], list[dict[str, Any]]], dict[str, float]]
+ROUNDS = 10
+TIMED = ("clinical", "strict")
 
 
 def run_ours(anonymizer: Anonymizer, texts: list[str]) -> tuple[Spans, float]:
@@ -30,26 +35,42 @@ def run_ours(anonymizer: Anonymizer, texts: list[str]) -> tuple[Spans, float]:
     return [[(span.start, span.end) for span in result.spans] for result in results], seconds
 
 
-def run_presidio(python: Path, texts: list[str]) -> tuple[Spans, float]:
+def race_presidio(python: Path, texts: list[str]) -> tuple[Spans, dict[str, float]]:
+    """Presidio's spans, and each system's notes a second."""
     command = [str(python), str(Path(__file__).with_name("presidio_baseline.py"))]
-    output = subprocess.check_output(command, input=json.dumps(texts), text=True)
-    result = json.loads(output)
-    return result["spans"], result["seconds"]
+    spans: Spans = []
+    seconds: Counter[str] = Counter()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+        assert run.stdin and run.stdout
+        for part in range(ROUNDS):
+            batch = texts[part * len(texts) // ROUNDS : (part + 1) * len(texts) // ROUNDS]
+            print(json.dumps(batch), file=run.stdin, flush=True)
+            result = json.loads(run.stdout.readline())
+            spans += result["spans"]
+            seconds.update({"presidio": result["seconds"]})
+            seconds.update({p: run_ours(Anonymizer(p), texts)[1] / ROUNDS for p in TIMED})
+    return spans, {name: round(len(texts) / taken, 1) for name, taken in seconds.items()}
 
 
-def systems(lists: Path | None, presidio: Path | None) -> Iterator[tuple[str, System]]:
-    yield "strict", partial(run_ours, Anonymizer())
-    yield "strict, keep measurements", partial(run_ours, Anonymizer(keep_measurements=True))
-    if lists:
-        yield "strict, official lists", partial(run_ours, build_anonymizer("strict", lists=lists))
-        yield "paper", partial(run_ours, build_anonymizer("paper", lists=lists))
-    if presidio:
-        yield "presidio", partial(run_presidio, presidio)
+def systems(folder: Path | None) -> Iterator[tuple[str, Callable[[], Anonymizer]]]:
+    yield from ((profile, partial(Anonymizer, profile)) for profile in TIMED)
+    if folder:
+        lists = read_lists(folder)
+        yield "clinical, official lists", partial(Anonymizer, "clinical", lists=lists)
+        yield "paper", partial(Anonymizer, "paper", lists=lists)
 
 
 def in_capitals(text: str) -> str:
     """Letters such as ß, whose capital is longer, stay as they are, so that offsets hold."""
     return "".join(letter.upper() if len(letter.upper()) == 1 else letter for letter in text)
+
+
+def report(score: Scorer, notes: list[dict[str, Any]], spans: Spans, **row: str) -> None:
+    predicted = [
+        {"id": note["id"], "spans": [{"start": start, "end": end} for start, end in found]}
+        for note, found in zip(notes, spans, strict=True)
+    ]
+    print(json.dumps({**row, **score(notes, predicted)}), flush=True)
 
 
 def main() -> None:
@@ -63,21 +84,17 @@ def main() -> None:
     with arguments.gold.open(encoding="utf-8") as lines:
         gold = [json.loads(line) for line in lines]
 
-    speeds = {}
-    for name, run in systems(arguments.lists, arguments.presidio):
-        for case, write in (("as written", str), ("capitals", in_capitals)):
-            notes = [{**note, "text": write(note["text"])} for note in gold]
-            spans, seconds = run([note["text"] for note in notes])
-            predicted = [
-                {"id": note["id"], "spans": [{"start": start, "end": end} for start, end in found]}
-                for note, found in zip(notes, spans, strict=True)
-            ]
-            speeds[name, case] = len(notes) / seconds
-            row = {"system": name, "case": case, **score(notes, predicted)}
-            print(json.dumps({**row, "notes_a_second": round(speeds[name, case], 1)}), flush=True)
-    if arguments.presidio:
-        ratio = speeds["strict", "as written"] / speeds["presidio", "as written"]
-        print(json.dumps({"times_as_fast_as_presidio": round(ratio, 1)}))
+    ours = dict(systems(arguments.lists))
+    for case, write in (("as written", str), ("capitals", in_capitals)):
+        notes = [{**note, "text": write(note["text"])} for note in gold]
+        texts = [note["text"] for note in notes]
+        for name, build in ours.items():
+            report(score, notes, run_ours(build(), texts)[0], system=name, case=case)
+        if arguments.presidio:
+            spans, speeds = race_presidio(arguments.presidio, texts)
+            report(score, notes, spans, system="presidio", case=case)
+            ratios = {name: round(speeds[name] / speeds["presidio"]) for name in TIMED}
+            print(json.dumps({"case": case, "notes_a_second": speeds, "times_presidio": ratios}))
 
 
 if __name__ == "__main__":
