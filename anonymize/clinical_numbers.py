@@ -35,14 +35,17 @@ def _identifier(folded: str, run: re.Match[str]) -> Found | None:
     if age := _old_age(folded, start):
         return age
     labelled = labelled_identifier(folded, start)
-    if labelled and not patterns.DECIMAL.match(folded, start):  # HC 26.3 is a haematocrit
+    if labelled and not patterns.SMALL_AMOUNT.match(folded, start):
         return labelled
-    if end - start <= 2 and not patterns.MORE_DIGITS.match(folded, end):
-        return shaped_identifier(folded, start) or short_date(folded, start) or _room(folded, run)
     shaped = shaped_identifier(folded, start)
     if shaped and patterns.SURE_IDENTIFIER.search(folded, *shaped[:2]):
         return shaped
-    found = shaped or _date(folded, run) or _long_number(folded, run)
+    if end - start <= 2 and not patterns.MORE_DIGITS.match(folded, end):
+        return shaped or short_date(folded, start) or _short_number(folded, run)
+    if date := _day_and_month(folded, run):
+        return date
+    shapes = filter(None, (shaped, _loose_date(folded, start), _long_number(folded, run)))
+    found = max(shapes, key=lambda span: span[1], default=None)
     return None if not found or _is_explained(folded, run, found) else found
 
 
@@ -54,19 +57,28 @@ def _old_age(folded: str, start: int) -> Found | None:
     return None
 
 
-def _room(folded: str, run: re.Match[str]) -> Found | None:
-    return (*run.span(), "id") if before(patterns.ROOM_LABEL, folded, run.start(), 20) else None
+def _short_number(folded: str, run: re.Match[str]) -> Found | None:
+    """One that only its label makes an identifier: "cama 12", "el año 98"."""
+    label = before(patterns.SHORT_LABEL, folded, run.start(), 20)
+    if not label or patterns.UNIT.match(folded, run.end()):
+        return None
+    return *run.span(), "date" if label["year"] else "id"
 
 
-def _date(folded: str, run: re.Match[str]) -> Found | None:
+def _loose_date(folded: str, start: int) -> Found | None:
     """The dates that `strict` need not know, as it deletes their digits anyway."""
-    start = run.start()
-    if date := patterns.LOOSE_DATE.match(folded, start):
-        return *date.span(), "date"
-    date = patterns.TWO_PART_DATE.match(folded, start)
-    if date and (date["plainly"] or before(patterns.DATE_CUE, folded, start, 16)):
-        return *date.span(), "date"
-    return None
+    date = patterns.LOOSE_DATE.match(folded, start)
+    return (*date.span(), "date") if date else None
+
+
+def _day_and_month(folded: str, run: re.Match[str]) -> Found | None:
+    date = patterns.TWO_PART_DATE.match(folded, run.start())
+    if not date or patterns.UNIT.match(folded, date.end()):
+        return None
+    found = *date.span(), "date"
+    is_announced = before(patterns.DATE_CUE, folded, run.start(), 16)
+    is_date = is_announced or (date["plainly"] and not _is_explained(folded, run, found))
+    return found if is_date else None
 
 
 def _long_number(folded: str, run: re.Match[str]) -> Found | None:
@@ -74,7 +86,8 @@ def _long_number(folded: str, run: re.Match[str]) -> Found | None:
     groups = patterns.DIGIT_GROUPS.match(folded, start)
     is_apart = not folded[start - 1 : start].isalpha()
     if groups and is_apart and sum(map(len, DIGITS.findall(groups[0]))) >= _LEAST_IN_GROUPS:
-        return *groups.span(), "id"
+        has_area_code = ")" in groups[0] and folded[start - 1 : start] == "("
+        return start - has_area_code, groups.end(), "id"
     return (*run.span(), "id") if patterns.LONG_NUMBER.search(run[0]) else None
 
 

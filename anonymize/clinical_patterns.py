@@ -6,10 +6,12 @@ from anonymize.number_patterns import MEASURE, SHORT_MONTH, SPELLED_UNITS
 
 
 def _any_of(words: str) -> str:
-    return f"(?:{'|'.join(words.split())})"
+    """A star stands for the rest of a word."""
+    return f"(?:{'|'.join(words.split())})".replace("*", "[a-z]{0,12}")
 
 
-# The start of a run of digits that is more than a small amount. Most are not.
+# A run of digits that could identify, which most could not. It is no dose or percentage, and has
+# three digits or more, the look of a date, an age of 90, or a label or a month just before it.
 WORTH_A_LOOK = re.compile(
     rf"""[0-9](?<!\d.)(?<!\d[.,].)(?<!0(?=[.,]\d))
     (?!\d{{0,2}}(?:[.,]\d{{1,3}})?\ ?(?:%|mg|[cm]m|ml|ui?/|[mnp]?g/|kg))(?:
@@ -23,11 +25,12 @@ WORTH_A_LOOK = re.compile(
 MORE_DIGITS = re.compile(r"[ ./()\n-]{1,3}\d")
 
 _COUNTED = _any_of(r"""
-    leuco\w* leucos? plaq\w* plt pqt wbc rbc gb gr neutro\w* linfo\w* mono\w* eosino\w* hematies
-    \w{3,20}citos blastos pmn cel\w* copias ufc colonias recuento
+    leuco* leucos? plaq* plt pqt wbc rbc gb gr neutro* linfo* mono* eosino* hematies
+    \w{3,20}citos blastos pmn cel* copias ufc colonias recuento
 """)
 _PHYSICAL = rf"""[mcdkµμunp]?(?:m|g|l|mol|eq)[23²³]?|mcg|mgr?s|grs?|cc|[mµμuk]?u[il]?|iu|c?gy
-    |kcal|kbq|mbq|(?:mili|micro)?(?:gramos|litros)|unidades|calorias|metros|pasos|{_COUNTED}(?!\W{{0,3}}\d)"""
+    |kcal|kbq|mbq|(?:mili|micro)?(?:gramos|litros)|unidades|calorias|metros|pasos
+    |{_COUNTED}(?!\W{{0,3}}\d)"""
 _PER = r"\ ?(?:/|x|por\ )\ ?(?:10|[mµμu]{1,2}[lm]|m[mc]|micro|c\b|campo|d?l\b)"
 PHYSICAL_UNIT = re.compile(rf"\ {{0,2}}(?:{_PHYSICAL})(?![a-z\d])|{_PER}", re.VERBOSE)
 UNIT = re.compile(
@@ -35,19 +38,23 @@ UNIT = re.compile(
     |puntos|piezas|dientes|euros|pesos)(?![a-z\d])|{_PER}""",
     re.VERBOSE,
 )
-DECIMAL = re.compile(r"\d{1,3}[.,]\d{1,2}(?![\d./-]?\d)")
+# No label makes these an identifier: "HC 26.3" is a haematocrit, and "en cama 3 días" a stay.
+SMALL_AMOUNT = re.compile(
+    rf"\d{{1,3}}[.,]\d{{1,2}}(?![\d./-]?\d)|\d\d?(?![a-z]\b)(?:{UNIT.pattern})", re.VERBOSE
+)
 
-_FILLER = r"(?:[\s:=(<>≥≤~.-]{1,4}(?:de|en|a|con|total(?:es)?|nac\w*|al\ nacer|viral|d)\b){0,2}"
+_LINK = _any_of("de en a al con total totales nac* viral d")
+_FILLER = rf"(?:[\s:=(<>≥≤~.-]{{1,4}}{_LINK}\b){{0,2}}"
 # Quantities whose values run into the thousands, and systems of long codes.
 _COUNT = _any_of(rf"""
     {_COUNTED} peso pesa pn carga cv rna arn dna adn titulos? dilucion dimeros?(?:.d)? dd
     \w{{0,20}}(?:ferritina|globulina|proteina|troponina|tonina|tropina|granina|lasa|pasa|nasa|tasa)
-    triglic\w* tg ldh c?pk ck got gpt ast alt ggt fa afp cea psa \w{{0,5}}hcg \w{{0,6}}bnp ig[aegm]
+    triglic* tg ldh c?pk ck got gpt ast alt ggt fa afp cea psa \w{{0,5}}hcg \w{{0,6}}bnp ig[aegm]
     ca\W?(?:125|19\W?9|15\W?3) b12 diuresis debito balance dosis cd4
     (?:cie|icd)\W?(?:o\W?3?|9|10|11)?(?:\W?(?:es|cm|mc))? morfologia snomed(?:\W?ct)?
     loinc omim orpha
 """)
-COUNT_LABEL = re.compile(rf"(?:\b{_COUNT}{_FILLER}[\s:=(+.~-]{{0,5}}|[<>≥≤]\ ?)\Z")
+COUNT_LABEL = re.compile(rf"(?:\b{_COUNT}{_FILLER}[\s:=(+.~-]{{0,5}}[a-z]?|[<>≥≤]\ ?)\Z")
 # Scores, ratios, teeth and schedules, which can look like dates or like a phone's groups.
 _SERIES = _any_of(r"""
     piezas? pzas? pzs? pd dientes? dtes? dental(?:es)? dentarias? molares remanentes exodoncias?
@@ -66,7 +73,8 @@ RANGE_LABEL = re.compile(
 )
 # Round thousands, dilutions, and series of decimals such as a list of teeth.
 AMOUNTS = re.compile(
-    r"""(?:[1-9][\d.,]{0,9}000(?:\ ?[-/]\ ?|\ |$)){1,3}|1/\d{2,4}[02468]00?|1/\d{4}0
+    r"""(?:(?:[1-9]\d{0,2}[.,]?|[1-9]\d?[.,]\d\d0[.,]|[1-9]\d\d0)000(?:\ ?[-/]\ ?|\ |$)){1,3}
+    |1/\d{2,4}[02468]00?|1/\d{4}0
     |(?:\d{1,3}[.,]\d{1,2}(?:[ /-]{1,3}|$)){1,16}\d{0,3}|(?:[1-9]\d?[05][ -]{1,3}){2,5}[1-9]\d?0
     |\d{1,3}(?:-\d{1,3})?-0-\d{1,3}|(?:[1-4][1-8][ -]{1,3}){4,15}[1-4][1-8]""",
     re.VERBOSE,
@@ -76,6 +84,7 @@ CLINICAL_CODE = re.compile(
     r"""(?:(?<=\bm)|(?<=\bm-))[89]\d{3}[0-369]\d?(?!\d)|[89]\d{3}/[0-369]\d?(?![\d/])
     |(?<=\b[a-z])\d{5}[ads]\b|(?<=\b[acgt])\d{3,5}[acgt]\b|(?<=\b[a-z])\d\d\.\d{1,4}(?!\.?\d)
     |(?<=\b[cgmp]\.)\d|(?<=\brs)\d|(?<=\bn[mpcg]_)\d|\d{3,6}[acgt]>|(?<=\d_)\d
+    |(?<=ca\ )(?:19.9|15.3)
     |(?:(?<=\d\*)|(?<=\d\*\ )|(?<=[a-c]\*))\d{4}(?!\d)""",
     re.VERBOSE,
 )
@@ -97,8 +106,7 @@ LOOSE_DATE = re.compile(
     rf"""(?:(?:{_DAY}[-/])?(?:{_DAY}{_APART}{_MONTH}|{_MONTH}{_APART}{_DAY}){_APART}{_YEAR}
     |{_YEAR}{_APART}{_MONTH}{_APART}{_DAY}
     |(?:{_DAY}-)?{_DAY}(?:\s?/\s?{_MONTH}\s?/\s?|\ (?:0[1-9]|1[0-2])\ |[-./]\ ?{_MONTH}[-./]\ ?)\d\d
-    |(?:\d{{1,4}}[-/.]){{0,2}}{_YEAR}(?:[-/]\d{{1,4}}){{0,2}}
-    |(?<=ano\ )\d\d)(?!\d|[.,]\d)""",
+    |(?:\d{{1,4}}[-/.]){{0,2}}{_YEAR}(?:[-/]\d{{1,4}}){{0,2}})(?!\d|[.,]\d)""",
     re.VERBOSE,
 )
 # A leading zero, or a day above its month, is no score. Other pairs need a cue: "el 3/4".
@@ -107,7 +115,7 @@ TWO_PART_DATE = re.compile(
         |[0-3]\d-0[1-9])
     |(?!1/[234]\b|2/3\b){_DAY}\ ?/\ ?{_MONTH}|1[0-2]/[12]\d
     |[0-3]\d\ ?-\ ?1[0-2]|[0-3]\d\.(?:0[1-9]|1[0-2])
-    )(?![\d/]|[.,-]\d)""",
+    )(?![\d/]|[.,]\d|\ ?[-/.]\ ?\d\d|\ (?:19|20)\d\d)""",
     re.VERBOSE,
 )
 DATE_CUE = re.compile(
@@ -135,4 +143,7 @@ AGE_LABEL = re.compile(r"\b(?:edad|edat|idade|(?:mujer|varon|hombre)\ de)[\s:=]{
 SPELLED_OLD_AGE = re.compile(
     rf"(?:noventa(?: y (?:{SPELLED_UNITS}))?|cien(?:to (?:{SPELLED_UNITS}))?)(?= anos\b)"
 )
-ROOM_LABEL = re.compile(r"\b(?:cama|habitacion|ficha|nhc|cp)(?: n)?[\s:#º°]{1,4}\Z")
+SHORT_LABEL = re.compile(
+    r"\b(?:(?:cama|habitacion|ficha|historia(?= n)|nhc|cp)(?: n)?[\s:#º°]{1,4}"
+    r"|(?P<year>d?el ano ))\Z"
+)

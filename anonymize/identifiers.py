@@ -50,7 +50,7 @@ def shaped_identifier(folded: str, start: int) -> Found | None:
     ):
         return start - (2 if folded[start - 2 : start] == "(+" else 1), phone.end(), "phone"
     if number_patterns.SIX_DIGITS.match(folded, start):
-        code = number_patterns.LETTERED_IDENTIFIER.search(folded, max(start - 5, 0), start + 20)
+        code = number_patterns.LETTERED_IDENTIFIER.search(folded, max(start - 6, 0), start + 20)
         if code and code.start() < start:
             return *code.span(), "id"
     match = number_patterns.NUMERIC_IDENTIFIER.match(folded, start)
@@ -110,7 +110,8 @@ def find_internet_addresses(text: str, folded: str) -> Iterator[Found]:
         if user := before(patterns.EMAIL_USER, folded, at.start(), 65):
             yield user.start(), at.end(), "email"
     done = 0
-    for hint in patterns.WEB_HINT.finditer(folded):
+    hints = patterns.WEB_HINT_OR_SCHEME if "://" in folded else patterns.WEB_HINT  # the quicker
+    for hint in hints.finditer(folded):
         if hint.start() < done or not _is_web(text, hint):
             continue
         host = before(patterns.WEB_BEFORE, folded, hint.start(), 80)

@@ -13,7 +13,8 @@ from zlib import crc32
 
 from anonymize.names.spelling import trigram_weights
 
-_BUCKETS = 8192
+_BUCKETS = 16_384
+_NONE: frozenset[str] = frozenset()
 _FIRST_CODE = ord("0")
 
 
@@ -38,7 +39,7 @@ class Lexicon:
         codes = {names: chr(_FIRST_CODE + index) for index, names in enumerate(combinations)}
         buckets = [""] * _BUCKETS
         for entry, names in sorted(holders.items()):
-            buckets[_bucket(entry)] += f"\n{entry}\t{codes[names]}"
+            buckets[crc32(entry.encode()) % _BUCKETS] += f"\n{entry}\t{codes[names]}"
 
         def joined(*names: str) -> list[str]:
             return [entry for name in names for entry in lists.get(name, ())]
@@ -66,8 +67,8 @@ class Lexicon:
 
     def lists_with(self, entry: str) -> frozenset[str]:
         """The names of the lists that hold this folded word or phrase."""
-        _, _, rest = self.buckets[_bucket(entry)].partition(f"\n{entry}\t")
-        return self._sets[rest[0]] if rest else frozenset()
+        rest = self.buckets[crc32(entry.encode()) % _BUCKETS].partition(f"\n{entry}\t")[2]
+        return self._sets[rest[0]] if rest else _NONE
 
 
 def shelf(first_letter: str, length: int) -> str:
@@ -79,7 +80,3 @@ def shelved(words: Iterable[str]) -> dict[str, str]:
     for word in sorted(words):
         shelves[shelf(word[0], len(word))].append(word)
     return {name: " ".join(words) for name, words in shelves.items()}
-
-
-def _bucket(entry: str) -> int:
-    return crc32(entry.encode()) % _BUCKETS

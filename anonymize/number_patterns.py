@@ -54,7 +54,7 @@ NUMERIC_IDENTIFIER = re.compile(
           |[0-3]?\d{_OF}?{SHORT_MONTH}(?![a-z])(?:\.?{_OF}?(?:{_YEAR}|\d\d))?
         ){_END}(?!\s?(?:{MEASURE}|/)))
     |(?P<id>
-        \d{{1,2}}\.?\d{{3}}\.?\d{{3}}(?:-[\da-z]|[a-z]|\s{_CHECK_LETTER})(?![a-z\d]))
+        \d{{1,2}}\.?\d{{3}}\.?\d{{3}}(?:-[\da-z]|[a-z]|\s{_CHECK_LETTER})(?![a-z\d]|[ -]\d(?!\d|\s?[a-z])))
     |(?P<phone>
         (?:(?:00)?(?:34|5\d)[ -]?)?[6-9](?:[ .-]?\d){{8}}{_END}(?!\s?{MEASURE}))
     |(?P<record>
@@ -80,12 +80,12 @@ LABELLED_NUMBER = re.compile(
     rf"(?:-?[a-z](?![a-z])|(?<=\d{{7}}) (?:{_CHECK_LETTER}|[a-z](?=[.,;)\n]|$)))?"
 )
 # What belongs to a number though it stands before its first digit: "+34", "X1234567L".
-NUMBER_PREFIX = re.compile(r"(?:\(?\+|\b[a-z]{1,6}|\b[vxyze]-)\Z")
-# And after its last: the "HDFRRN09" of a voter's or a health card's number.
+NUMBER_PREFIX = re.compile(r"(?:\(?\+|\b\d{0,3}[a-z]{1,6}|\b[vxyze]-)\Z")
+# And after its last: the "HDFRRN09" of a card's number.
 NUMBER_SUFFIX = re.compile(r"(?<=\d{6})(?:[a-z]{1,8}\d[a-z\d]{0,8}|[a-z]{1,3}\b)")
-# Mexico's CURP and RFC, by shape alone: one that fails its check digit still identifies.
+# Mexico's voter key, CURP and RFC, by shape: one that fails its check digit still identifies.
 LETTERED_IDENTIFIER = re.compile(
-    r"""\b[a-z&]{3,4}(?P<s>[- ]?)\d\d[01]\d[0-3]\d(?P=s)
+    r"""\b[a-z]{6}\d{8}[hm]\d{3}\b|\b[a-z&]{3,4}(?P<s>[- ]?)\d\d[01]\d[0-3]\d(?P=s)
     (?:[hmx](?P=s)?[a-z]{2}(?P=s)?[a-z]{3}(?P=s)?[a-z\d]\d|[a-z\d]{2}\d|(?:\d[a-z]|[a-z]\d)a)\b""",
     re.VERBOSE,
 )

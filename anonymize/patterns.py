@@ -15,9 +15,8 @@ EMAIL_HOST = re.compile(r"@(?: ?[\w-]{1,63}(?:[.,][\w-]{1,63}){1,6}|[\w-]{1,63})
 SPELLED_EMAIL_HOST = re.compile(
     r"(?:\(at\)|\[at\]|\(arroba\)|arroba) ?[\w-]{1,63}(?:(?:\.| punto )[\w-]{1,63}){1,6}"
 )
-WEB_HINT = re.compile(
-    r"[:.](?:(?<=:)//|(?<=www\.)|(?<=\.)(?:com|es|org|net|cat|eus|cl|mx|edu|gob)\b)"
-)
+WEB_HINT = re.compile(r"\.(?:(?<=www\.)|(?:com|es|org|net|cat|eus|cl|mx|edu|gob)\b)")
+WEB_HINT_OR_SCHEME = re.compile(f"://|{WEB_HINT.pattern}")
 VERB_ES = re.compile(r" (?!y |o |para |donde |con |en |que |el )\w")
 WEB_BEFORE = re.compile(r"[a-z\d][a-z\d.-]{0,80}\Z")
 WEB_AFTER = re.compile(r"[^\s<>\"\[\]]{0,2000}(?<![.,;:)])")

@@ -22,9 +22,8 @@ _LABELS = place_cues.ADDRESS_LABELS | place_cues.PLACE_LABELS
 
 def find_places_and_months(tokens: Tokens) -> Iterator[Found]:
     words, gaps = tokens.words, tokens.gaps
-    for index, word in tokens.openers:
-        if not word.opens & Opens.ANY_PLACE:
-            continue
+    for index in tokens.openers(Opens.ANY_PLACE):
+        word = words[index]
         is_second = "after_article" in word.lists and words[index - 1].key in ARTICLES
         if is_second and (found := _listed_place(tokens, index - 1)):
             yield found

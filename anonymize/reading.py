@@ -21,6 +21,7 @@ _LOOK_ALIKES = {
 _ODD = f"[{_UNSEEN}{_LIGATURES}{''.join(_LOOK_ALIKES)}]"
 _ODD_RUN = re.compile(f"{_ODD}(?:(?<=[{_UNSEEN}])[{_UNSEEN}]*)?")
 _HAS_UNSEEN = re.compile(f"[{_UNSEEN}]")
+_DECOMPOSED = re.compile(".[\u0300-\u036f]{1,3}")
 # What UTF-8's two bytes of a Latin letter, or three of a sign, look like in cp1252 or Latin-1.
 _SECOND_BYTE = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
 _MOJIBAKE = re.compile(f"(?:[ÂÃÄÅÈ][{_SECOND_BYTE}]|[âï][{_SECOND_BYTE}]{{2}}|Ã[?\ufffd]){{1,40}}")
@@ -32,12 +33,20 @@ _KIND_MASK = re.compile("|".join(map(re.escape, KIND_MASKS.values())))
 def as_read(source: str) -> Rewritten:
     """A character for each letter, plain spaces and hyphens, and one mask for every kind."""
     reading = Rewritten(source)
-    if any(lead in source for lead in "ÂÃÄÅÈâï"):
-        reading.apply(_decoded(source))
+    if not unicodedata.is_normalized("NFC", source):
+        reading.apply(_composed(source))
+    if any(lead in reading.text for lead in "ÂÃÄÅÈâï"):
+        reading.apply(_decoded(reading.text))
     reading.apply(_plain_characters(reading.text))
     if "[" in source:
         reading.apply((*mask.span(), MASK) for mask in _KIND_MASK.finditer(reading.text))
     return reading
+
+
+def _composed(text: str) -> Iterator[Edit]:
+    for letter in _DECOMPOSED.finditer(text):
+        if (composed := unicodedata.normalize("NFC", letter[0])) != letter[0]:
+            yield *letter.span(), composed
 
 
 def _decoded(text: str) -> Iterator[Edit]:
@@ -58,7 +67,7 @@ def _plain_characters(text: str) -> Iterator[Edit]:
             plain = "" if text.startswith("\r\n", start) else _LOOK_ALIKES[odd[0]]
         elif _HAS_UNSEEN.match(odd[0]):
             start = max(start - 1, done)
-            plain = _HAS_UNSEEN.sub("", unicodedata.normalize("NFC", text[start:end][:4]))
+            plain = _HAS_UNSEEN.sub("", text[start:end])
         else:
             plain = unicodedata.normalize("NFKC", odd[0])
         done = end

@@ -39,7 +39,7 @@ class Rules:
         proper = [*find_places_and_months(tokens), *find_names(tokens, known)]
         found = [
             *find_internet_addresses(text, folded),
-            *(span for span in proper if not _ends_fixed_term(folded, span)),
+            *[span for span in proper if not _ends_fixed_term(folded, span)],
             *self._find_numbers(folded),
             *find_spelled_years(folded),
         ]

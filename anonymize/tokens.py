@@ -20,7 +20,7 @@ _WORD = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?:;\n•*]|- ")
 _PADDING = 6
-_OPENS = attrgetter("opens")
+_KEY, _OPENS = attrgetter("key"), attrgetter("opens")
 
 
 class Tokens:
@@ -36,13 +36,15 @@ class Tokens:
         pieces = _WORD.split(text)
         self.words = [*map(vocabulary.__getitem__, pieces[1::2]), *[BOUNDARY] * _PADDING]
         self.gaps = pieces[::2] + ["\n"] * _PADDING
-        self.keys = [word.key for word in self.words]
+        self.keys = [*map(_KEY, self.words)]
         self.key = self.keys.__getitem__
-        self._offsets = list(accumulate(map(len, pieces)))
-        # The words at which a rule can start, each with its index.
-        self.openers = [
-            (index, self.words[index]) for index in compress(count(), map(_OPENS, self.words))
-        ]
+        self._offsets = [*accumulate(map(len, pieces))]
+        self._openers = [*compress(count(), map(_OPENS, self.words))]
+
+    def openers(self, rules: int) -> list[int]:
+        """The indices of the words at which any of these rules of `Opens` can start."""
+        words = self.words
+        return [index for index in self._openers if words[index].opens & rules]
 
     def start(self, index: int) -> int:
         return self._offsets[2 * index]
@@ -65,6 +67,9 @@ class Tokens:
 
     def starts_sentence(self, index: int) -> bool:
         return index == 0 or bool(_SENTENCE_END.search(self.gaps[index]))
+
+    def opens_clause(self, index: int) -> bool:
+        return self.starts_sentence(index) or self.key(index - 1) in cues.BEFORE_A_SUBJECT
 
     def starts_field(self, index: int) -> bool:
         """Whether a form's label could start here, as in "Médico:" but not "Informe médico:"."""

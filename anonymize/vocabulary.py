@@ -36,21 +36,17 @@ _HEADS = frozenset({"h", "s"}).union(
     place_cues.BEFORE_A_HOME,
     place_cues.MONTHS,
 )
+_SPANISH = ("common", "verbs", "rare")
 _OWN_LISTS = ("clinical_words", "eponyms", "names_and_words", "names_first", "seldom_words")
-# Most words of a note are on these lists alone, and need no more thought.
+# Most words of a note are of these kinds and on these lists alone, and need no more thought.
+_ORDINARY_KINDS = (Kind.WORD, Kind.VERB, Kind.CLINICAL)
+_DICTIONARIES = frozenset(
+    {"common", "verbs", "rare", "medical", "english", "unlisted", "clinical_words", "second_words"}
+)
 _ORDINARY = {
-    frozenset(names.split()): kind
-    for kind, combinations in {
-        Kind.WORD: (
-            "common",
-            "common medical",
-            "rare medical",
-            "common english",
-            "common medical english",
-        ),
-        Kind.VERB: ("verbs", "verbs medical"),
-    }.items()
-    for names in combinations
+    frozenset({name, *others}): kind
+    for name, kind in (("common", Kind.WORD), ("verbs", Kind.VERB))
+    for others in ((), ("medical",))
 }
 
 
@@ -83,15 +79,17 @@ class Vocabulary(dict[str, Word]):
             self[MASK] = BOUNDARY
         key = written.lower() if written.isascii() else fold_in_place(written)
         lists = self.lists_with(key)
-        upper = written.isupper()
-        title = not upper and written[0].isupper()
-        if lists in _ORDINARY and len(key) > 1:
-            word = Word(key, _ORDINARY[lists], lists, title, upper)
+        kind = (len(key) > 1 and _ORDINARY.get(lists)) or self._kind(key, lists)
+        if key == written or written.islower():
+            word = Word(key, kind, lists)
         else:
-            word = Word(key, self._kind(key, lists), lists, title, upper)
-            if lists or word.kind != Kind.CLINICAL:
-                word.given = word.kind != Kind.NEVER and self._is_given(word)
-                word.opens = _name_rules(word) | _place_rules(word)
+            upper = written.isupper()
+            word = Word(key, kind, lists, not upper and written[0].isupper(), upper)
+        if kind not in _ORDINARY_KINDS or not lists <= _DICTIONARIES:
+            word.given = kind != Kind.NEVER and self._is_given(word)
+            word.opens = _name_rules(word)
+            if word.title or word.upper or not lists <= _DICTIONARIES:
+                word.opens |= _place_rules(word)
         self[written] = word
         return word
 
@@ -125,6 +123,12 @@ class Vocabulary(dict[str, Word]):
     def _is_only_given(self, key: str) -> bool:
         lists = self.lists_with(key)
         return "given" in lists and self._kind(key, lists) == Kind.NAME
+
+    def could_be_verb(self, key: str) -> bool:
+        """Whether it is also what someone does or did, as "ronca", "tose" and "pregunta" are."""
+        infinitives = {"a": ("ar",), "e": ("er", "ir"), "o": ("ar",)}.get(key[-1:], ())
+        stems = (self.lists_with(key[:-1] + ending) for ending in infinitives)
+        return len(key) > 3 and any(not lists.isdisjoint(_SPANISH) for lists in stems)
 
     def is_typo(self, key: str) -> bool:
         """Whether one slip of the fingers separates a long word from an everyday one."""

@@ -84,5 +84,7 @@ def _is_one_phrase(first: Word, second: Word) -> bool:
         return False
     if first.kind in _LISTED or first.month or (first.given and first.kind in NAME_LIKE):
         is_alike = (first.title, first.upper) == (second.title, second.upper)
-        return is_link or second.key in cues.PERSON_VERBS or (is_alike and could_be_name)
+        is_next_person = second.given and (not first.given or "surnames" in first.lists)
+        is_surname = is_alike and could_be_name and not is_next_person
+        return is_link or second.key in cues.PERSON_VERBS or is_surname
     return first.kind in NAME_LIKE and first.title == second.title and second.kind == Kind.NAME

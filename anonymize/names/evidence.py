@@ -158,8 +158,8 @@ def acts(tokens: Tokens, last: int) -> bool:
     if key == "anos":
         return tokens.words[last].given or "," in gap or "(" in gap
     if tokens.words[last].given and is_subject(tokens, last):
-        opens_clause = tokens.starts_sentence(last) or tokens.key(last - 1) in cues.BEFORE_A_SUBJECT
-        if tokens.words[last].title or (opens_clause and tokens.key(last + 1) in ("se", "no")):
+        has_pronoun = tokens.key(last + 1) in ("se", "no")
+        if tokens.words[last].title or (has_pronoun and tokens.opens_clause(last)):
             return True
     if (tokens.words[last].given or tokens.is_capitalised(last)) and gap == " ":
         is_object = key == "le" and tokens.key(last - 1) == "a"
@@ -177,6 +177,10 @@ def is_subject(tokens: Tokens, index: int) -> bool:
     if verb.key in cues.SINGULAR_VERBS or (has_pronoun and verb.key in cues.BEFORE_A_VERB):
         return True
     is_verb = verb.kind == Kind.VERB or (has_pronoun and verb.kind == Kind.WORD)
+    if tokens.words[index].given and verb.kind in (Kind.WORD, Kind.RARE_WORD):
+        is_verb = is_verb or (
+            tokens.opens_clause(index) and tokens.vocabulary.could_be_verb(verb.key)
+        )
     is_singular = verb.key.endswith(("a", "e", "o"))
     return is_verb and is_singular and not endings.INFLECTED.end(verb.key)
 

@@ -44,7 +44,10 @@ def person_field(tokens: Tokens, first: int) -> list[int]:
     word = tokens.words[head]
     # Only staff are surely named: a relative's field is often a family history.
     is_staff = tokens.key(first) in cues.STAFF and tokens.starts_field(first)
-    if not (word.listed or _could_be_surname(tokens, head, is_staff and "\n" not in gap)):
+    is_disease = word.kind == Kind.CLINICAL and "surnames" not in word.lists  # Asma
+    if is_disease or not (
+        word.listed or _could_be_surname(tokens, head, is_staff and "\n" not in gap)
+    ):
         return []
     run = [*range(start, head), *name_run(tokens, head)]
     if is_staff:

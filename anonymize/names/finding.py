@@ -36,9 +36,10 @@ def find_names(tokens: Tokens, known: frozenset[str]) -> Iterator[Found]:
 
 def _names(tokens: Tokens) -> Iterator[list[int]]:
     done = -1
-    for index, word in tokens.openers:
-        if not word.opens & Opens.ANY_NAME or index <= done:
+    for index in tokens.openers(Opens.ANY_NAME):
+        if index <= done:
             continue
+        word = tokens.words[index]
         run = _announced(tokens, index) if word.opens & Opens.ANNOUNCEMENT else []
         is_candidate = word.opens & Opens.NAME or (
             word.opens & Opens.DOUBTFUL_NAME and _has_support(tokens, index)

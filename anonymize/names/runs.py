@@ -234,6 +234,8 @@ def _is_word_as_surname(tokens: Tokens, run: list[int], index: int) -> bool:
     word, after = tokens.words[index], tokens.words[index + 1]
     if word.key in cues.PERSON_VERBS or word.key in cues.SINGULAR_VERBS or word.key in cues.ROLES:
         return False
+    if after.kind not in _LISTED and _is_said_of(tokens, run, index):
+        return False
     is_noun = _is_noun(tokens, index)
     is_followed = tokens.gaps[index + 1] == " "
     if not _is_sure(tokens, run):
@@ -253,6 +255,12 @@ def _is_word_as_surname(tokens: Tokens, run: list[int], index: int) -> bool:
     if word.kind in (Kind.VERB, Kind.CLINICAL):
         return ends_phrase and word.listed  # Ana Mayor
     return is_noun and (word.kind == Kind.RARE_WORD or (word.kind == Kind.WORD and ends_phrase))
+
+
+def _is_said_of(tokens: Tokens, run: list[int], index: int) -> bool:
+    """Whether the word is the verb of a clause that a lone given name opens: "que Benja ronca"."""
+    is_subject = len(run) == 1 and tokens.words[run[0]].given and tokens.opens_clause(run[0])
+    return is_subject and tokens.vocabulary.could_be_verb(tokens.key(index))
 
 
 def _is_noun(tokens: Tokens, index: int) -> bool:

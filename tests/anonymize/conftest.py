@@ -6,3 +6,8 @@ from anonymize import Anonymizer
 @pytest.fixture(scope="session")
 def anonymizer():
     return Anonymizer()
+
+
+@pytest.fixture(scope="session")
+def clinical():
+    return Anonymizer("clinical")

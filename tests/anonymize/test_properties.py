@@ -15,6 +15,7 @@ PIECES = """
     Nombre: Domicilio: paciente hija acude refiere enfermedad Hospital clínica calle C/ San
     Madrid vive en marzo tel DNI mg cm años 3 12 2020 28001 600123456 12345678Z 1,5 3/4/21 @
     x.es www. http:// [Entidad] [ ] H. kalea (at) J. O' nº º ª ß İ ǆ ٣ ² 李 😀
+    Médico: Ramos Fernán- dez MuÃ±oz ﬁ [Nombre] 93 14/07 pieza Mz. Cra. # gener que ronca Benja ANA
 """.split()  # noqa: SIM905
 GAPS = [" ", " ", " ", "", ", ", ". ", "-", "\n", "\r\n", ":", "\u00a0", "\u200b", "\u0301", "/"]
 notes = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(GAPS)), max_size=14).map(
@@ -32,14 +33,14 @@ PAPER_LISTS = WordLists(
 )
 
 
-@pytest.fixture(scope="module", params=["strict", "options", "paper"])
-def each(request, anonymizer):
+@pytest.fixture(scope="module", params=["strict", "clinical", "options", "paper"])
+def each(request, anonymizer, clinical):
     if request.param == "paper":
         return Anonymizer("paper", lists=PAPER_LISTS)
     if request.param == "options":
         lists = WordLists(deny=frozenset({"hija", "entidad"}))
         return Anonymizer(keep_measurements=True, allow=["Ana García"], lists=lists)
-    return anonymizer
+    return clinical if request.param == "clinical" else anonymizer
 
 
 @many
@@ -48,6 +49,13 @@ def test_a_second_pass_changes_nothing(each, text):
     once = each.anonymize(text).text
     again = each.anonymize(once)
     assert (again.text, again.spans) == (once, ())
+
+
+@given(notes, notes, st.sampled_from([" ", ".\n", ". Sexo: 3/4/21.\n"]))
+def test_a_second_pass_changes_nothing_far_from_the_first_changes(clinical, one, other, joint):
+    filler = "sin otros hallazgos de interés " * 6
+    once = clinical.anonymize(joint.join([filler, one, filler, other, one])).text
+    assert clinical.anonymize(once).text == once
 
 
 @many
