@@ -11,13 +11,14 @@ import sklearn
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.svm import LinearSVC
 
 from cascade.console import progress
+from cascade.models.experts.arrays import largest
 from cascade.models.experts.linear import fit_one_against_rest
 
 logger = logging.getLogger(__name__)
@@ -29,15 +30,18 @@ Score = Callable[[slice], np.ndarray]
 # From features and targets to coefficients, with a column for each class, and intercepts.
 Solver = Callable[..., tuple[Any, np.ndarray]]
 
-_MAX_FEATURES = 150_000
+_BUCKETS, _MAX_FEATURES = 2**21, 150_000
 _FOLDS = 3
 # Non-zero features to tune on: some 2,000 short notes, or 600 of 100 words.
 _TUNING_VALUES = 1_000_000
 _TUNING_CLASSES = 20
+# Beyond this, the three together would take longer than a words-only model takes to train, so
+# the SVM stands alone, untuned.
+_FEW_CLASSES = 100
 # An exact fit reads every non-zero feature for each class, in a call that can't be stopped.
 _EXACT_VALUES, _EXACT_WORK = 15_000_000, 600_000_000
 # A tree has about a node per note, and each node holds a float per class.
-_FOREST_NOTES, _FOREST_CLASSES = 20_000, 100
+_FOREST_NOTES = 20_000
 _TREES, _TREES_AT_ONCE = 200, 10
 _FOREST_FEATURES = 10_000
 _TEXTS_AT_ONCE = 2_000
@@ -49,23 +53,44 @@ class Features:
     """Sublinear TF-IDF over word 1–2-grams and character 2–5-grams, without case or accents."""
 
     def __init__(self) -> None:
-        options = {"strip_accents": "unicode", "max_features": _MAX_FEATURES, "dtype": np.float32}
-        self._words = CountVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]+", **options)
-        self._pieces = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5), **options)
-        self._weights = [TfidfTransformer(sublinear_tf=True) for _ in range(2)]
+        # Hashed, since sorting a vocabulary of millions takes seconds, and can't be stopped.
+        options = {
+            "strip_accents": "unicode",
+            "n_features": _BUCKETS,
+            "alternate_sign": False,
+            "norm": None,
+            "dtype": np.float32,
+        }
+        self._words = HashingVectorizer(
+            ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]+", **options
+        )
+        self._pieces = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), **options)
+        # For the words and for their pieces: the commonest buckets, and their weights.
+        self._kept: list[tuple[np.ndarray, TfidfTransformer]] = []
 
     def fit(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        words = self._words.fit_transform(progress(texts, "Counting words"))
-        uses, distinct = _word_uses(texts)
-        tables = (words, uses @ self._pieces.fit_transform(progress(distinct, "Cutting words up")))
-        weighted = (w.fit_transform(t) for w, t in zip(self._weights, tables, strict=True))
-        return sparse.hstack(list(weighted), format="csr")
+        tables = self._counts(texts, progress(texts, "Counting words"))
+        for table in tables:
+            totals = np.asarray(table.sum(axis=0)).ravel()
+            used = np.flatnonzero(totals)
+            kept = np.sort(used[largest(totals[used], _MAX_FEATURES)])
+            self._kept.append((kept, TfidfTransformer(sublinear_tf=True).fit(table[:, kept])))
+        return self._weighted(tables)
 
     def of(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        uses, distinct = _word_uses(texts)
-        tables = (self._words.transform(texts), uses @ self._pieces.transform(distinct))
-        weighted = (w.transform(t) for w, t in zip(self._weights, tables, strict=True))
-        return sparse.hstack(list(weighted), format="csr")
+        return self._weighted(self._counts(texts, texts))
+
+    def _counts(self, texts: Sequence[str], shown: Iterable[str]) -> list[sparse.csr_matrix]:
+        # Character n-grams stay within a word, so each distinct word is cut up only once.
+        counter = CountVectorizer(analyzer=str.split, dtype=np.float32)
+        uses = counter.fit_transform(texts)
+        pieces = self._pieces.transform(counter.get_feature_names_out())
+        return [self._words.transform(shown), uses @ pieces]
+
+    def _weighted(self, tables: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+        pairs = zip(self._kept, tables, strict=True)
+        parts = [weights.transform(table[:, kept], copy=False) for (kept, weights), table in pairs]
+        return sparse.hstack(parts, format="csr")
 
 
 class Classifiers:
@@ -82,11 +107,11 @@ class Classifiers:
         self.skipped: dict[str, str] = {}
         values = self._table.nnz
         self.exact = values <= _EXACT_VALUES and values * len(self._classes) <= _EXACT_WORK
-        if not self.exact:
+        if not self.exact or len(self._classes) > _FEW_CLASSES:
             self.skipped[LOGISTIC] = "size"
         if targets.nnz > len(texts):
             self.skipped[FOREST] = "task"
-        elif len(texts) > _FOREST_NOTES or len(self._classes) > _FOREST_CLASSES:
+        elif len(texts) > _FOREST_NOTES or len(self._classes) > _FEW_CLASSES:
             self.skipped[FOREST] = "size"
 
     def scorers(self, texts: Sequence[str]) -> Iterator[tuple[str, Score]]:
@@ -121,12 +146,12 @@ class Classifiers:
     def _tuned(
         self, solve: Solver, candidates: list[tuple[float, bool]], title: str
     ) -> tuple[float, bool]:
-        """Cross-validate by patient, on a sample of the commonest classes where there are many."""
+        """Cross-validate by patient, on a sample of the commonest classes."""
         common = np.argsort(-self._targets.getnnz(axis=0), kind="stable")[:_TUNING_CLASSES]
         targets = self._targets[:, common]
         rows = np.random.default_rng(0).permutation(np.flatnonzero(targets.getnnz(axis=1)))
         rows = rows[np.cumsum(self._table.getnnz(axis=1)[rows]) <= _TUNING_VALUES]
-        if len(set(self._patients[rows])) < _FOLDS:
+        if len(set(self._patients[rows])) < _FOLDS or len(self._classes) > _FEW_CLASSES:
             return candidates[0]
         table, targets = self._table[rows], targets[rows]
         table = table[:, np.unique(table.indices)]
@@ -171,12 +196,6 @@ class Classifiers:
         wide = np.full((len(scores), self._width), lowest, dtype=np.float32)
         wide[:, self._classes] = scores
         return wide
-
-
-def _word_uses(texts: Iterable[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
-    """Character n-grams stay within a word, so each distinct word need be cut up only once."""
-    counter = CountVectorizer(analyzer=str.split, dtype=np.float32)
-    return counter.fit_transform(texts), counter.get_feature_names_out()
 
 
 def _margins(table: sparse.csr_matrix, coefficients: Any, intercepts: np.ndarray) -> np.ndarray:

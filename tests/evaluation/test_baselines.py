@@ -40,7 +40,7 @@ def test_a_forest_grown_a_few_trees_at_a_time_has_them_all(monkeypatch):
 def test_a_sample_and_a_skipped_baseline_are_declared(monkeypatch):
     monkeypatch.setattr(baselines, "MOST_CHARACTERS", 130)
     monkeypatch.setattr(classifiers, "_EXACT_WORK", 10)
-    monkeypatch.setattr(classifiers, "_FOREST_CLASSES", 1)
+    monkeypatch.setattr(classifiers, "_FEW_CLASSES", 1)
     key = AnswerKey.of(notes_of(("acné", "pústulas")), LABELS)
     rankings, fit = rank_baselines(key, ["pústulas"], TRAINING, 2)
     assert list(rankings) == ["majority", "tfidf_svm"]
