@@ -9,11 +9,11 @@ from cascade.cli.language import Language
 from cascade.cli.options import (
     Assignments,
     ConfigFile,
-    Data,
     OutFolder,
     Overwrite,
     with_read_options,
 )
+from cascade.cli.train import Sources
 from cascade.cli.verdicts import Oracle, TopK, conclude
 from cascade.console import is_first_process
 from cascade.note import ReadOptions
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 def command(
     config: ConfigFile = None,
     *,
-    data: Data,
+    data: Sources,
     out: OutFolder,
     assignments: Assignments = None,
     overwrite: Overwrite = False,

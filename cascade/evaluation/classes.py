@@ -1,7 +1,7 @@
 """A model's diseases, and which of them a note's diagnosis is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -17,14 +17,19 @@ class Classes:
     """A disease's column is its position in `diseases`, as in a model's scores."""
 
     def __init__(
-        self, diseases: Sequence[Disease], system: str | None = None, label_from: str = "label"
+        self,
+        diseases: Sequence[Disease],
+        system: str | None = None,
+        label_from: str = "label",
+        label_codes: Mapping[str, str] | None = None,
+        label_map: Mapping[str, str] | None = None,
     ) -> None:
         self.diseases = diseases
         self.system = system or ICD10
         self.training_notes = np.array([disease.notes for disease in diseases])
         self._from_codes = label_from != "label"
         # Whether each class is a code, and its label a title. Otherwise the label is the class.
-        self._titled = self._from_codes or not self.training_notes.all()
+        self.are_codes = self._from_codes or not self.training_notes.all()
         self.codes = [self.standard(disease.code) for disease in diseases]
         self._by_label: dict[str, list[int]] = defaultdict(list)
         self._by_code: dict[str, list[int]] = defaultdict(list)
@@ -32,11 +37,20 @@ class Classes:
             self._by_label[label_key(disease.label)].append(column)
             if code:
                 self._by_code[code.casefold()].append(column)
+        # With a catalogue, titles took the place of the labels that the training notes had.
+        self._label_codes = {label_key(label): code for label, code in (label_codes or {}).items()}
+        self._mapped = {label_key(label) for label in (label_map or {}).values()}
         self._found: dict[Diagnosis, int | None] = {}
 
     @classmethod
     def of(cls, manifest: Manifest) -> "Classes":
-        return cls(manifest.diseases, manifest.code_system, manifest.label_from)
+        return cls(
+            manifest.diseases,
+            manifest.code_system,
+            manifest.label_from,
+            manifest.label_codes,
+            manifest.label_map,
+        )
 
     @classmethod
     def labelled(cls, labels: Sequence[str]) -> "Classes":
@@ -67,7 +81,7 @@ class Classes:
         def has(column: int) -> bool:
             code, label = self.codes[column], self.diseases[column].label
             sole = code is not None and len(self._by_code[code.casefold()]) == 1
-            by_code = sole and self._titled and other._titled
+            by_code = sole and self.are_codes and other.are_codes
             return (
                 other.find(Diagnosis(None if by_code else label, code if sole else None))
                 is not None
@@ -76,11 +90,14 @@ class Classes:
         return [name for column, name in enumerate(self.names) if not has(column)]
 
     def _match(self, label: str | None, code: str | None) -> int | None:
-        named = self._by_label.get(label_key(label or ""), [])
+        key = label_key(label or "")
+        named = self._by_label.get(key, [])
+        if not code or key in self._mapped:
+            code = self._label_codes.get(key, code)
         # Several codes may have one title, so a title counts only where a code is lacking. A
         # model trained on codes meets no titles: its notes' labels are codes, or a label map's.
-        by_code = self._titled and not self._from_codes and code
-        unambiguous = len(named) == 1 or (named and not self._titled)
+        by_code = self.are_codes and not self._from_codes and code
+        unambiguous = len(named) == 1 or (named and not self.are_codes)
         if unambiguous and not (by_code and self.codes[named[0]]):
             return named[0]
         # A label may itself be a code, and then it is the one that a label map has changed.
@@ -96,7 +113,7 @@ class Classes:
         code = standard_code(written, self.system)
         above = ancestors(code, self.system)
         # A model that tells K02.1 from K02.2 is not right with K02 for a K02.3.
-        if self._titled and len(above) <= self._depth:
+        if self.are_codes and len(above) <= self._depth:
             above = ()
         found = (self._by_code.get(each.casefold()) for each in (code, *above))
         return next(filter(None, found), [])

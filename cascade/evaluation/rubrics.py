@@ -34,7 +34,7 @@ class Rubric(ABC):
         """The figures that only this task has, but for those of `by_note`."""
 
     @abstractmethod
-    def assigning(self, key: AnswerKey, ranking: Ranking) -> Ranking:
+    def rival_assigning(self, key: AnswerKey, ranking: Ranking) -> Ranking:
         """Decide what a rival assigns, which has scores but no rule of its own."""
 
     @abstractmethod
@@ -90,7 +90,7 @@ class _FirstSuggestion(Rubric):
     def own_figures(self, marks: Marks, k: int) -> dict[str, float]:
         return {"top_k_f1": marks.by_class(marks.key.covered, within=k).macro_f1}
 
-    def assigning(self, key: AnswerKey, ranking: Ranking) -> Ranking:
+    def rival_assigning(self, key: AnswerKey, ranking: Ranking) -> Ranking:
         return ranking
 
     def claims(self, ranking: Ranking) -> np.ndarray:
@@ -114,7 +114,7 @@ class _EveryDiagnosis(Rubric):
         right, given = int(marks.found.sum()), int(marks.ranking.assigned.sum())
         return {"precision": right / max(given, 1), "recall": float(marks.found.mean())}
 
-    def assigning(self, key: AnswerKey, ranking: Ranking) -> Ranking:
+    def rival_assigning(self, key: AnswerKey, ranking: Ranking) -> Ranking:
         """From the threshold with the best F1 on these very notes, which flatters the rival."""
         scored = np.isfinite(ranking.scores)
         bars, bar_of = np.unique(-ranking.scores[scored], return_inverse=True)

@@ -14,6 +14,7 @@ from cascade.evaluation.rubrics import rubric_of
 from cascade.evaluation.stages import Stage
 from cascade.inference.scorer import Scorer
 from cascade.models.scores import Scores
+from cascade.models.task import Task
 
 logger = logging.getLogger(__name__)
 
@@ -65,12 +66,13 @@ def rank_model(
             tally.add(rows[chunk], texts[chunk], scores)
     if cut:
         logger.warning("Test notes that were cut short (see max_windows): %d.", cut)
-    ranking, task = Ranking.joined(chunks, key.has_text), scorer.manifest.task
+    return assigning(scorer.manifest.task, Ranking.joined(chunks, key.has_text))
+
+
+def assigning(task: Task, ranking: Ranking) -> Ranking:
+    """With what `predict` would assign, from a ranking by log-probability."""
     selections = map(task.selected, np.exp(ranking.scores))
-    assigned = [
-        1 if selected is None else has_text * int(selected.sum())
-        for selected, has_text in zip(selections, key.has_text, strict=True)
-    ]
+    assigned = [1 if selected is None else int(selected.sum()) for selected in selections]
     return replace(ranking, assigned=np.array(assigned))
 
 
@@ -81,7 +83,7 @@ def rank_rival(key: AnswerKey, score: Callable[[slice], np.ndarray], k: int) -> 
 
 
 def _rival(key: AnswerKey, chunks: Iterable[Ranking]) -> Ranking:
-    return rubric_of(key.task).assigning(key, Ranking.joined(chunks, key.has_text))
+    return rubric_of(key.task).rival_assigning(key, Ranking.joined(chunks, key.has_text))
 
 
 def _depth(key: AnswerKey, k: int) -> int:

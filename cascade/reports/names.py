@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cascade.config import NO_ENCODER
 from cascade.reports.language import N_, _
 
 _SYSTEMS = {
@@ -12,9 +13,7 @@ _SYSTEMS = {
     "tfidf_forest": N_("TF-IDF + random forest"),
     "cascade": N_("Cascade alone"),
     "lexical": N_("Lexical expert alone"),
-    "phrases": N_("Phrases alone"),
-    "titles": N_("Titles alone"),
-    "retriever": N_("Retriever alone"),
+    "words": N_("Without the encoder"),
 }
 _STAGES = {
     "type": N_("type"),
@@ -40,7 +39,7 @@ def order_name(order: Sequence[str]) -> str:
 
 
 def has_encoder(settings: Mapping[str, Any]) -> bool:
-    return settings.get("encoder", "") not in (None, "none")
+    return settings.get("encoder") != NO_ENCODER
 
 
 def design_name(order: Sequence[str], settings: Mapping[str, Any]) -> str:

@@ -118,26 +118,33 @@ class _OneDiagnosis(Wording):
         )
 
     def in_detail(self, metrics: Figures) -> list[str]:
-        sentences = [
+        values = {
+            "accuracy": percent(metrics["accuracy"]),
+            "notes": number(metrics["covered_notes"]),
+            "interval": span(metrics["accuracy_interval"], percent),
+        }
+        if not metrics["unknown_labels"]:
+            return [
+                _(
+                    "Its first suggestion is right for %(accuracy)s of the %(notes)s notes "
+                    "(95%% interval %(interval)s).",
+                    **values,
+                )
+            ]
+        return [
             _(
                 "Its first suggestion is right for %(accuracy)s of the %(notes)s notes whose "
                 "disease it knows (95%% interval %(interval)s).",
-                accuracy=percent(metrics["accuracy"]),
-                notes=number(metrics["covered_notes"]),
-                interval=span(metrics["accuracy_interval"], percent),
-            )
+                **values,
+            ),
+            _(
+                "Its diseases cover %(share)s of the %(notes)s notes. Over all of them, it is "
+                "right for %(accuracy)s.",
+                share=percent(metrics["covered_share"]),
+                notes=number(metrics["notes"]),
+                accuracy=percent(metrics["accuracy_all_notes"]),
+            ),
         ]
-        if metrics["unknown_labels"]:
-            sentences.append(
-                _(
-                    "Its diseases cover %(share)s of the %(notes)s notes. Over all of them, it is "
-                    "right for %(accuracy)s.",
-                    share=percent(metrics["covered_share"]),
-                    notes=number(metrics["notes"]),
-                    accuracy=percent(metrics["accuracy_all_notes"]),
-                )
-            )
-        return sentences
 
 
 class _SeveralDiagnoses(Wording):

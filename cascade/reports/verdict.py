@@ -27,8 +27,8 @@ def statistical_verdict(metrics: Figures) -> list[str]:
     if "tfidf_svm" not in rivals:
         sentences.append(
             _(
-                "The TF-IDF baselines were not measured: they need the training notes "
-                "(cascade evaluate --baseline-data)."
+                "The TF-IDF baselines were not measured: give the training notes to "
+                "cascade evaluate --baseline-data."
             )
         )
     sentences += baseline_limits(metrics.get("baseline_fit"))

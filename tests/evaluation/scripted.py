@@ -30,6 +30,7 @@ class ScriptedModel:
             diseases=diseases,
             components=Components(conformal=[threshold] * calibrated_on if threshold else None),
             label_from="label",
+            label_map={},
             settings={"encoder": "tiny", "order": ["type"], "lists": None, "lexical": blended},
             versions={"torch": "2.13.0"},
             data_fingerprint="f1e2d3",
@@ -68,7 +69,7 @@ class TableModel(ScriptedModel):
 
     def score(self, texts):
         log_probs = np.log(self.probabilities[[int(text.split()[0]) for text in texts]])
-        return Scores(log_probs, {}, {"titles": log_probs[:, ::-1], "<b>new</b>": log_probs})
+        return Scores(log_probs, {}, {"words": log_probs[:, ::-1], "<b>new</b>": log_probs})
 
 
 def coded_note(row, codes, words="nota"):

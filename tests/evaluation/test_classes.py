@@ -10,9 +10,9 @@ from cascade.models.tree import Disease
 from cascade.note import Diagnosis
 
 
-def classes(*rows, label_from="label", system=None):
+def classes(*rows, label_from="label", system=None, **labels):
     diseases = [Disease(label=label, code=code, relations={}, notes=n) for label, code, n in rows]
-    return Classes(diseases, system, label_from)
+    return Classes(diseases, system, label_from, **labels)
 
 
 LABELS = classes(
@@ -22,7 +22,12 @@ CATEGORIES = classes(("Caries dental", "K02", 9), ("Pulpitis", "K04", 9), label_
 CODES = classes(
     ("Caries", "K02", 9), ("Otras", "K02.8", 9), ("Otras", "K04.9", 0), label_from="code"
 )
-CATALOGUE = classes(("Otras", "K02.8", 9), ("Caries", "K02.9", 0))
+CATALOGUE = classes(
+    ("Otras", "K02.8", 9),
+    ("Caries", "K02.9", 0),
+    label_codes={"muela picada": "K02.8", "dental": "K02.8"},
+    label_map={"pulpitis": "dental"},
+)
 MERGED = classes(("dental", "K02", 9), ("K80", "K80", 9), label_from="code")
 
 
@@ -49,6 +54,9 @@ MERGED = classes(("dental", "K02", 9), ("K80", "K80", 9), label_from="code")
         (CATALOGUE, "Otras", "K04.9", None),
         (CATALOGUE, "Otras", "K02.9", 1),
         (CATALOGUE, "otras", None, 0),
+        (CATALOGUE, "Muela picada", None, 0),
+        (CATALOGUE, "muela picada", "K02.9", 1),
+        (CATALOGUE, "dental", "K02.9", 0),
         (MERGED, "dental", "K04", 0),
     ],
 )

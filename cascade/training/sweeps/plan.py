@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +33,11 @@ class Plan:
 
     @property
     def trials(self) -> int:
-        return len(self.orders) * math.prod(map(len, self.grid.values()))
+        return len(self.work())
+
+    def orders_of(self, config: Config) -> list[Order]:
+        """With no encoder there is no cascade, and so nothing to order."""
+        return self.orders if config.has_encoder else [()]
 
     def cells(self) -> Iterator[list[Config]]:
         """Each combination of the grid's values, as one config for each seed."""
@@ -48,7 +51,7 @@ class Plan:
         rows = []
         for cell in self.cells():
             trained: set[Order] = set()
-            for order in self.orders:
+            for order in self.orders_of(cell[0]):
                 shared = {order[: depth + 1] for depth in range(len(order))}
                 new = shared - trained if self.base.architecture == "chain" else set()
                 trained |= shared

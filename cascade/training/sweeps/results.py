@@ -11,9 +11,8 @@ from cascade.evaluation.bootstrap import Ratio, paired_difference, share_interva
 from cascade.evaluation.classes import Classes
 from cascade.evaluation.metrics import Marks
 from cascade.evaluation.rubrics import rubric_of
-from cascade.models.manifest import Manifest
 from cascade.training.corpus import Corpus
-from cascade.training.splits import TEST, TRAIN
+from cascade.training.splits import TEST, TRAIN, VALIDATION
 from cascade.training.sweeps.plan import GRID_KEYS, Plan, trial_columns
 from cascade.training.sweeps.trials import Candidate, Record, deciding_by_note, judged_part
 
@@ -49,18 +48,17 @@ def summarize(
     candidates: Sequence[Candidate],
     winner: Candidate,
     corpora: Mapping[int, Corpus],
-    best: Manifest,
     k: int,
 ) -> dict[str, Any]:
-    """The contents of sweep.json. `best` is the winner's manifest."""
+    """The contents of sweep.json."""
     thresholds = []
     for min_examples, corpus in sorted(corpora.items()):
         rivals = [c for c in candidates if c.complete and c.config.min_examples == min_examples]
         if rivals:
-            thresholds.append({"min_examples": min_examples, **_contest(rivals, corpus, best, k)})
+            thresholds.append({"min_examples": min_examples, **_contest(rivals, corpus, k)})
     return {
         "format_version": FORMAT_VERSION,
-        "task": best.task.name,
+        "task": next(iter(corpora.values())).split.task.name,
         "k": k,
         "grid": plan.grid,
         "min_examples": winner.config.min_examples,
@@ -75,15 +73,17 @@ def summarize(
     }
 
 
-def _contest(
-    candidates: Sequence[Candidate], corpus: Corpus, best: Manifest, k: int
-) -> dict[str, Any]:
+def _contest(candidates: Sequence[Candidate], corpus: Corpus, k: int) -> dict[str, Any]:
     """Candidates with the same classes, ranked on validation, beside the baselines."""
-    part, task = judged_part(corpus), best.task
-    notes, rubric, deciding = corpus.split.parts[part], rubric_of(task), task.headline[0]
-    key = AnswerKey.of(notes, Classes(corpus.diseases, best.code_system, best.label_from), task)
+    split = corpus.split
+    part, task = judged_part(corpus), split.task
+    notes, rubric, deciding = split.parts[part], rubric_of(task), task.headline[0]
+    classes = Classes(corpus.diseases + corpus.untrained, split.code_system, split.label_from)
+    key = AnswerKey.of(notes, classes, task)
     patients = key.patients[rubric.counted(key)]
-    training = corpus.kept(TRAIN) if candidates[0].config.baselines else []
+    # The baselines get the notes that the trials learned from.
+    learned = corpus.kept(TRAIN) + (corpus.kept(VALIDATION) if corpus.ranks else [])
+    training = learned if candidates[0].config.baselines else []
     rankings, fit = rank_baselines(key, texts_of(notes), training, k)
     marks = {name: Marks(key, ranking) for name, ranking in rankings.items()}
     baselines = {name: rubric.figures(own, k) for name, own in marks.items()}

@@ -8,30 +8,29 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cascade.config import ConfigSource
+from cascade.config import NO_ENCODER, ConfigSource
 from cascade.errors import CascadeError, option
 from cascade.evaluation.assess import METRICS, REPORT, write_json
 from cascade.evaluation.inputs import check_k, check_out
 from cascade.files import atomic_folder, user_path
-from cascade.models.encoders import Pretrained
 from cascade.models.folder import check_destination
 from cascade.note import ReadOptions
 from cascade.processes import on_first_process
-from cascade.records.notes import NoteSource
 from cascade.records.output import write_rows
 from cascade.reports.language import in_language
 from cascade.reports.sweep_report import sweep_report
 from cascade.training.assemble import assemble
 from cascade.training.classes import check_order, select_classes
 from cascade.training.corpus import Corpus, Split, split_notes
-from cascade.training.splits import VALIDATION
-from cascade.training.stages import Job
+from cascade.training.jobs import AnyJob, open_encoder, resolved
+from cascade.training.sources import Sources
+from cascade.training.splits import TEST, VALIDATION
 from cascade.training.sweeps.plan import Plan, load_plan
 from cascade.training.sweeps.results import summarize, trial_rows
 from cascade.training.sweeps.runner import Runner
 from cascade.training.sweeps.trials import Candidate
-from cascade.training.train import run_identity, write_assessment
-from cascade.training.workspace import open_workspace
+from cascade.training.train import add_baselines, run_identity, write_assessment
+from cascade.training.workspace import Workspace, open_workspace
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +50,7 @@ class Sweep:
 
 
 def sweep(
-    notes: NoteSource,
+    notes: Sources,
     config: ConfigSource | Plan = None,
     *,
     out: str | Path,
@@ -89,7 +88,9 @@ def sweep(
     with in_language(language), open_workspace(out) as workspace:
         plan = replace(plan, base=workspace.as_begun(plan.base))
         corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
-        encoders = _each_or_its_error(plan.grid["encoder"], Pretrained)
+        corpora = _as_begun(corpora, workspace)
+        plan = _resolved(plan, _widest(corpora))
+        encoders = _each_or_its_error(plan.grid["encoder"], open_encoder)
         runner = Runner(plan, corpora, encoders, workspace.folder, k, oracle)
         workspace.claim(_identity(runner))
         runner.run()
@@ -107,8 +108,18 @@ def _check_destination(out: Path, overwrite: bool) -> None:
 
 
 def _corpora(split: Split, plan: Plan) -> dict[int, Corpus | str]:
+    # Beside a words-only model every trial ranks, so that the encoder is all that differs.
+    base = (
+        plan.base.replace(encoder=NO_ENCODER) if NO_ENCODER in plan.grid["encoder"] else plan.base
+    )
+
     def select(min_examples: int) -> Corpus:
-        corpus = select_classes(split, plan.base.replace(min_examples=min_examples))
+        corpus = select_classes(split, base.replace(min_examples=min_examples))
+        if corpus.ranks and not corpus.kept(TEST):
+            raise CascadeError(
+                f"{split.name}: these models learn from the validation notes too, so a sweep "
+                "needs test notes to report on. Raise test_size, or give more notes."
+            )
         if not corpus.kept(VALIDATION):
             raise CascadeError(
                 f"{split.name}: a sweep chooses its winner on validation notes, and there are "
@@ -117,9 +128,35 @@ def _corpora(split: Split, plan: Plan) -> dict[int, Corpus | str]:
         return corpus
 
     corpora = _each_or_its_error(plan.grid["min_examples"], select)
-    relations = sorted({relation for order in plan.orders for relation in order})
+    orders = (order for cell in plan.cells() for order in plan.orders_of(cell[0]))
+    relations = sorted({relation for order in orders for relation in order})
     check_order(relations, next(iter(_usable(corpora).values())).diseases)
     return corpora
+
+
+def _widest(corpora: Mapping[int, Corpus | str]) -> Corpus:
+    """The lowest threshold's classes include those of all the others."""
+    usable = _usable(corpora)
+    return usable[min(usable)]
+
+
+def _as_begun(corpora: Mapping[int, Corpus | str], workspace: Workspace) -> dict[int, Corpus | str]:
+    """A resumed sweep keeps the relations that it began with."""
+    begun = {d.label: d for d in workspace.diseases_as_begun(_widest(corpora).diseases)}
+    return {
+        **corpora,
+        **{
+            threshold: replace(corpus, diseases=[begun[d.label] for d in corpus.diseases])
+            for threshold, corpus in _usable(corpora).items()
+        },
+    }
+
+
+def _resolved(plan: Plan, corpus: Corpus) -> Plan:
+    """With the architecture that these notes need, if any trial has an encoder."""
+    encoder = next((name for name in plan.grid["encoder"] if name != NO_ENCODER), NO_ENCODER)
+    base = resolved(plan.base.replace(encoder=encoder), corpus)
+    return replace(plan, base=base.replace(encoder=plan.base.encoder))
 
 
 def _each_or_its_error(keys: Iterable[Key], make: Callable[[Key], Value]) -> dict[Key, Value | str]:
@@ -143,12 +180,10 @@ def _usable(made: Mapping[Key, Value | str]) -> dict[Key, Value]:
 
 
 def _identity(runner: Runner) -> dict[str, Any]:
-    corpora, encoders = _usable(runner.corpora), _usable(runner.encoders)
-    # The lowest threshold's classes include those of all the others.
-    widest = corpora[min(corpora)]
+    encoders = _usable(runner.encoders)
     return {
-        **run_identity(widest, runner.plan.base, next(iter(encoders.values()))),
-        **{f"the files of {name}": encoder.fingerprint for name, encoder in encoders.items()},
+        **run_identity(_widest(runner.corpora), runner.plan.base, next(iter(encoders.values()))),
+        **{f"the files of {name}": each.fingerprint for name, each in encoders.items() if each},
         # As lists, which no `train` has: neither command resumes the other's run.
         **runner.plan.grid,
         "orders": runner.plan.orders,
@@ -157,20 +192,22 @@ def _identity(runner: Runner) -> dict[str, Any]:
     }
 
 
-def _publish(runner: Runner, winner: Candidate, job: Job, out: Path, overwrite: bool) -> Sweep:
+def _publish(runner: Runner, winner: Candidate, job: AnyJob, out: Path, overwrite: bool) -> Sweep:
     # Built inside the workspace, so that a kill leaves nothing beside `out`.
     staged = runner.folder / ".sweep"
     shutil.rmtree(staged, ignore_errors=True)
     (staged / BEST).mkdir(parents=True)
     best = assemble(job, winner.config.order, staged / BEST)
-    write_assessment(best, job.corpus)
+    assessment = write_assessment(best, job.corpus)
+    if assessment and job.config.baselines:
+        add_baselines(assessment, job.corpus, best.folder)
 
     corpora = _usable(runner.corpora)
     rows = trial_rows(runner.candidates, winner, corpora)
-    summary = summarize(runner.plan, runner.candidates, winner, corpora, best.manifest, runner.k)
+    summary = summarize(runner.plan, runner.candidates, winner, corpora, runner.k)
     tested = staged / BEST / METRICS
     summary["best"] = json.loads(tested.read_bytes()) if tested.exists() else None
-    blended = job.config.lexical and summary["best"]
+    blended = job.config.lexical and not job.corpus.ranks and summary["best"]
     summary["blended_accuracy"] = summary["best"]["accuracy"] if blended else None
     write_rows(rows, staged / TABLE)
     write_json(summary, staged / SUMMARY)

@@ -10,21 +10,22 @@ import numpy as np
 from pydantic import BaseModel
 
 from cascade.config import Config
-from cascade.evaluation.answers import AnswerKey, texts_of
+from cascade.evaluation.answers import AnswerKey, Ranking, texts_of
 from cascade.evaluation.assess import Assessment
 from cascade.evaluation.bootstrap import Ratio
 from cascade.evaluation.classes import Classes
 from cascade.evaluation.metrics import Marks
 from cascade.evaluation.rubrics import ByNote, rubric_of, within
-from cascade.evaluation.scoring import rank_model
+from cascade.evaluation.scoring import assigning, rank_model
 from cascade.evaluation.stages import measure_oracle, serves_oracle
 from cascade.files import atomic_file
 from cascade.inference.cascade import Cascade
+from cascade.inference.held_out import HeldOut
 from cascade.models.task import OneDiagnosis
-from cascade.training.assemble import assemble
+from cascade.training.assemble import assemble_with_answers
 from cascade.training.corpus import Corpus
+from cascade.training.jobs import AnyJob
 from cascade.training.splits import TEST, VALIDATION
-from cascade.training.stages import Job
 from cascade.training.sweeps.plan import Order
 
 # The columns of sweep.csv, of those that the task has.
@@ -118,24 +119,24 @@ def judged_part(corpus: Corpus) -> str:
     return TEST if corpus.kept(TEST) else VALIDATION
 
 
-def record_trial(job: Job, order: Order, path: Path, *, k: int, oracle: bool) -> None:
+def record_trial(job: AnyJob, order: Order, path: Path, *, k: int, oracle: bool) -> None:
     """Put the trained stages together, score them, and keep nothing but the record."""
     folder = job.folder / ".model"
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    folder.mkdir(parents=True)
     try:
-        record = _score(assemble(job, order, folder), job.corpus, k, oracle)
+        record = _score(*assemble_with_answers(job, order, folder), job.corpus, k, oracle)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     with atomic_file(path) as draft:
         draft.write_text(record.model_dump_json(), encoding="utf-8")
 
 
-def _score(model: Cascade, corpus: Corpus, k: int, oracle: bool) -> Record:
-    task, notes = model.manifest.task, corpus.kept(VALIDATION)
-    key = AnswerKey.of(notes, Classes.of(model.manifest), task)
-    ranking = rank_model(model.scorer, key, texts_of(notes), k)
-    validation = rubric_of(task).figures(Marks(key, ranking), k)
+def _score(
+    model: Cascade, held_out: HeldOut | None, corpus: Corpus, k: int, oracle: bool
+) -> Record:
+    task = model.manifest.task
+    validation = rubric_of(task).figures(_validation_marks(model, held_out, corpus, k), k)
 
     notes = corpus.split.parts[judged_part(corpus)]
     assessment = Assessment(model, notes, k)
@@ -149,6 +150,20 @@ def _score(model: Cascade, corpus: Corpus, k: int, oracle: bool) -> Record:
         metrics=assessment.metrics,
         right=(right.earned if isinstance(right, Ratio) else right).tolist(),
     )
+
+
+def _validation_marks(model: Cascade, held_out: HeldOut | None, corpus: Corpus, k: int) -> Marks:
+    notes, classes, task = corpus.kept(VALIDATION), Classes.of(model.manifest), model.manifest.task
+    if not (corpus.ranks and held_out):
+        key = AnswerKey.of(notes, classes, task)
+        return Marks(key, rank_model(model.scorer, key, texts_of(notes), k))
+    # A model that ranks has learned from these notes. Its answers from before that are the ones.
+    own = set(map(id, notes))
+    answers = held_out.select([row for row, note in enumerate(held_out.notes) if id(note) in own])
+    key = AnswerKey.of(answers.notes, classes, task)
+    with np.errstate(divide="ignore"):
+        ranking = Ranking(answers.diseases, np.log(answers.probabilities), np.ones(len(key), int))
+    return Marks(key, assigning(task, ranking))
 
 
 def deciding_by_note(marks: Marks, k: int) -> ByNote:
