@@ -18,7 +18,8 @@ from cascade.serving.settings import MAX_NOTES, MEGABYTE
 
 _NAME = "the request"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_HL7_START = re.compile(rb"\s*(?:MSH|FHS|BHS)")
+_HL7_START = re.compile(rb"\s*(?:MSH|FHS|BHS)[^\w\s]{3}")
+_FHIR_START = re.compile(rb'\s*\{.*?"resourceType"', re.DOTALL)
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
 # Smaller JSON is read in less time than it takes to hand it to a thread.
 _QUICK_BYTES = 20_000
@@ -51,8 +52,10 @@ async def notes_of(request: Request, megabytes: float) -> tuple[list[Note], Aski
 
 def _parse(body: bytes, content_type: str, query: dict[str, str]) -> tuple[list[Note], Asking]:
     start = body.removeprefix(_BYTE_ORDER_MARK)
+    # The file readers would take any other text for a note.
+    is_fhir = "fhir" in content_type.lower() and _FHIR_START.match(start)
     try:
-        if not (_HL7_START.match(start) or "fhir" in content_type.lower()):
+        if not (is_fhir or _HL7_START.match(start)):
             given = _json_object(start)
             if "resourceType" not in given:
                 asking = GivenNotes.model_validate(query | given)

@@ -42,6 +42,9 @@ class CodeSearch:
         words = [f" {word}" for word in _WORD.findall(fold(typed))]
         if not words:
             return []
+        coded = list(itertools.islice(self._with_code(name_key(typed)), RESULTS))
+        if coded and any(map(str.isdigit, typed)):
+            return coded
         start = "".join(words)
         opening = (diagnosis for title, diagnosis in self._titles if title.startswith(start))
         words.sort(key=len, reverse=True)
@@ -51,7 +54,7 @@ class CodeSearch:
             if words[0] in name and all(word in name for word in words)
         )
         found: dict[Diagnosis, None] = {}
-        for diagnosis in itertools.chain(self._with_code(name_key(typed)), opening, named):
+        for diagnosis in itertools.chain(coded, opening, named):
             found[diagnosis] = None
             if len(found) == RESULTS:
                 break

@@ -1,0 +1,139 @@
+"""Corrections reach the next model, and models can be traced from a patient."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from anonymize import Anonymizer
+from cascade import CascadeError, ReadOptions, compare, train
+from cascade.models.masked_text import is_same_text
+from cascade.note import Diagnosis
+from cascade.records.output import write_rows
+from cascade.serving.review.desk import Desk
+from cascade.serving.review.exporting import export_decisions
+from cascade.serving.review.intake import add_notes
+from cascade.serving.review.queue import Filter
+from cascade.serving.review.store import Store
+from cascade.training.sources import read_sources
+from tests.serving.support import WORDS_ONLY, notes
+
+RAW, MASKED = "Acude Ramón Ibáñez con placas.", "Acude [Entidad] con placas."
+PSEUDONYM = "P" + "0a" * 10
+
+
+def merged(*sources, **options):
+    return [(n.text, n.label) for n in read_sources(list(sources), ReadOptions(**options))]
+
+
+def row(text, label, **fields):
+    return {"text": text, "label": label, **fields}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        (row(RAW, "a", id="n1"), row(RAW.upper(), "b", id="n1")),
+        (row(RAW, "a", id="n1"), row(RAW, "b")),
+        (row(RAW, "a", id="n1", patient="7"), row(MASKED, "b", id="n1", patient=PSEUDONYM)),
+        (row(RAW, "a", id="n1"), row(MASKED, "b", id="other")),
+        # Masked with the help of a name that this source lacks.
+        (row("Ve a lucero mal.", "a", id="n1"), row("Ve a [Entidad] mal.", "b", id="n1")),
+    ],
+)
+def test_a_later_label_replaces_an_earlier_one(earlier, later):
+    assert merged([earlier], [later]) == [(earlier["text"], "b")]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ([row("caries", "a")], row("caries profunda", "b")),
+        (
+            [row(RAW, "a"), row(MASKED + ".", "a", patient="3")],
+            row(RAW.replace("Ramón", "Luis") + " Sí", "b"),
+        ),
+        ([row(RAW, "a")], row(RAW.replace("Ramón", "Luis"), "b")),
+        ([row("control", "a", patient="1")], row("control", "b", patient="2")),
+        ([row("control", "a", patient=p) for p in "12"], row("control", "b", id="x")),
+    ],
+)
+def test_other_notes_are_kept_beside_it(earlier, later):
+    assert merged(earlier, [later]) == [(each["text"], each["label"]) for each in [*earlier, later]]
+
+
+def test_the_last_label_wins_and_a_missing_one_changes_nothing():
+    sources = [[row(RAW, label)] for label in ("a", "b", "c", "")]
+    assert merged(*sources) == [(RAW, "c")]
+
+
+def test_a_pseudonym_joins_its_patient():
+    later = [row(MASKED, "b", patient=PSEUDONYM), row("otra", "b", patient=PSEUDONYM)]
+    read = read_sources([[row(RAW, "a", patient="7")], later], ReadOptions())
+    assert [note.patient for note in read] == ["7", "7"]
+
+
+def test_reading_options_are_not_applied_to_an_export(tmp_path):
+    (tmp_path / "own.csv").write_bytes(f"motivo;dx;parte\n{RAW};a;test\n".encode("latin-1"))
+    export = [{"review_format": 1, **row(text, "acné")} for text in (MASKED, "pápula")]
+    write_rows(export, tmp_path / "export.jsonl")
+    options = ReadOptions(text_columns=("motivo",), encoding="latin-1", keep=("parte",))
+    read = read_sources([str(tmp_path / "own.csv"), tmp_path / "export.jsonl"], options)
+    assert [(note.text, note.label, note.kept["parte"]) for note in read] == [
+        (RAW, "acné", "test"),
+        ("pápula", "acné", "train"),
+    ]
+
+
+PIECES = ["Acude", "Ramón Ibáñez", "con", "placas", "el 3/2/2024", "612345678", ".", "3 cm", "\n"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=9))
+def test_a_masked_text_is_known_for_its_original(pieces):
+    text = " ".join(["Refiere picor.", *pieces])
+    masked = Anonymizer("clinical").anonymize(text).text
+    assert is_same_text(text, masked) and is_same_text(masked, text)
+    assert not is_same_text(f"No {text}", masked)
+
+
+def test_wrong_labels_are_corrected_and_traced(cli, tmp_path):
+    rows = [{**note, "text": f"Acude Ramón Ibáñez. {note['text']}"} for note in notes()]
+    wrong = {rows[at]["id"]: (rows[at]["label"], rows[at]["code"]) for at in (3, 8, 40)}
+    for note in rows:
+        if note["id"] in wrong:
+            note.update(label="melanoma", code="C43")
+    source, store, export = tmp_path / "notes.csv", tmp_path / "review.db", tmp_path / "out.csv"
+    write_rows(rows, source)
+    listed = [json.loads(line) for line in cli("review", "labels", source).out.splitlines()]
+    assert {
+        doubt["id"]: (doubt["likelier_label"], doubt["likelier_code"]) for doubt in listed
+    } == wrong
+
+    settings = {**WORDS_ONLY, "test_size": 0}
+    old = train(source, settings, out=tmp_path / "old")
+    add_notes(old, [{"text": "Revisión."}], store)
+    assert (
+        cli("review", "add", old.folder, source, "--store", store, "--doubtful-labels").status == 0
+    )
+    desk = Desk(Store.open(store), "ana", "1")
+    for _ in wrong:
+        note = desk.next(Filter())
+        assert note.chosen == [("melanoma", "C43")]
+        desk.decide(note.id, note.version, "code", [Diagnosis(*wrong[note.name])])
+    export_decisions(store, export)
+
+    new = train([source, export], settings, out=tmp_path / "models" / "new")
+    assert sum(new.manifest.split_sizes.values()) == len(rows)
+    unrelated = train(notes(seed=5), settings, out=tmp_path / "models" / "unrelated")
+    # The export is masked, and the old model learned from the originals.
+    with pytest.raises(CascadeError, match="neither has seen"):
+        compare(old, unrelated, export)
+
+    done = cli(
+        "review", "forget", rows[3]["patient"], "--store", store, "--model", new.folder.parent
+    )
+    erased = json.loads(done.out)
+    assert {found["id"] for found in erased["models"]} == {old.manifest.id, new.manifest.id}
+    assert [found["path"] for found in erased["exports"]] == [str(export)]
+    assert rows[3]["patient"] not in done.err
