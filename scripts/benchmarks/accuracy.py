@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from cascade import Cascade, train
+from cascade.assertions import affirmed
 from cascade.config import SMALL_ENCODER, load_config
 from cascade.console import log_to_stderr
 from cascade.evaluation.answers import AnswerKey, texts_of
@@ -28,6 +29,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "fused": {"architecture": "fused"},
     "single": {"order": []},
     "chain": {},
+    "plain-chain": {"warm_start": False, "hide_context": 0},
     "first-window": {"architecture": "fused", "max_windows": 1},
     "first-passages": {"architecture": "fused", "max_windows": 1, "passages": True},
 }
@@ -39,6 +41,8 @@ COVERAGE = 0.9
 PAIRS = [
     ("fused, bare", "chain, greedy"),
     ("fused, bare", "single, bare"),
+    ("chain, bare", "single, bare"),
+    ("chain, bare", "plain-chain, bare"),
     ("fused, bare", "first-window, bare"),
     ("fused, bare", "first-passages, bare"),
     ("fused, blended", "first-window, blended"),
@@ -108,7 +112,8 @@ def decode(model: Cascade, texts: list[str], beam: int | None) -> np.ndarray:
     chain = model.scorer.cascade.architecture
     assert isinstance(chain, Chain)
     other = Chain(chain.networks, chain.tree, chain.tokenizer, beam)
-    return other.score(chain.tokenizer.encode(texts), model.scorer.cascade.batch_tokens).log_probs
+    read = list(map(affirmed, texts)) if model.manifest.components.assertions else texts
+    return other.score(chain.tokenizer.encode(read), model.scorer.cascade.batch_tokens).log_probs
 
 
 def report_decodings(model: Cascade, corpus: Path) -> None:
