@@ -21,7 +21,7 @@ class Decisions:
     # For each note.
     outside: np.ndarray
     rivals: list[Rival | None]
-    # For each note and disease: the probability that a threshold is held against, or zero if it
+    # For each note and disease: the reliability that a threshold is held against, or zero if it
     # could never be accepted, and whether it is.
     trust: np.ndarray
     accepted: np.ndarray
@@ -57,12 +57,13 @@ def _trust(scorer: Scorer, texts: Sequence[str], log_probs: np.ndarray) -> np.nd
         selected = task.selected(np.exp(final[columns]))
         # Only what the whole model would assign can be accepted.
         columns = columns[columns == final.argmax() if selected is None else selected]
-        trust[row, columns] = np.exp(tested[row, columns])
+        notes = np.array([scorer.manifest.diseases[column].notes for column in columns])
+        trust[row, columns] = acceptance.reliability.of(np.exp(tested[row, columns]), notes)
     return trust
 
 
 def accept_threshold(scorer: Scorer, target: float) -> float:
-    """The probability from which at least `target` of the accepted suggestions are right.
+    """The reliability from which at least `target` of the accepted suggestions are right.
 
     Raises:
         CascadeError: The model's held-out notes can't show that.

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -73,12 +74,8 @@ def refit_safeguards(scorer: Scorer, unseen: Sequence[Note]) -> None:
 def carry_over(components: Components, mapping: Callable[[np.ndarray], np.ndarray]) -> None:
     """Move the stored probabilities to a changed model's scale. It proves no guarantee anew."""
     if (acceptance := components.acceptance) and not acceptance.words_only:
-        moved = mapping(np.array([level.threshold for level in acceptance.levels])).tolist()
-        levels = [
-            level.model_copy(update={"threshold": threshold})
-            for level, threshold in zip(acceptance.levels, moved, strict=True)
-        ]
-        components.acceptance = acceptance.model_copy(update={"levels": levels})
+        moved = acceptance.reliability.after(mapping)
+        components.acceptance = acceptance.model_copy(update={"reliability": moved})
     if drift := components.drift:
         quantiles = np.sort(mapping(np.array(drift.confidence.quantiles))).tolist()
         confidence = drift.confidence.model_copy(update={"quantiles": quantiles})
@@ -142,7 +139,26 @@ class _Fitter:
             chances = chances * selected
         # One patient's notes are alike, so only one of them counts as a trial.
         _, apart = np.unique(patient_numbers(trials.notes), return_index=True)
-        return fit_acceptance(chances[apart], trials.right(manifest, width)[apart])
+        right, practice = trials.right(manifest, width), self._training_notes(trials, width)
+        return fit_acceptance(chances[apart], right[apart], training_notes=practice[apart])
+
+    def _training_notes(self, trials: HeldOut, width: int) -> np.ndarray:
+        """Those of each suggested diagnosis, less the patient's own, which would give it away."""
+        manifest, patients = self.detector.manifest, patient_numbers(trials.notes).tolist()
+        # Only a ranking model goes on to learn from the notes that it held out.
+        own = Counter(
+            (patient, diagnosis.label)
+            for patient, note in zip(patients, trials.notes, strict=True)
+            if manifest.components.ranking and id(note) in self.taught
+            for diagnosis in manifest.task.targets(note)
+        )
+        suggested = [[manifest.diseases[c] for c in row] for row in trials.diseases[:, :width]]
+        return np.array(
+            [
+                [max(0, disease.notes - own[patient, disease.label]) for disease in diseases]
+                for patient, diseases in zip(patients, suggested, strict=True)
+            ]
+        )
 
     def _measured(
         self, notes: Sequence[Note], measure: Callable[[OutsideDetector, np.ndarray], Measures]

@@ -1,15 +1,17 @@
-"""The probability from which suggestions can be accepted unseen, with a finite-sample guarantee.
+"""The reliability from which suggestions can be accepted unseen, with a finite-sample guarantee.
 
 This is the "learn then test" recipe. Each threshold is a hypothesis, that too many of the
 suggestions above it are wrong, and is tested on notes that the model did not learn from.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import bdtr, logsumexp
+
+from cascade.models.reliability import Reliability, out_of_fold
 
 CONFIDENCE = 0.9
 # The shares of right suggestions for which a threshold is stored.
@@ -19,8 +21,6 @@ MOST_PER_NOTE = 6
 
 # Each threshold takes in this many times the suggestions of the one before.
 _STEP = 1.04
-# The part of the allowed error that goes to a higher threshold, in case the model is overconfident.
-_EARLY_SHARE = 0.15
 # The bets on each note, as shares of the most that could be staked without ruin.
 _STAKES = np.array([0.95, 0.6, 0.25, 0.05])
 
@@ -42,7 +42,9 @@ class Acceptance(BaseModel, frozen=True):
     per_note: int
     # Only the targets that could be shown, in ascending order.
     levels: list[Level]
-    # Whether the thresholds are on the probabilities of the experts without the encoder.
+    # What the thresholds are held against.
+    reliability: Reliability = Reliability()
+    # Whether that comes from the probabilities of the experts without the encoder.
     words_only: bool = False
 
     def level(self, target: float) -> Level | None:
@@ -65,7 +67,10 @@ class Acceptance(BaseModel, frozen=True):
 
 
 def fit_acceptance(
-    probabilities: np.ndarray, right: np.ndarray, targets: Sequence[float] = TARGETS
+    probabilities: np.ndarray,
+    right: np.ndarray,
+    targets: Sequence[float] = TARGETS,
+    training_notes: np.ndarray | None = None,
 ) -> Acceptance:
     """Find a threshold for every target that these notes can show.
 
@@ -74,39 +79,44 @@ def fit_acceptance(
             could be accepted. Zero marks one that never would be.
         right: Whether each of those suggestions was right.
         targets: The shares of right suggestions to try, in ascending order.
+        training_notes: How many the diagnosis of each suggestion had, from other patients.
     """
     notes, per_note = probabilities.shape
-    thresholds = _thresholds(probabilities)
-    outcomes = _Outcomes(probabilities, right, thresholds)
+    practice = np.zeros(right.shape) if training_notes is None else training_notes
+    scores = out_of_fold(probabilities, practice, right)
+    thresholds = _thresholds(scores)
+    outcomes = _Outcomes(scores, right, thresholds)
     levels = [
         Level(
             target=target,
-            threshold=thresholds[shown[-1]],
-            accepted=outcomes.accepted[shown[-1]],
-            wrong=outcomes.wrong[shown[-1]],
+            threshold=thresholds[lowest],
+            accepted=outcomes.accepted[lowest],
+            wrong=outcomes.wrong[lowest],
         )
         for target in targets
-        if thresholds and (shown := list(_shown(outcomes, target)))
+        if thresholds and (lowest := _lowest_shown(outcomes, target)) is not None
     ]
-    return Acceptance(confidence=CONFIDENCE, notes=notes, per_note=per_note, levels=levels)
+    return Acceptance(
+        confidence=CONFIDENCE,
+        notes=notes,
+        per_note=per_note,
+        levels=levels,
+        reliability=Reliability.fit(probabilities, practice, right),
+    )
 
 
 class _Outcomes:
     """What each threshold does to the notes."""
 
-    def __init__(
-        self, probabilities: np.ndarray, right: np.ndarray, thresholds: list[float]
-    ) -> None:
-        self.per_note = probabilities.shape[1]
+    def __init__(self, scores: np.ndarray, right: np.ndarray, thresholds: list[float]) -> None:
+        self.per_note = scores.shape[1]
         # A kind of note has so many suggestions accepted, and so many of those wrong.
         self.kinds = np.tril_indices(self.per_note + 1)
         tables = np.zeros((len(thresholds), self.per_note + 1, self.per_note + 1), int)
         for table, threshold in zip(tables, thresholds, strict=True):
-            taken = probabilities >= threshold
+            taken = scores >= threshold
             np.add.at(table, (taken.sum(axis=1), (taken & ~right).sum(axis=1)), 1)
-        self.expected_wrong = np.array(
-            [(1 - probabilities[probabilities >= t]).sum() for t in thresholds]
-        )
+        self.expected_wrong = np.array([(1 - scores[scores >= t]).sum() for t in thresholds])
         self.notes_of_kind = tables[:, *self.kinds]
         self.accepted, self.wrong = (self.notes_of_kind @ each for each in self.kinds)
 
@@ -122,37 +132,28 @@ class _Outcomes:
         return np.exp(np.minimum(0, math.log(len(_STAKES)) - logsumexp(wealth, axis=1)))
 
 
-def _thresholds(probabilities: np.ndarray) -> list[float]:
-    """From the highest down. They depend on the probabilities alone, never on what was right."""
-    ordered = np.sort(probabilities[probabilities > 0])[::-1]
+def _thresholds(scores: np.ndarray) -> list[float]:
+    """From the highest down."""
+    ordered = np.sort(scores[scores > 0])[::-1]
     if not len(ordered):
         return []
     counts = np.geomspace(1, len(ordered), 2 + int(math.log(len(ordered), _STEP))).round()
     return np.unique(ordered[counts.astype(int) - 1])[::-1].tolist()
 
 
-def _shown(outcomes: _Outcomes, target: float) -> Iterator[int]:
-    """The thresholds that pass, by Wiens's fallback procedure.
+def _lowest_shown(outcomes: _Outcomes, target: float) -> int | None:
+    """Test the thresholds from high to low, and stop at the first that fails.
 
-    A test that passes hands its share of the allowed error on to the next, and one that fails
-    loses it. The highest thresholds have too few notes to pass, so testing starts where the
-    model's own probabilities promise the clearest pass.
+    In a sequence fixed beforehand, each test may spend all of the allowed error. The highest
+    thresholds have too few notes to pass, so it starts where the scores promise the clearest pass.
     """
     counts = outcomes.accepted
     promise = ((1 - target) * counts - outcomes.expected_wrong) / np.sqrt(counts)
     # From so many suggestions on, a test can bear one error.
     least = min(1.75 * _fewest_notes(target, outcomes.per_note, 1 - CONFIDENCE), counts[-1])
-    start = max(counts[promise.argmax()], least)
-    early = start / 3 if start / 3 >= least else start
-    fresh = np.zeros(len(counts))
-    np.add.at(fresh, np.searchsorted(counts, [early, start]), [_EARLY_SHARE, 1 - _EARLY_SHARE])
-    allowed = 0.0
-    for index, p_value in enumerate(outcomes.p_values(target)):
-        allowed += fresh[index] * (1 - CONFIDENCE)
-        if allowed and p_value <= allowed:
-            yield index
-        else:
-            allowed = 0.0
+    start = int(np.searchsorted(counts, max(counts[promise.argmax()], least)))
+    passed = int(np.cumprod(outcomes.p_values(target)[start:] <= 1 - CONFIDENCE).sum())
+    return start + passed - 1 if passed else None
 
 
 def _fewest_notes(target: float, per_note: int, error: float) -> int:

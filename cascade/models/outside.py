@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.special import expit
+
+from cascade.models.logistic import fit_logistic
 
 # A measure under each name, with an entry for each note. `OutsideDetector.measure` explains them.
 Measures = Mapping[str, np.ndarray]
@@ -28,8 +29,6 @@ _OTHER_DIAGNOSIS_ALARMS = 0.075
 _NOT_CLINICAL_ALARMS = 0.01
 # With fewer notes than this, a quantile or a weight would be noise.
 _FEWEST_NOTES = 20
-# How many notes' worth of evidence the starting weights count for.
-_PRIOR_STRENGTH = 2.0
 
 
 class LinearTest(BaseModel, frozen=True):
@@ -99,17 +98,11 @@ def _limited(
 
 
 def _learned(measures: Measures, own: np.ndarray) -> dict[str, float]:
-    """Logistic regression at even odds, by Newton's method, pulled toward the starting weights."""
+    """Logistic regression at even odds, pulled toward the starting weights."""
     fewer = min(own.sum(), (~own).sum())
     if fewer < _FEWEST_NOTES:
         return _OTHER_DIAGNOSIS
     table = np.column_stack([measures[name] for name in _OTHER_DIAGNOSIS])
-    start = weights = np.array(list(_OTHER_DIAGNOSIS.values()))
     counts = np.where(own, fewer / own.sum(), fewer / (~own).sum())
-    # This bound on the curvature makes every step a safe one.
-    curvature = table.T @ (table * counts[:, None]) / 4 + _PRIOR_STRENGTH * np.eye(len(start))
-    for _ in range(100):
-        errors = counts * (expit(table @ weights) - ~own)
-        slope = table.T @ errors + _PRIOR_STRENGTH * (weights - start)
-        weights = weights - np.linalg.solve(curvature, slope)
-    return dict(zip(_OTHER_DIAGNOSIS, weights.round(4).tolist(), strict=True))
+    weights = fit_logistic(table, ~own, np.array(list(_OTHER_DIAGNOSIS.values())), counts)
+    return dict(zip(_OTHER_DIAGNOSIS, weights.tolist(), strict=True))

@@ -20,12 +20,14 @@ from cascade.models.acceptance import CONFIDENCE, fit_acceptance
 
 DATA = Path(__file__).parent / "data"
 BATCH = 150
-# How often a suggestion is really right, given the probability that it came with.
-WORLDS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "calibrated": lambda p: p,
-    "overconfident": lambda p: p**1.5,
-    "just short at every threshold": lambda p: np.full_like(p, 0.895),
-    "wrong when surest": lambda p: np.where(p > 0.98, 0.7, np.sqrt(p)),
+POPULATION = 50_000
+# How often a suggestion is really right, given its probability and its diagnosis's training notes.
+WORLDS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "calibrated": lambda p, _: p,
+    "overconfident": lambda p, _: p**1.5,
+    "overconfident in rare diagnoses": lambda p, notes: p * (notes + 1) / (notes + 2),
+    "just short at every threshold": lambda p, _: np.full_like(p, 0.895),
+    "wrong when surest": lambda p, _: np.where(p > 0.98, 0.7, np.sqrt(p)),
 }
 
 
@@ -108,21 +110,22 @@ def drift(given: argparse.Namespace) -> None:
 def bound(given: argparse.Namespace) -> None:
     """On synthetic notes, how often the threshold's true share of right suggestions falls short."""
     draw = np.random.default_rng(0)
-    population = np.sort(draw.beta(1.2, 0.6, 200_000))[::-1]
+    chances = draw.beta(1.2, 0.6, POPULATION)
+    practice = np.exp(draw.uniform(0, 6, POPULATION)).astype(int) - 1
     print(f"The guarantee allows a shortfall in {1 - CONFIDENCE:.0%} of trainings.")
-    for name, truth in WORLDS.items():
-        precision = truth(population).cumsum() / np.arange(1, len(population) + 1)
+    for name, world in WORLDS.items():
+        truth = world(chances, practice)
         for notes, per_note in ((120, 1), (1200, 1), (1200, 4)):
             shares, short = [], 0
             for _ in range(given.trials):
-                chances = population[draw.integers(len(population), size=(notes, 1))]
                 # A note's suggestions are all right or all wrong, which is the hardest case.
-                right = draw.uniform(size=(notes, 1)) < truth(chances)
-                fitted = fit_acceptance(chances.repeat(per_note, 1), right, [given.target])
+                rows = draw.integers(POPULATION, size=(notes, 1)).repeat(per_note, 1)
+                right = draw.uniform(size=(notes, 1)) < truth[rows]
+                fitted = fit_acceptance(chances[rows], right, [given.target], practice[rows])
                 if level := fitted.level(given.target):
-                    above = int((population >= level.threshold).sum())
-                    shares.append(above / len(population))
-                    short += precision[above - 1] < given.target
+                    taken = fitted.reliability.of(chances, practice) >= level.threshold
+                    shares.append(taken.mean())
+                    short += taken.any() and truth[taken].mean() < given.target
             print(
                 f"{name}, {notes} notes of {per_note}: short in {short / given.trials:.1%}, "
                 f"refused in {1 - len(shares) / given.trials:.0%}, "

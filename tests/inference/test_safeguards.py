@@ -187,9 +187,10 @@ def test_the_thresholds_can_be_set_anew_or_carried_over(model):
     rows = referrals(60, seed=4)
     refit_safeguards(scorer, [Note(row["id"], row["text"], row["label"]) for row in rows])
     assert components.drift.confidence.notes == 60
-    before = components.acceptance.level(0.9).threshold
+    probabilities, notes = np.array([0.3, 0.9, 0.99]), np.array([1, 5, 50])
+    before = components.acceptance.reliability.of(probabilities, notes)
     carry_over(components, lambda probabilities: probabilities / 2)
-    assert components.acceptance.level(0.9).threshold == before / 2
+    assert components.acceptance.reliability.of(probabilities / 2, notes) == pytest.approx(before)
 
 
 def test_ranking_a_few_of_many_is_the_start_of_the_whole_ranking():

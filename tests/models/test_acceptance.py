@@ -12,13 +12,29 @@ def simulated(notes, seed, per_note=1):
     return probabilities, draw.uniform(size=(notes, 1)) < probabilities
 
 
+def lowest_accepted(acceptance, target, notes=0):
+    probabilities = np.linspace(0, 1, 1001)
+    scores = acceptance.reliability.of(probabilities, np.full(1001, notes))
+    return probabilities[scores >= acceptance.level(target).threshold].min(initial=1)
+
+
 @pytest.mark.parametrize(("per_note", "least_found", "highest"), [(1, 35, 0.7), (3, 20, 0.9)])
 def test_the_guarantee_holds_as_often_as_it_claims(per_note, least_found, highest):
-    levels = [fit_acceptance(*simulated(800, seed, per_note)).level(0.8) for seed in range(40)]
-    found = [level for level in levels if level]
-    assert len(found) >= least_found
-    assert sum((1 + level.threshold) / 2 < 0.8 for level in found) <= 6
-    assert np.median([level.threshold for level in found]) < highest
+    fits = [fit_acceptance(*simulated(800, seed, per_note), [0.8]) for seed in range(40)]
+    lowest = [lowest_accepted(fit, 0.8) for fit in fits if fit.levels]
+    assert len(lowest) >= least_found
+    assert sum((1 + probability) / 2 < 0.8 for probability in lowest) <= 6
+    assert np.median(lowest) < highest
+
+
+def test_sure_suggestions_of_rare_diagnoses_are_passed_over_if_they_prove_wrong():
+    draw = np.random.default_rng(0)
+    probabilities, notes = draw.uniform(0.9, 1, (600, 1)), draw.choice([1, 80], (600, 1))
+    right = draw.uniform(size=(600, 1)) < np.where(notes > 1, probabilities, 0.5)
+    assert fit_acceptance(probabilities, right, [0.9]).levels == []
+    acceptance = fit_acceptance(probabilities, right, [0.9], notes)
+    assert lowest_accepted(acceptance, 0.9, notes=80) < 0.91
+    assert lowest_accepted(acceptance, 0.9, notes=1) > 0.99
 
 
 def test_it_needs_as_many_notes_as_it_says():
