@@ -38,8 +38,10 @@ def command(
     copy = optimize(
         model, data, out=out, max_changed=max_changed, overwrite=overwrite, lists=lists, read=read
     )
+    logger.info("The copy is in %s.", out)
+    if not copy.manifest.components.int8:
+        return
     report = json.loads((copy.folder / OPTIMIZATION).read_bytes())
-    logger.info("The optimized model is in %s.", out)
     if sys.stdout.isatty():
         print("\n".join(in_words(report)))
     else:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import logsumexp
 
 from cascade.models.manifest import Manifest
 from cascade.models.neural import CascadeExpert
 from cascade.models.optimized import EarlyExit
 from cascade.models.scores import Scores
-from cascade.models.task import Task
+from cascade.models.task import SeveralDiagnoses, Task
 
 # Keeps the log odds of a certain or an impossible diagnosis finite.
 _LOG_RANGE = (-100.0, -1e-12)
@@ -47,18 +48,20 @@ def score_with_exit(
 
 def leads(task: Task, log_probs: np.ndarray) -> np.ndarray:
     """How far each note's decision is from changing, in log odds."""
-    if (threshold := getattr(task, "threshold", None)) is not None:
-        return np.abs(_logits(task, log_probs) - _log_odds(np.log(threshold))).min(axis=1)
-    second, first = np.partition(np.clip(log_probs, *_LOG_RANGE), -2, axis=1)[:, -2:].T
+    if isinstance(task, SeveralDiagnoses):
+        return np.abs(_log_odds(log_probs) - _log_odds(np.log(task.threshold))).min(axis=1)
+    second, first = np.partition(log_probs, -2, axis=1)[:, -2:].clip(*_LOG_RANGE).T
     return first - second
 
 
 def rescaled(task: Task, log_probs: np.ndarray, scale: float) -> np.ndarray:
-    return log_probs if scale == 1 else task.log_probs(scale * _logits(task, log_probs))
-
-
-def _logits(task: Task, log_probs: np.ndarray) -> np.ndarray:
-    return _log_odds(log_probs) if hasattr(task, "threshold") else log_probs
+    """Sharper or flatter probabilities, in the same order."""
+    if scale == 1:
+        return log_probs
+    if isinstance(task, SeveralDiagnoses):
+        return task.log_probs(scale * _log_odds(log_probs))
+    # A ranker leaves some probability to the codes that nobody proposed.
+    return task.log_probs(scale * log_probs) + logsumexp(log_probs, axis=1, keepdims=True)
 
 
 def _log_odds(log_probs: np.ndarray) -> np.ndarray:
@@ -88,5 +91,4 @@ def _merged(cheap: Scores, full: Scores, rows: list[int]) -> Scores:
         log_probs=overlay(cheap.log_probs, full.log_probs),
         stages={name: overlay(cheap.stages[name], full.stages[name]) for name in full.stages},
         cut=[rows[index] for index in full.cut],
-        sentences=overlay(cheap.sentences, full.sentences) if full.sentences else cheap.sentences,
     )

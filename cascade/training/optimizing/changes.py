@@ -76,7 +76,7 @@ def _figures(scorer: Scorer, run: Run, notes: Sequence[Note]) -> dict[str, float
 def in_words(report: dict[str, Any]) -> list[str]:
     """The sentences that `cascade optimize` prints, from optimization.json."""
     if not (measured := report["measured"]):
-        return ["No notes were given, so the change in its answers is unmeasured."]
+        return ["Its answers are unmeasured, and its thresholds are the original's. See --data."]
     before, after, notes = measured["original"], measured["optimized"], measured["notes"]
     speedup = after["notes_per_second"] / before["notes_per_second"]
     lines = [

@@ -13,6 +13,7 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from safetensors.torch import save
 from torch import Tensor, nn
 
+from cascade.console import progress
 from cascade.models.batches import Batch
 from cascade.models.encoders import WORD_EMBEDDINGS
 from cascade.models.folder import SHARED_WEIGHTS, TOKENIZER
@@ -34,7 +35,8 @@ def export_networks(source: Path, manifest: Manifest, draft: Path) -> Int8:
     tokenizer, kept = prune_tokenizer(source / TOKENIZER, manifest.components.reading)
     tokenizer.save(str(draft / TOKENIZER), pretty=False)
     tables = {}
-    for name, network in torch_networks(source, manifest, Hardware.choose("cpu", "fp32")).items():
+    in_fp32 = Hardware(torch.device("cpu"), torch.float32, manifest.components.reading.window)
+    for name, network in progress(torch_networks(source, manifest, in_fp32).items(), "Exporting"):
         tables[name] = SHARED_WEIGHTS if manifest.settings["freeze_embeddings"] else name
         if not (table_path := draft / words_file(tables[name])).exists():
             rows = network.encoder.get_parameter(WORD_EMBEDDINGS)[kept]

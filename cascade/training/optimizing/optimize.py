@@ -68,6 +68,10 @@ def optimize(
     source, out = user_path(model), user_path(out)
     _check(source, out, max_changed, overwrite)
     original = Cascade.load(source, lists=lists, device="cpu")
+    if not original.manifest.components.reading:
+        logger.warning("%s has no encoder to optimize, so its copy is the same model.", source)
+        original.save(out, overwrite=overwrite)
+        return Cascade.load(out, lists=lists)
     sample = [] if notes is None else unlearned_notes(original, notes, read)
 
     with atomic_folder(out) as draft:
@@ -97,21 +101,16 @@ def _check(source: Path, out: Path, max_changed: float, overwrite: bool) -> None
 
 def _write_copy(original: Cascade, draft: Path) -> Scorer:
     """The original's files, with int8 networks in the place of its own."""
-    manifest, source = original.manifest.model_copy(deep=True), original.folder
-    for inner in ("encoder", "weights"):
-        if (source / inner).is_dir():
-            (draft / inner).mkdir()
-    left_out = set(_RESULTS)
-    if manifest.components.reading:
-        from cascade.training.optimizing.export import export_networks
+    # It imports torch, which a model with no encoder does without.
+    from cascade.training.optimizing.export import export_networks
 
-        int8 = manifest.components.int8 = export_networks(source, original.manifest, draft)
-        left_out |= {*int8.networks, *int8.networks.values(), layout.TOKENIZER}
-    else:
-        logger.warning("%s has no encoder, so its copy is no faster.", source)
-    for name in layout.own_files(source):
-        if name not in left_out:
-            shutil.copyfile(source / name, draft / name)
+    manifest, source = original.manifest.model_copy(deep=True), original.folder
+    for name in (layout.TOKENIZER, layout.SHARED_WEIGHTS):
+        (draft / name).parent.mkdir()
+    int8 = manifest.components.int8 = export_networks(source, original.manifest, draft)
+    left_out = {*_RESULTS, *int8.networks, *int8.networks.values(), layout.TOKENIZER}
+    for name in set(layout.own_files(source)) - left_out:
+        shutil.copyfile(source / name, draft / name)
     manifest.digests = {}
     return Scorer.load(draft, manifest, Placement())
 
@@ -123,7 +122,7 @@ def _calibrate(
     components, task = scorer.manifest.components, scorer.manifest.task
     held = {"coverage": components.conformal, "accept": components.acceptance}
     thresholds = {name: "kept" for name, component in held.items() if component}
-    if max_changed and components.int8 and scorer.has_cheap_experts:
+    if max_changed and scorer.has_cheap_experts:
         components.early_exit = usual_exit(components)
     if not notes:
         return {"thresholds": thresholds, "measured": None}

@@ -1,5 +1,6 @@
 """Keeping the thresholds of `coverage` and `accept` true once the probabilities have moved."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -56,12 +57,12 @@ def matching_quantiles(
 def refit_thresholds(scorer: Scorer, labelled: Sequence[Note]) -> list[str]:
     """Fit each guarantee anew if there are as many notes as it rested on. Returns those fitted."""
     components, refitted = scorer.manifest.components, []
-    known = [note for note in labelled if true_columns(scorer.manifest, [note])[0]]
+    known = list(itertools.compress(labelled, true_columns(scorer.manifest, labelled)))
     if components.conformal and len(known) >= len(components.conformal):
-        own = []
+        own: list[float] = []
         for chunk, log_probs in score_in_chunks(scorer.score, known, "Calibrating"):
-            for row, columns in zip(log_probs, true_columns(scorer.manifest, chunk), strict=True):
-                own.extend(np.exp(row[columns]).tolist())
+            columns = [column for [column] in true_columns(scorer.manifest, chunk)]
+            own += np.exp(log_probs[np.arange(len(chunk)), columns]).tolist()
         components.conformal = sorted(own)
         refitted.append("coverage")
     if components.acceptance and len(labelled) >= components.acceptance.notes:

@@ -1,0 +1,213 @@
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cascade import Cascade, CascadeError, optimize, train
+from cascade.inference.early_exit import leads
+from cascade.models.optimized import EarlyExit
+from cascade.training.optimizing import export
+from tests.support.toy import coded_notes, toy_notes, write_catalogue, write_jsonl
+
+DATA = Path(__file__).parent / "data"
+STORED_CHAIN = Path(__file__).parents[1] / "models" / "data" / "v1-chain"
+NOTES = toy_notes(20, seed=7)
+TEXTS = [note["text"] for note in NOTES[:12]] + ["piel zona " * 400 + "comedones", "leve"]
+
+
+def digests(folder):
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+def report_of(model):
+    return json.loads((model.folder / "optimization.json").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def copy(fused_model, tmp_path_factory):
+    before = digests(fused_model.folder)
+    made = optimize(fused_model, NOTES, out=tmp_path_factory.mktemp("optimized") / "model")
+    assert digests(fused_model.folder) == before
+    return made
+
+
+@pytest.fixture
+def exported_once(copy, monkeypatch):
+    """Tracing takes seconds, so later copies of the same model take the first one's graph."""
+    graph = export.onnx_ir.load(copy.folder / "weights" / "fused.onnx")
+    monkeypatch.setattr(export, "_graph", lambda _: graph)
+
+
+@pytest.fixture
+def half_sure(copy):
+    """The copy with an exit that half of the texts take, and which those are."""
+    model = Cascade.load(copy.folder)
+    lead = leads(model.manifest.task, model.scorer.score_cheaply(TEXTS).log_probs)
+    model.manifest.components.early_exit = EarlyExit(lead=np.median(lead))
+    return model, lead >= np.median(lead)
+
+
+def test_int8_gives_the_originals_probabilities(copy, fused_model):
+    ours, theirs = copy.scorer.score_fully(TEXTS), fused_model.scorer.score(TEXTS)
+    assert np.exp(ours.parts["cascade"]) == pytest.approx(np.exp(theirs.parts["cascade"]), abs=0.03)
+    # Each fork's logits too, from which `stages` comes.
+    ours, theirs = (model.scorer.cascade.architecture for model in (copy, fused_model))
+    notes = [theirs.tokenizer.windows(note) for note in theirs.tokenizer.encode(TEXTS)]
+    assert ours.network.logits(notes, 512) == pytest.approx(
+        theirs.network.logits(notes, 512), abs=0.05
+    )
+
+
+def test_a_stored_chain_is_optimized_with_one_table_of_words(tmp_path):
+    made = optimize(STORED_CHAIN, out=tmp_path / "copy", max_changed=0)
+    assert made.manifest.components.early_exit is None
+    ours, theirs = (
+        model.scorer.cascade.score(TEXTS) for model in (made, Cascade.load(STORED_CHAIN))
+    )
+    assert np.exp(ours.log_probs) == pytest.approx(np.exp(theirs.log_probs), abs=0.03)
+    assert len(list(made.folder.rglob("*.words.*"))) == 1
+
+
+def test_a_catalogue_model_of_several_diagnoses_keeps_its_selections(quick, tmp_path):
+    settings = {**quick, "epochs": 2, "architecture": "fused", "freeze_embeddings": False}
+    model = train(coded_notes(), {**settings, "catalogue": write_catalogue(tmp_path)})
+    made = optimize(model, coded_notes(60, seed=1), out=tmp_path / "copy")
+    assert report_of(made)["measured"]["skipped_encoder"] > 0
+    texts = [note["text"] for note in coded_notes(30, seed=2)]
+    ours, theirs = (np.exp(each.scorer.score_fully(texts).log_probs) for each in (made, model))
+    assert ours == pytest.approx(theirs, abs=0.03)
+    ours, theirs = (
+        [{s.code for s in answer.suggestions if s.selected} for answer in each.predict(texts)]
+        for each in (made, model)
+    )
+    assert sum(one != other for one, other in zip(ours, theirs, strict=True)) <= 1
+
+
+def test_a_model_with_no_encoder_is_copied_as_it_is(cli, coding_model, tmp_path):
+    done = cli("optimize", coding_model.folder, "--out", tmp_path / "copy")
+    assert (done.status, "has no encoder" in done.err) == (0, True)
+    assert digests(tmp_path / "copy") == digests(coding_model.folder)
+
+
+def test_the_copy_is_a_sealed_model_of_its_own(copy, fused_model, tmp_path):
+    assert copy.manifest.id != fused_model.manifest.id == copy.manifest.components.int8.source
+    assert not {"fused.safetensors", "shared.safetensors", "metrics.json"} & {*digests(copy.folder)}
+    assert b"site-packages" not in (copy.folder / "weights" / "fused.onnx").read_bytes()
+    copy.save(tmp_path / "saved")
+    with (tmp_path / "saved" / "weights" / "fused.onnx").open("ab") as graph:
+        graph.write(b"\0")
+    with pytest.raises(CascadeError, match=r"fused\.onnx is damaged"):
+        Cascade.load(tmp_path / "saved")
+
+
+def test_it_reports_what_changed_and_refits_on_labels(copy, fused_model):
+    report = report_of(copy)
+    measured = report["measured"]
+    assert measured["notes"] == measured["labelled_notes"] > 100
+    assert measured["skipped_encoder"] > 0.8 * measured["notes"]
+    assert measured["optimized"]["accuracy"] == measured["original"]["accuracy"] > 0.95
+    assert report["thresholds"]["coverage"] == "refitted"
+    assert len(copy.manifest.components.conformal) == measured["notes"]
+    assert copy.manifest.components.acceptance.notes == measured["notes"]
+
+
+def test_only_unsure_notes_reach_the_encoder(half_sure):
+    model, sure = half_sure
+    scores, cheap = model.scorer.score(TEXTS), model.scorer.score_cheaply(TEXTS)
+    full = model.scorer.score_fully(TEXTS)
+    assert scores.log_probs == pytest.approx(
+        np.where(sure[:, None], cheap.log_probs, full.log_probs), abs=1e-5
+    )
+    assert scores.stages.keys() == full.stages.keys()
+    model.scorer.cascade.architecture.network = None
+    for prediction in model.predict(
+        [t for t, s in zip(TEXTS, sure, strict=True) if s], explain=True
+    ):
+        assert prediction.stages["disease"] == prediction.suggestions[0].label
+        assert prediction.reasons
+
+
+def test_a_note_that_the_encoder_cuts_is_counted_in_its_own_row(half_sure):
+    model, sure = half_sure
+    assert model.scorer.score([TEXTS[sure.argmax()], "leve " * 5000]).cut == [1]
+
+
+def test_a_notes_answer_depends_on_no_other(half_sure, monkeypatch):
+    from cascade.models import onnx_runtime
+
+    model, _ = half_sure
+    alone = np.vstack([model.scorer.score([text]).log_probs for text in TEXTS])
+    monkeypatch.setattr(onnx_runtime, "_thread_count", lambda: 3)
+    assert model.scorer.score(TEXTS).log_probs == pytest.approx(alone, abs=1e-5)
+
+
+def test_the_command_takes_unlabelled_notes(cli, fused_model, exported_once, tmp_path):
+    notes = write_jsonl(tmp_path / "notes.jsonl", [{"text": note["text"]} for note in NOTES])
+    done = cli("optimize", fused_model.folder, "--data", notes, "--out", tmp_path / "copy")
+    assert done.status == 0, done.err
+    report = json.loads(done.out)
+    assert report["thresholds"] == {"coverage": "carried_over", "accept": "carried_over"}
+    assert "accuracy" not in report["measured"]["optimized"]
+    assert "skipped the encoder" in done.err
+    again = cli("optimize", fused_model.folder, "--out", tmp_path / "copy")
+    assert "Add --overwrite" in again.err
+    again = cli("optimize", fused_model.folder, "--out", tmp_path / "copy", "--overwrite")
+    assert "unmeasured" in again.err
+    assert Cascade.load(tmp_path / "copy").manifest.components.early_exit
+
+
+def test_of_the_training_notes_only_the_held_out_ones_count(fused_model, exported_once, tmp_path):
+    sizes = fused_model.manifest.split_sizes
+    made = optimize(fused_model, toy_notes(), out=tmp_path / "copy")
+    assert report_of(made)["measured"]["notes"] == sizes["calibration"] + sizes["test"]
+    split = (fused_model.folder / "split.csv").read_text(encoding="utf-8")
+    learned = [note for note in toy_notes() if f"{note['id']},train" in split]
+    with pytest.raises(CascadeError, match="learned from every note here"):
+        optimize(fused_model, learned, out=tmp_path / "other")
+    assert [path.name for path in tmp_path.iterdir()] == ["copy"]
+
+
+def test_other_commands_take_it(cli, copy, fused_model, tmp_path):
+    notes = write_jsonl(tmp_path / "notes.jsonl", toy_notes(5, seed=9))
+    for command in (
+        ("predict", copy.folder, notes, "--coverage", "0.8", "-o", tmp_path / "rows.csv"),
+        ("evaluate", copy.folder, notes, "--oracle", "--out", tmp_path / "evaluation"),
+        ("compare", fused_model.folder, copy.folder, notes, "--out", tmp_path / "comparison"),
+        ("drift", copy.folder, notes, "--out", tmp_path / "drift"),
+    ):
+        done = cli(*command)
+        assert done.status == 0, done.err
+
+
+def test_mistakes_are_refused_before_any_work(copy, fused_model, tmp_path):
+    with pytest.raises(CascadeError, match="already optimized"):
+        optimize(copy, out=tmp_path / "twice")
+    for out in (fused_model.folder, fused_model.folder / "fast"):
+        with pytest.raises(CascadeError, match="own folder"):
+            optimize(fused_model, out=out, overwrite=True)
+    with pytest.raises(CascadeError, match="max_changed is 2"):
+        optimize(fused_model, out=tmp_path / "copy", max_changed=2)
+    with pytest.raises(CascadeError, match="optimized for a CPU"):
+        Cascade.load(copy.folder, device="cuda")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_version_1_copy_answers_as_it_did_without_torch():
+    """Never regenerate it: it stands for the folders that users have."""
+    expected = json.loads((DATA / "v1-expected.json").read_bytes())
+    program = (
+        "import json, os, sys; from cascade import Cascade;"
+        "answers = Cascade.load(sys.argv[1]).predict(sys.argv[2:]);"
+        "heavy = {'torch', 'transformers', 'sklearn', 'pandas', 'onnx'} & set(sys.modules);"
+        "print(json.dumps([[a.suggestions[0].to_dict() for a in answers], list(heavy),"
+        " os.environ['ORT_DISABLE_TELEMETRY']]))"
+    )
+    command = [sys.executable, "-c", program, DATA / "v1-optimized", *expected]
+    firsts, heavy, no_telemetry = json.loads(subprocess.check_output(command))
+    assert firsts == [pytest.approx(first, abs=2e-3) for first in expected.values()]
+    assert (heavy, no_telemetry) == ([], "1")

@@ -1,0 +1,69 @@
+"""Prediction with workers gives what it gives without, and ends well however it ends."""
+
+import threading
+from pathlib import Path
+
+import psutil
+import pytest
+
+from cascade import Cascade, CascadeError
+from cascade.inference import overlap
+from tests.support.toy import toy_notes
+
+DATA = Path(__file__).parents[1] / "models" / "data"
+NOTES = [
+    *toy_notes(3, seed=5),
+    {"id": "empty", "text": " "},
+    {"id": "x", "text": "RUT 12.345.678-5"},
+]
+
+
+@pytest.fixture
+def model(monkeypatch):
+    monkeypatch.setattr(overlap, "JOB_NOTES", 3)
+    monkeypatch.setattr(overlap, "worker_count", lambda: 2)
+    loaded = Cascade.load(DATA / "v1-chain", precision="fp32")
+    loaded.scorer.cascade.on_accelerator = True
+    return loaded
+
+
+def workers():
+    children = psutil.Process().children()
+    return [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+
+
+def test_workers_change_no_answer_and_one_thread_drives_the_device(model, caplog):
+    drivers, before = set(), workers()
+    for network in model.scorer.cascade.architecture.networks.values():
+        network.register_forward_hook(lambda *_: drivers.add(threading.current_thread()))
+    shared = model.predict(NOTES, explain=True)
+    assert len(drivers) == 1
+    assert threading.current_thread() not in drivers
+    assert "Empty notes, which get no suggestion: 1." in caplog.text
+    assert workers() == before
+
+    model.scorer.cascade.on_accelerator = False
+    for one, other in zip(shared, model.predict(NOTES), strict=True):
+        assert (one.id, one.text, one.stages) == (other.id, other.text, other.stages)
+        close = [pytest.approx(each.to_dict(), abs=1e-5) for each in other.suggestions]
+        assert [each.to_dict() for each in one.suggestions] == close
+    assert any(prediction.reasons for prediction in shared)
+
+
+def test_a_device_that_fails_ends_the_run_with_its_advice(model, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(overlap, "worker_count", lambda: 1)
+    model.scorer.cascade.architecture.networks[1].register_forward_hook(exhausted)
+    before = workers()
+    with pytest.raises(CascadeError, match="Lower batch_tokens"):
+        model.predict(NOTES)
+    assert workers() == before
+
+
+def test_a_few_notes_start_no_workers(model, monkeypatch):
+    monkeypatch.delattr(overlap, "Workers")
+    assert [prediction.id for prediction in model.predict(NOTES[:9])] == [
+        n["id"] for n in NOTES[:9]
+    ]
