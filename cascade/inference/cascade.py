@@ -132,12 +132,16 @@ class Cascade:
         """Keep the folder that holds this model for as long as the model lives."""
         weakref.finalize(self, temporary.cleanup)
 
-    def has_seen(self, notes: Iterable[Note]) -> list[bool]:
-        """Whether the model was built with each of these notes, given as they were read."""
+    def has_seen(self, notes: Iterable[Note], masked: Iterable[Note] | None = None) -> list[bool]:
+        """Whether the model was built with each of these notes, given as they were read.
+
+        `masked` are the same notes as this model anonymizes them, if the caller has those.
+        """
         seen = SeenNotes.load(required_file(self._unchanged_folder(), SEEN_NOTES))
         notes = list(notes)
         as_given = seen.contains(note.text for note in notes)
-        as_masked = seen.contains(masked_key(note.text) for note in self.preparer.anonymize(notes))
+        masked = self.preparer.anonymize(notes) if masked is None else masked
+        as_masked = seen.contains(masked_key(note.text) for note in masked)
         return [any(ways) for ways in zip(as_given, as_masked, strict=True)]
 
     def _unchanged_folder(self) -> Path:

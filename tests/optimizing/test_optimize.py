@@ -77,7 +77,11 @@ def test_a_catalogue_model_of_several_diagnoses_keeps_its_selections(quick, tmp_
     settings = {**quick, "epochs": 2, "architecture": "fused", "freeze_embeddings": False}
     model = train(coded_notes(), {**settings, "catalogue": write_catalogue(tmp_path)})
     made = optimize(model, coded_notes(60, seed=1), out=tmp_path / "copy")
-    assert report_of(made)["measured"]["skipped_encoder"] > 0
+    measured = report_of(made)["measured"]
+    assert measured["skipped_encoder"] > 0
+    # The notes give codes, and the model's labels are titles.
+    assert measured["optimized"]["accuracy"] > 0.9
+    assert report_of(made)["thresholds"] == {"accept": "unaffected"}
     texts = [note["text"] for note in coded_notes(30, seed=2)]
     ours, theirs = (np.exp(each.scorer.score_fully(texts).log_probs) for each in (made, model))
     assert ours == pytest.approx(theirs, abs=0.03)
@@ -114,6 +118,13 @@ def test_it_reports_what_changed_and_refits_on_labels(copy, fused_model):
     assert report["thresholds"]["coverage"] == "refitted"
     assert len(copy.manifest.components.conformal) == measured["notes"]
     assert copy.manifest.components.acceptance.notes == measured["notes"]
+
+
+def test_labels_count_in_any_spelling(copy, fused_model, exported_once, tmp_path):
+    shouted = [{**note, "label": note["label"].upper()} for note in NOTES]
+    made = optimize(fused_model, shouted, out=tmp_path / "copy")
+    assert made.manifest.components.acceptance.levels
+    assert made.manifest.components == copy.manifest.components
 
 
 def test_only_unsure_notes_reach_the_encoder(half_sure):

@@ -98,5 +98,6 @@ def in_words(report: dict[str, Any]) -> list[str]:
 _HOW = {
     "refitted": "were fitted anew on the labelled notes",
     "carried_over": "were carried over; more labelled notes would prove them anew",
+    "unaffected": "still hold, as they rest on the cheap experts alone",
     "kept": "are the original's, as there were too few notes to move them",
 }

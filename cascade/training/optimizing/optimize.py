@@ -14,7 +14,7 @@ from cascade.inference.early_exit import leads
 from cascade.inference.scorer import Scorer
 from cascade.models import folder as layout
 from cascade.models.card import model_card
-from cascade.models.manifest import Manifest
+from cascade.models.manifest import Components, Manifest
 from cascade.models.optimized import OPTIMIZATION
 from cascade.models.runtime import Placement
 from cascade.note import Note, ReadOptions
@@ -125,7 +125,7 @@ def _calibrate(
     if max_changed and scorer.has_cheap_experts:
         components.early_exit = usual_exit(components)
     if not notes:
-        return {"thresholds": thresholds, "measured": None}
+        return {"thresholds": thresholds | _unaffected(components), "measured": None}
 
     compared, skipped = notes[:_COMPARED_NOTES], 0
     before = Run.of(original.score, compared, "Scoring with the original")
@@ -137,7 +137,7 @@ def _calibrate(
     if carry_thresholds(components, before.log_probs, after.log_probs):
         thresholds = dict.fromkeys(thresholds, "carried_over")
     refitted = refit_thresholds(scorer, [note for note in notes if note.diagnoses])
-    thresholds |= dict.fromkeys(refitted, "refitted")
+    thresholds |= dict.fromkeys(refitted, "refitted") | _unaffected(components)
 
     measured = measure(compared, (original, before), (scorer, after), skipped)
     loss = measured["original"].get("accuracy", 0) - measured["optimized"].get("accuracy", 0)
@@ -149,3 +149,9 @@ def _calibrate(
             option("max_changed"),
         )
     return {"thresholds": thresholds, "measured": measured}
+
+
+def _unaffected(components: Components) -> dict[str, str]:
+    """Thresholds on the cheap experts' own probabilities stay proven, as those don't change."""
+    acceptance = components.acceptance
+    return {"accept": "unaffected"} if acceptance and acceptance.words_only else {}

@@ -1,5 +1,6 @@
 """The notes on which an optimized model is fitted and compared with its original."""
 
+import dataclasses
 import logging
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -8,12 +9,12 @@ import numpy as np
 
 from cascade.console import progress
 from cascade.errors import CascadeError
+from cascade.evaluation.classes import Classes
 from cascade.inference.cascade import Cascade
-from cascade.labels.spelling import label_key
 from cascade.models.folder import SPLIT
 from cascade.models.manifest import Manifest
 from cascade.models.scores import Scores
-from cascade.note import Note, ReadOptions
+from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.records.notes import NoteSource
 from cascade.records.tables import read_table
 from cascade.training.splits import CALIBRATION, TEST
@@ -31,9 +32,9 @@ def unlearned_notes(model: Cascade, source: NoteSource, read: ReadOptions | None
     """
     reader = model.preparer.read(source, read)
     given = [note for note in reader if note.text.strip()]
-    held_out = _held_out_ids(model)
-    was_seen = model.has_seen(given)
-    notes = [n for n, seen in zip(given, was_seen, strict=True) if not seen or n.id in held_out]
+    masked, held_out = list(model.preparer.anonymize(given)), _held_out_ids(model)
+    was_seen = model.has_seen(given, masked)
+    notes = [n for n, seen in zip(masked, was_seen, strict=True) if not seen or n.id in held_out]
     if not notes:
         cause = "the model learned from every note here" if given else "no note has any text"
         raise CascadeError(f"{reader.name}: {cause}. Give other notes, or none.")
@@ -42,7 +43,8 @@ def unlearned_notes(model: Cascade, source: NoteSource, read: ReadOptions | None
     if len(notes) > _MOST_NOTES:
         logger.info("Using %d of the %d notes, drawn at random.", _MOST_NOTES, len(notes))
     notes = random.Random(0).sample(notes, min(len(notes), _MOST_NOTES))
-    return list(model.preparer.anonymize(model.preparer.relabel(notes)))
+    classes = Classes.of(model.manifest)
+    return [_as_classes(note, classes) for note in model.preparer.relabel(notes)]
 
 
 def score_in_chunks(
@@ -55,9 +57,22 @@ def score_in_chunks(
 
 def true_columns(manifest: Manifest, notes: Sequence[Note]) -> list[list[int]]:
     """Each note's own diagnoses, among those that the model can suggest."""
-    column = {label_key(disease.label): index for index, disease in enumerate(manifest.diseases)}
-    keys = ([label_key(d.label or "") for d in manifest.task.targets(note)] for note in notes)
-    return [[column[key] for key in own if key in column] for own in keys]
+    column = {(each.label, each.code): index for index, each in enumerate(manifest.diseases)}
+    return [[column[d] for d in manifest.task.targets(note) if d in column] for note in notes]
+
+
+def _as_classes(note: Note, classes: Classes) -> Note:
+    """Its diagnoses as the model writes them, whether the note gave a code or another spelling."""
+
+    def written(diagnosis: Diagnosis) -> Diagnosis:
+        if (column := classes.find(diagnosis)) is None:
+            return diagnosis
+        return Diagnosis(classes.diseases[column].label, classes.diseases[column].code)
+
+    if not note.diagnoses:
+        return note
+    (label, code), *others = dict.fromkeys(map(written, note.diagnoses))
+    return dataclasses.replace(note, label=label, code=code, secondary=tuple(others))
 
 
 def _held_out_ids(model: Cascade) -> set[str]:
