@@ -19,4 +19,3 @@ class Scores:
     parts: dict[str, np.ndarray] = field(default_factory=dict)
     # The rows whose notes were longer than the encoder's windows could hold.
     cut: list[int] = field(default_factory=list)
-    sentences: list[dict[int, tuple[int, int]]] = field(default_factory=list)
