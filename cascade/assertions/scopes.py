@@ -13,7 +13,7 @@ _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
 # What joins a relative to the disease belongs to the cue: "madre con", "padre fue operado de".
 _FAMILY_LINK = (
     r" ?(?::|(?:con|sin)\b|c/)"  # A sign or a preposition, or else a verb and its own.
-    r"| (?:\w+ ){0,2}\w+(?:[ai]d[ao]s?|dora?|urio|ecio|ece) (?:de|por|con)\b"
+    r"| (?:\w+ ){0,2}\w+(?:[ai]d[ao]s?|dora?|urio|ecio|ece|urs[ao]|ontrol|miento) (?:de|por|con)\b"
 )
 # "Hernia no complicada en la ingle" denies one word, and "no irradiado al brazo" more.
 _BARE_QUALITY = r" (?!asociad|relacionad)<quality>\b(?! (?:a|al|por|ni|para)\b| ?,)"
@@ -134,7 +134,8 @@ def _looks_back(text: str, match: re.Match[str], after: Span, cue: Cue) -> bool:
     start, end = after
     nothing_follows = not _WORDS.search(text, after_lead_in(text, start), end)
     if cue.side == "after":
-        return nothing_follows and cue.kind == "negated" and _follows(text, match.start(), r".*:")
+        question = ".*:" if nothing_follows else "<form_field>:" if match[0] == "no" else ""
+        return cue.kind == "negated" and _follows(text, match.start(), question)
     has_term = _WORDS.search(text, *backward(text, match.start(), of_test=False))
     circumstance = pattern(r"(?: \w+mente)? <circumstance>\b").match(text, start, start + REACH)
     passive = pattern(r"(?:ad|id)[ao]s?\Z").search(match[0]) or _follows(
