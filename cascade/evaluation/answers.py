@@ -9,7 +9,7 @@ import numpy as np
 
 from cascade.errors import CascadeError, option
 from cascade.evaluation.classes import Classes
-from cascade.labels.spelling import label_key
+from cascade.labels.spelling import shown_label
 from cascade.models.task import OneDiagnosis, Task
 from cascade.note import Diagnosis, Note
 
@@ -94,7 +94,7 @@ class AnswerKey:
             if diagnosis not in columns_of:
                 found = classes.find(diagnosis)
                 if found is None:
-                    name = label_key(diagnosis.label or diagnosis.code or "")
+                    name = classes.identity(diagnosis)
                     found, _ = lacking.setdefault(name, (len(classes) + len(lacking), diagnosis))
                 columns_of[diagnosis] = found
             return columns_of[diagnosis]
@@ -117,7 +117,12 @@ class AnswerKey:
     @cached_property
     def names(self) -> list[str]:
         """The name of each column, those of the diagnoses that the model lacks included."""
-        return self.classes.names + [label or code or "" for label, code in self.lacking]
+        labels = [shown_label(label or code or "") for label, code in self.lacking]
+        uses = Counter(self.classes.names + labels)
+        return self.classes.names + [
+            f"{label} ({code})" if code and uses[label] > 1 else label
+            for label, (_, code) in zip(labels, self.lacking, strict=True)
+        ]
 
     @cached_property
     def codes(self) -> list[str | None]:

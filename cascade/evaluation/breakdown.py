@@ -106,10 +106,9 @@ class CodeTree:
 
     @cached_property
     def _levels(self) -> dict[str, np.ndarray]:
-        key, system = self._key, self._key.classes.system
         levels = {"same_chapter": self._numbers(chapter)}
         # Where the codes are categories themselves, no miss can be in the right one.
-        if any(category(code, system) != code for code in key.classes.codes):
+        if self._key.classes.depth:
             levels["same_category"] = self._numbers(category)
         return levels
 

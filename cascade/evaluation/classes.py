@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -23,13 +24,15 @@ class Classes:
         label_from: str = "label",
         label_codes: Mapping[str, str] | None = None,
         label_map: Mapping[str, str] | None = None,
+        *,
+        has_catalogue: bool = False,
     ) -> None:
         self.diseases = diseases
         self.system = system or ICD10
         self.training_notes = np.array([disease.notes for disease in diseases])
         self._from_codes = label_from != "label"
         # Whether each class is a code, and its label a title. Otherwise the label is the class.
-        self.are_codes = self._from_codes or not self.training_notes.all()
+        self.are_codes = self._from_codes or has_catalogue
         self.codes = [self.standard(disease.code) for disease in diseases]
         self._by_label: dict[str, list[int]] = defaultdict(list)
         self._by_code: dict[str, list[int]] = defaultdict(list)
@@ -50,6 +53,7 @@ class Classes:
             manifest.label_from,
             manifest.label_codes,
             manifest.label_map,
+            has_catalogue=bool(manifest.settings.get("catalogue")),
         )
 
     @classmethod
@@ -74,6 +78,12 @@ class Classes:
         if diagnosis not in self._found:
             self._found[diagnosis] = self._match(*diagnosis)
         return self._found[diagnosis]
+
+    def identity(self, diagnosis: Diagnosis) -> str:
+        """What is equal in the diagnoses that would be one class, if the model had it."""
+        label, code = diagnosis
+        is_code = self.are_codes and code and label_key(label or "") not in self._mapped
+        return label_key((code if is_code else label or code) or "")
 
     def missing_from(self, other: "Classes") -> list[str]:
         """The names of the diseases that only these classes have."""
@@ -113,12 +123,13 @@ class Classes:
         code = standard_code(written, self.system)
         above = ancestors(code, self.system)
         # A model that tells K02.1 from K02.2 is not right with K02 for a K02.3.
-        if self.are_codes and len(above) <= self._depth:
+        if self.are_codes and len(above) <= self.depth:
             above = ()
         found = (self._by_code.get(each.casefold()) for each in (code, *above))
         return next(filter(None, found), [])
 
     @cached_property
-    def _depth(self) -> int:
-        """How many levels below their category the deepest codes lie."""
-        return max((len(ancestors(code, self.system)) for code in self.codes if code), default=0)
+    def depth(self) -> int:
+        """How many levels below their category the deepest codes with training notes lie."""
+        taught = filter(None, compress(self.codes, self.training_notes))
+        return max((len(ancestors(code, self.system)) for code in taught), default=0)

@@ -7,7 +7,7 @@ from typing import Any
 from cascade.models.manifest import Manifest
 from cascade.reports import plots
 from cascade.reports.language import _
-from cascade.reports.names import design_name, stage_name, system_name
+from cascade.reports.names import design_name, has_encoder, stage_name, system_name
 from cascade.reports.page import render_page
 from cascade.reports.summary import plain_summary
 from cascade.reports.tasks import Figures, wording_of
@@ -76,6 +76,7 @@ def _training_context(model: Figures) -> dict[str, Any]:
     return {
         "model": model,
         "design": design_name(model["order"], model["settings"]),
+        "has_encoder": has_encoder,
         "stage_name": stage_name,
         "curves": plots.training_curves(history),
     }

@@ -70,7 +70,7 @@ def _statistical_verdict(results: Figures) -> list[str]:
                 (results.get("best") or {}).get(figure.key, results["blended_accuracy"])
             ),
         )
-    sentences += baseline_limits(contest.get("baseline_fit"))
+    sentences += baseline_limits(contest)
     if results["failures"]:
         sentences.append(
             _("Trials that failed: %(count)s.", count=number(len(results["failures"])))

@@ -24,14 +24,7 @@ def statistical_verdict(metrics: Figures) -> list[str]:
     # Older results have a lead on the covered notes only.
     sentences = [judge(_("the model"), rival, leads.get(figure.key) or leads["accuracy"])]
     sentences += wording.in_detail(metrics)
-    if "tfidf_svm" not in rivals:
-        sentences.append(
-            _(
-                "The TF-IDF baselines were not measured: give the training notes to "
-                "cascade evaluate --baseline-data."
-            )
-        )
-    sentences += baseline_limits(metrics.get("baseline_fit"))
+    sentences += baseline_limits(metrics)
     if metrics["model"]["order"] and has_encoder(metrics["model"]["settings"]):
         sentences.append(
             _(
@@ -46,9 +39,16 @@ def best_baseline(name: str, figure: str) -> str:
     return _("the best baseline (%(name)s, %(figure)s)", name=system_name(name), figure=figure)
 
 
-def baseline_limits(fit: Figures | None) -> list[str]:
-    """Where the baselines had less than the model, or were left out for their cost."""
-    sentences = []
+def baseline_limits(results: Figures) -> list[str]:
+    """Where the baselines had less than the model, or were left out."""
+    if "tfidf_svm" not in results["baselines"]:
+        return [
+            _(
+                "The TF-IDF baselines were not measured: give the training notes to "
+                "cascade evaluate --baseline-data."
+            )
+        ]
+    sentences, fit = [], results.get("baseline_fit")
     if fit and fit["notes"] < fit["of_notes"]:
         sentences.append(
             _(
@@ -62,7 +62,9 @@ def baseline_limits(fit: Figures | None) -> list[str]:
         sentences.append(_("To save time the SVM was fitted approximately, which may weaken it."))
     if fit and (slow := [name for name, cause in fit["skipped"].items() if cause == "size"]):
         names = ", ".join(map(system_name, slow))
-        sentences.append(_("Left out as too slow at this size: %(names)s.", names=names))
+        sentences.append(
+            _("Left out as slow for so many notes or diseases: %(names)s.", names=names)
+        )
     return sentences
 
 

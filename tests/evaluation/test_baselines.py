@@ -44,11 +44,12 @@ def test_a_sample_and_a_skipped_baseline_are_declared(monkeypatch):
     key = AnswerKey.of(notes_of(("acné", "pústulas")), LABELS)
     rankings, fit = rank_baselines(key, ["pústulas"], TRAINING, 2)
     assert list(rankings) == ["majority", "tfidf_svm"]
-    assert baseline_limits(fit) == [
+    assert baseline_limits({"baselines": rankings, "baseline_fit": fit}) == [
         "The TF-IDF baselines learned from a sample of 5 of the 6 training notes, which favours "
         "the model.",
         "To save time the SVM was fitted approximately, which may weaken it.",
-        "Left out as too slow at this size: TF-IDF + logistic regression, TF-IDF + random forest.",
+        "Left out as slow for so many notes or diseases: TF-IDF + logistic regression, "
+        "TF-IDF + random forest.",
     ]
 
 

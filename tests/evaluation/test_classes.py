@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from cascade.evaluation.answers import Ranking
+from cascade.evaluation.answers import AnswerKey, Ranking
 from cascade.evaluation.classes import Classes
 from cascade.models.tree import Disease
-from cascade.note import Diagnosis
+from cascade.note import Diagnosis, Note
 
 
 def classes(*rows, label_from="label", system=None, **labels):
@@ -27,7 +27,11 @@ CATALOGUE = classes(
     ("Caries", "K02.9", 0),
     label_codes={"muela picada": "K02.8", "dental": "K02.8"},
     label_map={"pulpitis": "dental"},
+    has_catalogue=True,
 )
+# A catalogue's stray subcode says nothing of how deep the hospital codes.
+WIDE = classes(("Caries", "K02", 9), ("COVID-19", "U07.1", 0), has_catalogue=True)
+TAUGHT = classes(("Otras", "K02.8", 9), ("Caries", "K02.9", 9), has_catalogue=True)
 MERGED = classes(("dental", "K02", 9), ("K80", "K80", 9), label_from="code")
 
 
@@ -57,6 +61,8 @@ MERGED = classes(("dental", "K02", 9), ("K80", "K80", 9), label_from="code")
         (CATALOGUE, "Muela picada", None, 0),
         (CATALOGUE, "muela picada", "K02.9", 1),
         (CATALOGUE, "dental", "K02.9", 0),
+        (WIDE, None, "K02.1", 0),
+        (TAUGHT, "Otras", "K02.9", 1),
         (MERGED, "dental", "K04", 0),
     ],
 )
@@ -72,6 +78,16 @@ def test_codes_are_read_in_the_models_system():
 
 def test_codes_that_share_a_title_get_names_of_their_own():
     assert CODES.names == ["Caries", "Otras (K02.8)", "Otras (K04.9)"]
+
+
+def test_what_a_model_of_codes_lacks_is_told_apart_by_code():
+    pairs = [("tos", "R05"), ("Tos seca", "R05"), ("Otras", "J98.8"), ("x" * 200, None)]
+    notes = [Note(id="", text="a", label=label, code=code) for label, code in pairs]
+    assert AnswerKey.of(notes, CATALOGUE).unknown == {
+        "tos": 2,
+        "Otras (J98.8)": 1,
+        "(a label of 200 characters)": 1,
+    }
 
 
 def test_a_class_under_another_name_is_neither_gained_nor_lost():

@@ -11,6 +11,8 @@ from cascade.evaluation.bootstrap import Ratio, paired_difference, share_interva
 from cascade.evaluation.classes import Classes
 from cascade.evaluation.metrics import Marks
 from cascade.evaluation.rubrics import rubric_of
+from cascade.models.task import Task
+from cascade.note import Note
 from cascade.training.corpus import Corpus
 from cascade.training.splits import TEST, TRAIN, VALIDATION
 from cascade.training.sweeps.plan import GRID_KEYS, Plan, trial_columns
@@ -44,25 +46,15 @@ def trial_rows(
 
 
 def summarize(
-    plan: Plan,
-    candidates: Sequence[Candidate],
-    winner: Candidate,
-    corpora: Mapping[int, Corpus],
-    k: int,
+    plan: Plan, candidates: Sequence[Candidate], winner: Candidate, task: Task, k: int
 ) -> dict[str, Any]:
-    """The contents of sweep.json."""
-    thresholds = []
-    for min_examples, corpus in sorted(corpora.items()):
-        rivals = [c for c in candidates if c.complete and c.config.min_examples == min_examples]
-        if rivals:
-            thresholds.append({"min_examples": min_examples, **_contest(rivals, corpus, k)})
+    """The part of sweep.json that the baselines leave as it is."""
     return {
         "format_version": FORMAT_VERSION,
-        "task": next(iter(corpora.values())).split.task.name,
+        "task": task.name,
         "k": k,
         "grid": plan.grid,
         "min_examples": winner.config.min_examples,
-        "thresholds": thresholds,
         "failures": [
             {**trial_columns(trial.config, trial.config.order), "error": trial.error}
             for candidate in candidates
@@ -73,17 +65,36 @@ def summarize(
     }
 
 
-def _contest(candidates: Sequence[Candidate], corpus: Corpus, k: int) -> dict[str, Any]:
+def contests(
+    candidates: Sequence[Candidate], corpora: Mapping[int, Corpus], k: int, *, baselines: bool
+) -> list[dict[str, Any]]:
+    """One for each class threshold. Without `baselines`, the majority class is the only one."""
+    found = []
+    for min_examples, corpus in sorted(corpora.items()):
+        rivals = [c for c in candidates if c.complete and c.config.min_examples == min_examples]
+        # The baselines get the notes that the trials learned from.
+        learned = corpus.kept(TRAIN) + (corpus.kept(VALIDATION) if corpus.ranks else [])
+        if rivals:
+            contest = _contest(rivals, corpus, learned if baselines else [], k)
+            found.append({"min_examples": min_examples, **contest})
+    return found
+
+
+def _contest(
+    candidates: Sequence[Candidate], corpus: Corpus, training: Sequence[Note], k: int
+) -> dict[str, Any]:
     """Candidates with the same classes, ranked on validation, beside the baselines."""
     split = corpus.split
     part, task = judged_part(corpus), split.task
     notes, rubric, deciding = split.parts[part], rubric_of(task), task.headline[0]
-    classes = Classes(corpus.diseases + corpus.untrained, split.code_system, split.label_from)
+    classes = Classes(
+        corpus.diseases + corpus.untrained,
+        split.code_system,
+        split.label_from,
+        has_catalogue=bool(candidates[0].config.catalogue),
+    )
     key = AnswerKey.of(notes, classes, task)
     patients = key.patients[rubric.counted(key)]
-    # The baselines get the notes that the trials learned from.
-    learned = corpus.kept(TRAIN) + (corpus.kept(VALIDATION) if corpus.ranks else [])
-    training = learned if candidates[0].config.baselines else []
     rankings, fit = rank_baselines(key, texts_of(notes), training, k)
     marks = {name: Marks(key, ranking) for name, ranking in rankings.items()}
     baselines = {name: rubric.figures(own, k) for name, own in marks.items()}

@@ -1,52 +1,33 @@
 """Try every order of the relations, and a grid of settings, on one split."""
 
-import json
 import logging
-import shutil
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from cascade.config import NO_ENCODER, ConfigSource
-from cascade.errors import CascadeError, option
-from cascade.evaluation.assess import METRICS, REPORT, write_json
-from cascade.evaluation.inputs import check_k, check_out
-from cascade.files import atomic_folder, user_path
-from cascade.models.folder import check_destination
+from cascade.errors import CascadeError
+from cascade.evaluation.inputs import check_k
+from cascade.files import user_path
 from cascade.note import ReadOptions
 from cascade.processes import on_first_process
-from cascade.records.output import write_rows
 from cascade.reports.language import in_language
-from cascade.reports.sweep_report import sweep_report
-from cascade.training.assemble import assemble
 from cascade.training.classes import check_order, select_classes
 from cascade.training.corpus import Corpus, Split, split_notes
-from cascade.training.jobs import AnyJob, open_encoder, resolved
+from cascade.training.jobs import open_encoder, resolved
 from cascade.training.sources import Sources
 from cascade.training.splits import TEST, VALIDATION
 from cascade.training.sweeps.plan import Plan, load_plan
-from cascade.training.sweeps.results import summarize, trial_rows
+from cascade.training.sweeps.publishing import Publisher, Sweep, check_sweep_destination
 from cascade.training.sweeps.runner import Runner
-from cascade.training.sweeps.trials import Candidate
-from cascade.training.train import add_baselines, run_identity, write_assessment
+from cascade.training.train import run_identity
 from cascade.training.workspace import Workspace, open_workspace
 
 logger = logging.getLogger(__name__)
 
-SUMMARY, TABLE, BEST = "sweep.json", "sweep.csv", "best"
-
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """`best` is the winner's model folder, `trials` the rows of sweep.csv, `metrics` sweep.json."""
-
-    best: Path
-    trials: list[dict[str, Any]] = field(repr=False)
-    metrics: dict[str, Any] = field(repr=False)
 
 
 def sweep(
@@ -84,27 +65,29 @@ def sweep(
     """
     plan, out = load_plan(config), user_path(out)
     check_k(k)
-    on_first_process(lambda: _check_destination(out, overwrite))
-    with in_language(language), open_workspace(out) as workspace:
-        plan = replace(plan, base=workspace.as_begun(plan.base))
-        corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
-        corpora = _as_begun(corpora, workspace)
-        plan = _resolved(plan, _widest(corpora))
-        encoders = _each_or_its_error(plan.grid["encoder"], open_encoder)
-        runner = Runner(plan, corpora, encoders, workspace.folder, k, oracle)
-        workspace.claim(_identity(runner))
-        runner.run()
-        winner, job = runner.finished_winner()
-        return on_first_process(lambda: _publish(runner, winner, job, out, overwrite))
+    on_first_process(lambda: check_sweep_destination(out, overwrite))
+    with in_language(language):
+        with open_workspace(out) as workspace:
+            runner = _runner(notes, plan, read, workspace, k, oracle)
+            workspace.claim(_identity(runner))
+            runner.run()
+            publisher = Publisher(runner, _usable(runner.corpora), out)
+            published = on_first_process(lambda: publisher.publish(overwrite))
+        if not plan.base.baselines:
+            return published
+        logger.info("The sweep is saved. Stopping now leaves out only its reports' baselines.")
+        return on_first_process(lambda: publisher.add_baselines(published))
 
 
-def _check_destination(out: Path, overwrite: bool) -> None:
-    check_out(out, SUMMARY, TABLE, REPORT, BEST)
-    if (out / SUMMARY).exists() and not overwrite:
-        raise CascadeError(
-            f"{out} already holds a sweep. Add {option('overwrite', True)} to replace it."
-        )
-    check_destination(out / BEST, overwrite)
+def _runner(
+    notes: Sources, plan: Plan, read: ReadOptions | None, workspace: Workspace, k: int, oracle: bool
+) -> Runner:
+    plan = replace(plan, base=workspace.as_begun(plan.base))
+    corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
+    corpora = _as_begun(corpora, workspace)
+    plan = _resolved(plan, _widest(corpora))
+    encoders = _each_or_its_error(plan.grid["encoder"], open_encoder)
+    return Runner(plan, corpora, encoders, workspace.folder, k, oracle)
 
 
 def _corpora(split: Split, plan: Plan) -> dict[int, Corpus | str]:
@@ -190,31 +173,3 @@ def _identity(runner: Runner) -> dict[str, Any]:
         "-k": runner.k,
         "--oracle": runner.oracle,
     }
-
-
-def _publish(runner: Runner, winner: Candidate, job: AnyJob, out: Path, overwrite: bool) -> Sweep:
-    # Built inside the workspace, so that a kill leaves nothing beside `out`.
-    staged = runner.folder / ".sweep"
-    shutil.rmtree(staged, ignore_errors=True)
-    (staged / BEST).mkdir(parents=True)
-    best = assemble(job, winner.config.order, staged / BEST)
-    assessment = write_assessment(best, job.corpus)
-    if assessment and job.config.baselines:
-        add_baselines(assessment, job.corpus, best.folder)
-
-    corpora = _usable(runner.corpora)
-    rows = trial_rows(runner.candidates, winner, corpora)
-    summary = summarize(runner.plan, runner.candidates, winner, corpora, runner.k)
-    tested = staged / BEST / METRICS
-    summary["best"] = json.loads(tested.read_bytes()) if tested.exists() else None
-    blended = job.config.lexical and not job.corpus.ranks and summary["best"]
-    summary["blended_accuracy"] = summary["best"]["accuracy"] if blended else None
-    write_rows(rows, staged / TABLE)
-    write_json(summary, staged / SUMMARY)
-    (staged / REPORT).write_text(sweep_report(summary), encoding="utf-8")
-
-    _check_destination(out, overwrite)
-    with atomic_folder(out) as draft:
-        draft.rmdir()
-        staged.rename(draft)
-    return Sweep(out / BEST, rows, summary)
