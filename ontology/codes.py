@@ -18,7 +18,7 @@ ICD10, ICD9, ICPC2, ICDO, SNOMED, OTHER = "icd10", "icd9", "icpc2", "icdo", "sno
 
 # Headers, HL7's table 0396, FHIR's URIs and OIDs, in lower case and without punctuation.
 _SYSTEM_NAMES = {
-    ICDO: re.compile(r"(icd|cie)o(\d|$)|morfologia|morphology"),
+    ICDO: re.compile(r"(icd|cie)o(\d|$)|morfologia|morphology|^2168401113883643\d?$"),
     ICD10: re.compile(r"(icd|cie|cid)10(?!pcs)|^i10(c|cm|es)?$|^21684011138836(3|90)$"),
     ICD9: re.compile(r"(icd|cie)9|^i9(c|cdx)?$|^21684011138836(2|42|103)$"),
     "icd11": re.compile(r"(icd|cie)11$|icdrelease11|^i11$"),

@@ -47,6 +47,11 @@ _NAMES = {
         "icd o, icd o 3, cie o, cie o 3, código cie o",
         "icd 11, cie 11",
         "snomed, snomed ct, código snomed, sctid",
+        ", ".join(
+            f"{what} {system}"
+            for what in ("diagnóstico", "dx", "diagnosis", "código diagnóstico", "código", "cod")
+            for system in ("cie", "cie 10", "cie 9", "ciap", "ciap 2", "icd 10", "icd 9", "cie 11")
+        ),
     ),
     "patient": (
         "patient id, id patient, id paciente, paciente id, id de paciente, id del paciente, "

@@ -14,7 +14,17 @@ _COMPACT = re.compile(
     r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}(?:\d\d(?:\.\d+)?)?|\d\d)?(?:[+-]\d{4})?"
 )
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})" + _TIME)
-_MONTH_NAME = re.compile(r"(\d\d?)(?: de |[-/ ])([a-z]{3})[a-z]*\.?(?: del? |[-/ ])(\d{4})" + _TIME)
+_WEEKDAY = r"(?:[a-z]{3,9}\.?,? )?"
+_MONTH = r"(?P<month>[a-z]{3})[a-z]*\.?"
+_MONTH_NAMED = (
+    # "º" is folded to "o". SAS writes 25SEP2024:10:30:00.
+    re.compile(
+        rf"{_WEEKDAY}(?P<day>\d\d?)(?:\.?[o°](?= ))?(?: de |[-/ ])?{_MONTH}(?: del? |, |[-/ ])?"
+        rf"(?P<year>\d{{4}})(?:(?::\d\d)+|{_TIME})"
+    ),
+    re.compile(rf"{_WEEKDAY}{_MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}}){_TIME}"),
+)
+_NO_DAY = re.compile(r"(?:19|20)\d\d(?:-\d\d)?")
 # Days since 1900, which a date cell shows when it loses its format: 1954 to 2064.
 _SERIAL = re.compile(r"([2-5]\d{4})(?:[.,]\d+)?")
 _SERIAL_ZERO = datetime.date(1899, 12, 30)
@@ -50,6 +60,8 @@ class DateParser:
         """Raises RecordError, which never quotes the date: a date may identify a patient."""
         if self.undecided(text):
             raise RecordError("its date could have the day or the month first", _give_format())
+        if not self._format and _NO_DAY.fullmatch(text):
+            raise RecordError("its date has no day", "Complete it")
         try:
             return self._with_format(text) if self._format else self._usual(fold(text))
         except (ValueError, KeyError, re.error):
@@ -70,8 +82,8 @@ class DateParser:
     def _usual(self, text: str) -> datetime.date:
         if match := _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
             return datetime.date(*map(int, match.groups()))
-        if match := _MONTH_NAME.fullmatch(text):
-            return datetime.date(int(match[3]), _MONTHS[match[2]], int(match[1]))
+        if match := _MONTH_NAMED[0].fullmatch(text) or _MONTH_NAMED[1].fullmatch(text):
+            return datetime.date(int(match["year"]), _MONTHS[match["month"]], int(match["day"]))
         if match := _YEAR_LAST.fullmatch(text):
             first, second, year = map(int, match.groups())
             day, month = (second, first) if self._day_first is False else (first, second)

@@ -1,6 +1,7 @@
 """Bytes into text."""
 
 import codecs
+import functools
 import io
 from collections.abc import Iterator
 from typing import BinaryIO, TextIO
@@ -16,13 +17,20 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 codecs.register_error(MARK_UNREADABLE, lambda error: ("\udcff", error.end))
 
 
-def choose_encoding(sample: bytes, given: str | None = None) -> str:
-    """The encoding that the user gave, or the one that chardet finds."""
+def choose_encoding(sample: bytes, given: str | None = None, declared: str | None = None) -> str:
+    """The encoding that the user gave, or the one that chardet finds.
+
+    An encoding that the data declares has UTF-8 as its one rival, since an editor that saves a
+    file again leaves its declaration as it was.
+    """
     if given is not None:
         return _known(given)
     import chardet
 
-    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    among = ["utf-8", declared] if declared else _ENCODINGS
+    found = chardet.detect(
+        sample, max_bytes=SAMPLE_BYTES, include_encodings=among, no_match_encoding=among[-1]
+    )
     # UTF-8 reads ASCII too, and marks any later byte that it can't.
     return "utf-8" if found["encoding"] in (None, "ascii") else _known(found["encoding"])
 
@@ -46,6 +54,18 @@ def read_lines(text: TextIO, name: str) -> Iterator[str]:
             if len(line) > limits.RECORD_CHARACTERS:
                 raise CascadeError(f"{name}, line {number}: {limits.RECORD_TOO_LONG}. Remove it.")
             yield line.lstrip("\ufeff") if number == 1 else line
+
+
+@functools.lru_cache(maxsize=64)
+def codec_named(name: str) -> str | None:
+    """The codec of a character set that a message declares, if it is one that chardet knows."""
+    try:
+        codec = codecs.lookup(name).name
+        choose_encoding(b"a", declared=codec)
+    except (LookupError, ValueError):
+        return None
+    # Windows systems declare Latin-1, and write its superset.
+    return "cp1252" if codec in ("iso8859-1", "ascii") else codec
 
 
 def name_the_encoding() -> str:

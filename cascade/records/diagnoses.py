@@ -26,10 +26,19 @@ _DIAGNOSIS = re.compile(
     rf"""
     {_CODE}\ ?[†+][\s,;/|]*(?:\({_CODE}\ ?\*\)|{_CODE}\ ?\*)    # a dagger code, then its asterisk
   | {_CODE}(?:\ ?†\ ?|\+\ ?)(?:\({_CODE}\)|{_CODE})
+  | {_CODE}[\ /]+(?:\({_CODE}\ ?\*\)|{_CODE}\ ?\*(?![\s,;/|(]*{_CODE}\ ?[†+]))  # no dagger typed
   | {_CODE}\ ?\*[\s,;/|]*(?:\({_CODE}\ ?[†+]\)|{_CODE}\ ?[†+])
   | [†*]?{_CODE}(?:\ ?[†*]|[+!])?
     """,
     re.VERBOSE | re.IGNORECASE,
+)
+# "L40.0 - Psoriasis" or "Psoriasis (L40.0)", as a form's list shows a code. A title may end in
+# "B12", but holds no second diagnosis.
+_TITLE = r"[^\W\d_]{3}(?:(?![,/]\s*[A-Z]\d\d|\b[A-Z]\d\d(?:\.?\d|\W+\w(?!\d))).)*?"
+_SURE_CODE = rf"(?=[A-Z]\d\d|\d+[./]\d){_CODE}[†*+]?"
+_TITLED = (
+    re.compile(rf"[(\[]?({_SURE_CODE})[)\]]?[\s:\u2013-]+{_TITLE}", re.VERBOSE | re.IGNORECASE),
+    re.compile(rf"{_TITLE}[(\[]({_SURE_CODE})[)\]]", re.VERBOSE | re.IGNORECASE),
 )
 _BETWEEN_CODES = re.compile(r"(?:[\s,;|/]|(?<=\s)(?:\+|y|and)(?=\s))*")
 # A semicolon inside brackets belongs to its label.
@@ -67,7 +76,7 @@ def read_diagnoses(
 
 @functools.lru_cache(maxsize=1024, typed=True)
 def _paired(label_cell: str, code_cell: str) -> tuple[Diagnosis, ...]:
-    codes = [_value(code) for code in _split(code_cell)]
+    codes = [_without_title(_value(code)) for code in _split(code_cell)]
     labels = _split(label_cell)
     # Beside a single code, a semicolon is part of its title. A long cell may be a note.
     is_whole = (len(codes) == 1 and codes[0]) or len(label_cell) > limits.LABEL_CHARACTERS
@@ -135,6 +144,13 @@ def _codes(text: str) -> list[str]:
 def _value(cell: str) -> str:
     """Databases fill the code columns that a note doesn't need with NULL and the like."""
     return "" if cell.strip().lower() in _NO_VALUE else cell
+
+
+def _without_title(code: str) -> str:
+    if len(code) > limits.LABEL_CHARACTERS:
+        return code
+    titled = _TITLED[0].fullmatch(code) or _TITLED[1].fullmatch(code)
+    return titled[1] if titled else code
 
 
 def _refused(cause: str) -> RecordError:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cascade.errors import CascadeError
 from cascade.records.cells import name_key
-from cascade.records.rows import BadRecord, Record, Row, Table, counted
+from cascade.records.rows import BadRecord, Record, Row, Table, counted, nul_fault
 
 logger = logging.getLogger(__name__)
 
@@ -140,11 +140,17 @@ def _rows(
         elif width > 1 and _is_repeat(line.cells, header.cells):
             logger.info("%s: left out a repeat of the header.", line.place)
         elif exact_width and (len(line.cells) < width or filled(line.cells[width:])):
-            yield BadRecord(
-                line.place,
-                f"it has {counted(len(line.cells), 'cell')} where the header has {width}",
-                "Put quotes around any text that holds the separator or a line break",
-            )
+            yield _misshapen(line, width)
         else:
             cells = line.cells + [""] * (width - len(line.cells))
             yield Row(line.place, {name: cells[position] for name, position in positions.items()})
+
+
+def _misshapen(line: Line, width: int) -> BadRecord:
+    if any("\0" in cell for cell in line.cells):
+        return nul_fault(line.place)
+    return BadRecord(
+        line.place,
+        f"it has {counted(len(line.cells), 'cell')} where the header has {width}",
+        "Put quotes around any text that holds the separator or a line break",
+    )

@@ -173,6 +173,10 @@ class Skipped:
             logger.warning("%s: skipped %s.", self.name, counted(self.count, "bad record"))
 
 
+def nul_fault(place: str) -> BadRecord:
+    return BadRecord(place, "it holds a NUL character", "Remove them, or export the file again")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -20,7 +20,15 @@ _CLEAN_COPY = "umls-subset"
 def import_umls(release: str | Path, store: str | Path) -> None:
     """Read a UMLS release, as a zip or a folder, into the file that `Enricher(umls=...)` takes.
 
-    An earlier store is replaced once the new one is whole. Any other file is refused.
+    Args:
+        release: a zip or a folder that holds MRCONSO, MRREL and MRSTY.
+        store: the file to write. An earlier store is replaced once the new one is whole.
+
+    Returns:
+        Nothing. The counts of what was read are logged.
+
+    Raises:
+        OntologyError: if the release can't be read, or `store` is some other file.
     """
     release, store = Path(release), Path(store)
     if store.exists() and not is_store(store):

@@ -104,3 +104,25 @@ def test_every_dg1(tmp_path):
     (every,) = read_notes(tmp_path / "m", ReadOptions(all_diagnoses=True))
     assert (one.diagnoses, one.code_system) == ((("asma", "493"),), "icd9")
     assert every.diagnoses == (("asma", "493"), ("gota", None))
+
+
+@pytest.mark.parametrize("pair", ["L40.5 M07.3*", "L40.5/M07.3*", "L40.5 (M07.3*)"])
+def test_a_pair_needs_no_dagger(pair):
+    assert pairs({"code": pair}) == [(None, pair)]
+    assert pairs({"code": "I10 M07.3* L40.5†"}) == [(None, "I10"), (None, "M07.3* L40.5†")]
+
+
+@pytest.mark.parametrize("form", ["{} - {}", "{} {}", "[{}] {}", "{1} ({0})"])
+def test_a_code_may_stand_with_its_title(form):
+    cell = "; ".join(form.format(*one) for one in [("J45.0", "Asma"), ("D51", "Falta de B12")])
+    assert pairs({"Diagnóstico (CIE-10)": cell}) == [(None, "J45.0"), (None, "D51")]
+
+
+def test_a_header_that_names_a_system_holds_codes():
+    note = read({"Diagnóstico CIAP-2": "S91", "diagnóstico": "psoriasis"})
+    assert (note.label, note.code, note.code_system) == ("psoriasis", "S91", "icpc2")
+
+
+@pytest.mark.parametrize("cell", ["J45 Asma, M10", "J45 Asma M10 Gota", "Asma (J45), Gota (M10)"])
+def test_a_second_code_is_never_taken_for_a_title(cell):
+    assert pairs({"code": cell}) == [(None, cell)]

@@ -238,3 +238,26 @@ def test_an_upload_is_never_a_path_and_touches_no_disk(tmp_path, monkeypatch):
     assert texts(data.getvalue()) == ["a" * 100]
     for prose in (str(tmp_path / "n.csv"), "-", "hf:a/b"):
         assert texts(prose) == [prose]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (r"{\rtf1\mac Mu\'96oz}", "Muñoz"),
+        (r"{\rtf1\mac\ansicpg10000 Mu\'96oz}", "Muñoz"),
+        (r"{\rtf1\pca Mu\'a4oz}", "Muñoz"),
+        (r"{\rtf1\ansi\ansicpg0 Mu\'f1oz}", "Muñoz"),
+        (r"{\urtf1\ansi \b Muñoz\b0}", "Muñoz"),
+        (r"{\\rtf1\\ansi Mu\\'f1oz\\par\r\nCrece}", "Muñoz\nCrece"),
+        (r"{\rtf1 Es {\deleted\revauthdel1 g\'f3ta}asma\v  id\v0  leve}", "Es asma leve"),
+        (r"{\rtf1\viewkind4 C:\\v uno}", r"C:\v uno"),
+        ("<p>Mu&amp;ntilde;oz &amp;lt;</p>", "Muñoz &lt;"),
+        ("Mu&amp;ntilde;oz", "Muñoz"),
+        ("<div contenteditable>Muñoz<input checked disabled></div>", "Muñoz"),
+        ("<strong class='a'>Muñoz", "Muñoz"),
+        ("<p>4x10<sup>3</sup> en 2 cm<sup>2</sup></p>", "4x10^3 en 2 cm2"),
+        (f"data:text/html; charset=utf-8;base64,{b64('<p>Vino Muñoz</p>')}", "Vino Muñoz"),
+    ],
+)
+def test_markup_as_editors_and_databases_write_it(cell, text):
+    assert text_of(cell) == text

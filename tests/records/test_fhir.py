@@ -226,3 +226,54 @@ def test_an_ill_formed_resource_gives_notes_or_a_message(data, position, value):
         assert len(read(bundle(*resources))) >= 2
     except CascadeError as error:
         assert "the upload" in str(error)
+
+
+def notes_of(*resources, **options):
+    return list(read_bytes("\n".join(map(json.dumps, resources)).encode(), ReadOptions(**options)))
+
+
+@pytest.mark.parametrize(
+    ("declared", "real"),
+    [
+        ("ISO-8859-15", "iso8859-15"),
+        ("ISO-8859-1", "cp1252"),
+        ("latin1", "utf-8"),
+        ("utf-8", "cp1252"),
+    ],
+)
+def test_an_attachment_has_its_own_character_set(declared, real):
+    resource = document_reference("d", "Niño, 5 €".encode(real), f"text/plain; charset={declared}")
+    assert notes_of(resource, encoding="cp1252")[0].text == "Niño, 5 €"
+
+
+@pytest.mark.parametrize(
+    "subject", [{"identifier": {"value": "12345678Z"}}, link("Patient?identifier=dni|12345678Z")]
+)
+def test_a_patient_is_found_by_number(subject):
+    (note,) = notes_of(document_reference("d", "Tos", subject=subject), RESOURCES[3])
+    assert note.patient == "p1"
+    assert "Peña" in note.identifiers
+
+
+def test_only_the_latest_version_of_a_note_counts():
+    versions = [document_reference("d", f"v{n}", meta={"versionId": str(n)}) for n in (2, 10, 1)]
+    assert [note.text for note in notes_of(*versions)] == ["v10"]
+    versions[1]["status"] = "entered-in-error"
+    assert notes_of(*versions) == []
+
+
+def test_a_reason_for_having_no_code_is_no_diagnosis():
+    absent = concept(
+        "unknown", "Unknown", "http://terminology.hl7.org/CodeSystem/data-absent-reason"
+    )
+    (note,) = notes_of({**RESOURCES[2], "reasonCode": [absent]})
+    assert note.diagnoses == ()
+
+
+def test_an_encounters_diagnosis_comes_before_a_standing_problem():
+    standing = {"category": [concept("problem-list-item", "")], "encounter": link("Encounter/e2")}
+    conditions = (
+        condition("a", ASTHMA, **standing),
+        condition("b", GOUT, encounter=link("Encounter/e2")),
+    )
+    assert notes_of(RESOURCES[1], *conditions)[0].code == "M10"

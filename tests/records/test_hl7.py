@@ -246,3 +246,15 @@ def document(event, number, text=None, parent="", status=""):
 def test_a_later_message_revises_a_document(read, later, texts):
     content = document("T02", "a", "viejo") + document("T02", "b", "otro") + later
     assert [note.text for note in read(content)] == texts
+
+
+def test_a_character_may_have_an_escape_for_each_byte(read):
+    (note,) = read(message(obx(r"Ni\XC3\\XB1\o Ib\XE1\\XF1\ez")))
+    assert note.text == "Niño Ibáñez"
+
+
+@pytest.mark.parametrize(("cancelled", "left"), [("1^RAD", ["lab"]), ("1", [])])
+def test_two_applications_may_number_their_documents_alike(read, cancelled, left):
+    sent = [message(f"TXA{'|' * 12}1^{name.upper()}", obx(name)) for name in ("lab", "rad")]
+    cancellation = message(f"TXA{'|' * 12}{cancelled}").replace("T02", "T11")
+    assert [note.text for note in read("".join([*sent, cancellation]))] == left

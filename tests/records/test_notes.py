@@ -176,6 +176,18 @@ def test_a_bad_label_map(tmp_path, content, message):
         read_label_map(tmp_path / "map.csv")
 
 
+def test_dates_with_a_months_name():
+    written = [
+        "martes, 1º de octubre de 2024",
+        "Oct 1, 2024 9:30",
+        "01OCT2024:09:30:00",
+        "1 oct 2024",
+    ]
+    assert dates(written) == [datetime.date(2024, 10, 1)] * 4
+    with pytest.raises(CascadeError, match="has no day"):
+        dates(["2024-10"])
+
+
 def test_setiembre_is_a_month():
     assert dates(["1 de Setiembre del 2023", "01-set-2023"]) == [datetime.date(2023, 9, 1)] * 2
 

@@ -295,3 +295,9 @@ def test_a_nul_is_named(save, caplog):
     assert "line 3" in caplog.text
     with pytest.raises(CascadeError, match=r"NUL characters.*--encoding"):
         read(save("id,text\n1,niño\0 con picor\n".encode("cp1252")))
+
+
+@pytest.mark.parametrize("line", ["\0\0\0", '2,"dos"\0'])
+def test_a_nul_that_breaks_a_row_is_named_as_the_cause(save, line):
+    with pytest.raises(CascadeError, match="line 3: it holds a NUL"):
+        read(save(f"id,text\n1,una nota cualquiera\n{line}\n"))

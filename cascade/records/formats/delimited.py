@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cascade.records import limits
 from cascade.records.cells import unguard_formula
 from cascade.records.grids import HEAD_ROWS, Line, are_words, filled, find_header, grid_table, hits
-from cascade.records.rows import BadRecord, Table
+from cascade.records.rows import BadRecord, Table, nul_fault
 
 # A one-column file is saved without quotes around the signs that its writer doesn't separate by.
 _NO_SEPARATOR = "\x1f"
@@ -133,6 +133,8 @@ def _misquoted(place: str, line: str, dialect: _Dialect) -> Line | BadRecord:
     if dialect.separator in ("\t", _NO_SEPARATOR) and line.count('"') % 2 == 0:
         # Databases write TSV with no quoting, so these quotes are part of the text.
         return Line(place, line.rstrip("\r\n").split(dialect.separator))
+    if "\0" in line:
+        return nul_fault(place)
     return BadRecord(
         place,
         "a quoted cell is not closed, or text follows its closing quote",

@@ -7,7 +7,7 @@ import zipfile
 from typing import BinaryIO
 
 from cascade.records import limits
-from cascade.records.decoding import decode
+from cascade.records.decoding import choose_encoding, decode
 from cascade.records.formats import markup
 from cascade.records.rows import Notices, RecordError, check_decoded
 
@@ -22,7 +22,7 @@ _STARTS = {
     HTML: re.compile(_PROLOGUE + rb"<(?:!doctype html|html|body|div|p)[\s>]", re.DOTALL | re.I),
 }
 _SNIFFED_BYTES = 50_000
-_BASE64 = re.compile(r"\s*+(?:data:[\w/+.;=-]+,)?((?:[A-Za-z0-9+/]++[\r\n]*+)++={0,2})\s*")
+_BASE64 = re.compile(r"\s*+(?:data:[\w/+.;= -]+,)?((?:[A-Za-z0-9+/]++[\r\n]*+)++={0,2})\s*")
 _SHORTEST_BASE64 = 16
 _BINARY = re.compile("[\x01-\x08\x0e-\x19\ud800-\udfff]")
 _READ_AS_TEXT = "Texts in {}, which are read as their plain text"
@@ -97,7 +97,8 @@ def readable_text(text: str, notices: Notices) -> str:
     if plain == text:
         return text
     notices.add(_READ_AS_TEXT.format(HTML))
-    return plain
+    # An export that escapes twice would still hide a name: Ram&amp;oacute;n.
+    return markup.without_entities(plain, only_letters=True)
 
 
 def encoded_document(text: str) -> bytes | None:
@@ -120,11 +121,13 @@ def from_base64(text: str) -> bytes | None:
         return None
 
 
-def attachment_text(data: bytes | None, notices: Notices, encoding: str | None = None) -> str:
+def attachment_text(data: bytes | None, notices: Notices, charset: str | None = None) -> str:
     """As `document_text`, but one that can't be read is counted, and stops nothing."""
     try:
         if data is None:
             raise RecordError("it is a link, which is never fetched, or empty or damaged")
+        # Servers say UTF-8 of whatever they were given.
+        encoding = None if charset in (None, "utf-8") else choose_encoding(data, declared=charset)
         text = readable_text(document_text(data, notices, encoding), notices)
         check_decoded(text)
     except RecordError as error:

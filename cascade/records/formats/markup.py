@@ -20,24 +20,40 @@ _OTHERS = (
     "th thead time tt u var wbr"
 )
 _TAG = "|".join(f"{_BLOCKS} {_HIDDEN} {_OTHERS}".split())
+# Attributes that take no value.
+_FLAGS = "checked|compact|contenteditable|disabled|hidden|noshade|nowrap|readonly|selected"
 # A lone <script> or <title> formats nothing, and is likelier something that was typed.
 _FORMATTING = "|".join(f"{_BLOCKS} {_OTHERS}".split())
 _IS_HTML = re.compile(
-    rf"</(?:{_FORMATTING})\s*>|<(?:br|hr|p|li|div|html|body)\s*/?>|<(?:br|p|div|span|font)\s+[\w-]+=",
+    rf"</(?:{_FORMATTING})\s*>|<(?:br|hr|p|li|div|html|body)\s*/?>"
+    rf"|<(?:br|p|div|span|font)\s+[\w-]+=|<(?:{_FORMATTING})\s+[\w-]+=[\"']",
     re.IGNORECASE,
 )
 # The sign in "<1 mm" or "<mitad", which a parser would take for a tag, and drop with its words.
 _NOT_A_TAG = re.compile(
     rf"<(?![!?]|/?(?:(?:{_TAG}|\w+:\w+)\s*/?>|[a-z][\w:]*(?:\s+[\w-]+)?\s+[\w:-]+\s*=[^<>]*>"
-    r"|t[dh] nowrap>))",
+    rf"|(?:{_TAG})(?:\s+(?:{_FLAGS}))+\s*/?>))",
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&(?:#\d{2,6};|#[xX][0-9a-fA-F]{2,5};|([A-Za-z]{2,8}\d{0,2};))")
 _BREAK = "\ue000"
+_RAISED = "\ue001"
+_EXPONENT = re.compile(rf"(?<=\d){_RAISED}(?=-?\d)")
 _SPACES = re.compile(r"[^\S\n]+")
 
-_RTF_START = re.compile(r"\{\\rtf")
+_RTF_START = re.compile(r"\{\\(?:\\?rtf|urtf)")
+# A database's text dump doubles each backslash, and spells out line ends and tabs.
+_DUMPED = re.compile(r"\\([\\rnt])")
+_UNDUMPED = {"\\": "\\", "r": "\r", "n": "\n", "t": "\t"}
+# Hidden text and tracked deletions, which striprtf shows. A literal backslash is passed over.
+_RTF_UNSEEN = re.compile(
+    r"(\\\\)|\\(v|deleted)1?(?![a-z\d])(?:\\(?!\2[0]|plain).|[^\\{}])*+", re.DOTALL
+)
+# striprtf reads only \ansicpg, and takes a code page that Python has no number for as UTF-8.
+_RTF_PAGE = re.compile(r"\\(mac|pca?|ansicpg10000|ansicpg0)(?![a-z\d])")
+_RTF_ENCODINGS = {"mac": "mac_roman", "ansicpg10000": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _RTF_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_RTF_HEADER = 40
 _FIXED_PIECE = 60
 
 
@@ -49,12 +65,13 @@ def is_rtf(text: str) -> bool:
     return bool(_RTF_START.search(text))
 
 
-def without_entities(text: str) -> str:
+def without_entities(text: str, *, only_letters: bool = False) -> str:
     """Decode only whole entities: `html.unescape` would also change "a&not b"."""
 
     def character(entity: re.Match[str]) -> str:
         is_known = not entity[1] or entity[1] in html.entities.html5
-        return html.unescape(entity[0]) if is_known else entity[0]
+        decoded = html.unescape(entity[0]) if is_known else entity[0]
+        return decoded if decoded.isalpha() or not only_letters else entity[0]
 
     return _ENTITY.sub(character, text)
 
@@ -77,28 +94,40 @@ def html_text(markup: str) -> str:
         if isinstance(node, bs4.Tag) and node.name not in hidden:
             edge = _BREAK if node.name in blocks else " " if node.name in ("td", "th") else ""
             keeps_lines = node.name == "pre" or (keeps_lines and not edge)
-            pending += [(one, keeps_lines) for one in (edge, *reversed(node.contents), edge)]
+            opening = _RAISED if node.name == "sup" else edge
+            pending += [(one, keeps_lines) for one in (edge, *reversed(node.contents), opening)]
         elif type(node) in (str, bs4.NavigableString, bs4.CData):
             pieces.append(str(node) if keeps_lines else str(node).replace("\n", " "))
-    return _tidy("".join(pieces).replace(_BREAK, "\n"))
+    # Ten to the third is not 103.
+    text = _EXPONENT.sub("^", "".join(pieces)).replace(_RAISED, "")
+    return _tidy(text.replace(_BREAK, "\n"))
 
 
 def rtf_text(text: str) -> str:
     """Convert each RTF document in a text, and keep what stands between them."""
-    from striprtf.striprtf import rtf_to_text
-
+    if "{\\\\rtf" in text:
+        text = _DUMPED.sub(lambda escape: _UNDUMPED[escape[1]], text)
     pieces, position = [], 0
     while start := _RTF_START.search(text, position):
         end = _group_end(text, start.start())
-        try:
-            plain = rtf_to_text(text[start.start() : end], errors="replace")
-        except (ValueError, LookupError, OverflowError, TypeError):
-            raise RecordError("its RTF is damaged", "Export it as plain text") from None
-        # RTF writes a character beyond 16 bits as two halves.
-        plain = plain.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-        pieces += [text[position : start.start()], plain]
+        pieces += [text[position : start.start()], _one_rtf(text[start.start() : end])]
         position = end
     return _tidy("\n".join([*pieces, text[position:]]))
+
+
+def _one_rtf(document: str) -> str:
+    from striprtf.striprtf import rtf_to_text
+
+    page = _RTF_PAGE.search(document, 0, _RTF_HEADER)
+    encoding = _RTF_ENCODINGS.get(page[1] if page else "", "cp1252")
+    header = _RTF_PAGE.sub(r"\\ansi", document[:_RTF_HEADER])
+    shown = _RTF_UNSEEN.sub(r"\1", header + document[_RTF_HEADER:])
+    try:
+        plain = rtf_to_text(shown, encoding, errors="replace")
+    except (ValueError, LookupError, OverflowError, TypeError):
+        raise RecordError("its RTF is damaged", "Export it as plain text") from None
+    # RTF writes a character beyond 16 bits as two halves.
+    return plain.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def join_pieces(pieces: Sequence[str]) -> str:

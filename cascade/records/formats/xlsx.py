@@ -60,7 +60,7 @@ class Workbook(ExcelReader):
             return pattern, is_date_format(pattern)
 
         number = 0
-        with sheet._get_source() as source:
+        with sheet._get_source() as source:  # noqa: SLF001 (openpyxl has no public way to it)
             for row in _children(source, "sheetData", "row"):
                 number = int(float(row.get("r", number + 1)))
                 cells: list[str] = []

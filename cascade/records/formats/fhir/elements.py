@@ -50,6 +50,8 @@ NOTES = {
 # A revoked ServiceRequest is not here: the order has ended, and its note is still true.
 WITHDRAWN = ("entered-in-error", "superseded", "cancelled")
 UNTRUE = ("entered-in-error", "refuted")
+# The systems whose codes only say why there is none.
+ABSENT = ("data-absent-reason", "NullFlavor")
 PEOPLE = ("Patient", "Practitioner", "RelatedPerson")
 # Spain's and Chile's profiles put each surname in an extension.
 IDENTIFYING = " ".join(

@@ -30,27 +30,33 @@ def key_of(reference: str) -> str:
 
 
 def concept_of(codeable: Resource) -> Concept:
+    every = objects(codeable, "coding")
+    given = [one for one in every if not string(one, "system").endswith(elements.ABSENT)]
     codings = (
         Coding(string(one, "code"), declared_system(string(one, "system")), string(one, "display"))
-        for one in objects(codeable, "coding")
+        for one in given
     )
     coded = tuple(coding for coding in codings if coding.code)
     # A code's own title is the same for every note, and the free text beside it is not.
     if coded and all(coding.title for coding in coded):
         return Concept("", coded)
-    return Concept(string(codeable, "text coding.display"), coded)
+    return Concept(string({**codeable, "coding": given}, "text coding.display"), coded)
 
 
 class Index:
-    """Holds little of each resource but a Binary, and nothing of a note."""
+    """Holds little of each resource but a Binary, and no text of a note."""
 
     def __init__(self) -> None:
         self.replaced: set[str] = set()
         self._aliases: dict[str, str] = {}
         self._people: dict[str, Person] = {}
+        self._patients_by_number: dict[str, Person | None] = {}
+        # The latest version of each note that has had several.
+        self._versions: dict[str, int] = {}
         self._conditions: dict[str, Concept] = {}
         self._encounters: dict[str, _Encounter] = {}
         self._conditions_of: dict[str, list[Concept]] = defaultdict(list)
+        self._problems_of: dict[str, list[Concept]] = defaultdict(list)
         self._binaries: dict[str, Resource] = {}
         # Thousands of Conditions share a few concepts.
         self._concepts: dict[Concept, Concept] = {}
@@ -59,9 +65,7 @@ class Index:
         """`address` is the resource's other name in a Bundle, such as urn:uuid:..."""
         kind = resource["resourceType"]
         if kind in elements.PEOPLE:
-            found = known_identifiers(strings(resource, elements.IDENTIFYING))
-            own_id = "" if key.startswith("#") else string(resource, "id")
-            self._people[key] = Person(own_id or string(resource, "identifier.value"), found)
+            self._add_person(resource, key)
         elif kind == "Condition":
             self._add_condition(resource, key)
         elif kind == "Encounter":
@@ -74,12 +78,21 @@ class Index:
             self._binaries[key] = resource
         else:
             self._add_replacements(resource)
+            if kind in elements.NOTES and string(resource, "id") and _version(resource) > 1:
+                self._versions[key] = max(_version(resource), self._versions.get(key, 0))
             return
         if address and key_of(address) != key:
             self._aliases[key_of(address)] = key
 
     def person(self, reference: str) -> Person | None:
         return self._people.get(self._key(reference))
+
+    def patient_numbered(self, number: str) -> Person | None:
+        """The one Patient who has this identifier."""
+        return self._patients_by_number.get(number)
+
+    def has_later_version(self, resource: Resource, key: str) -> bool:
+        return 0 < _version(resource) < self._versions.get(key, 0)
 
     def binary(self, reference: str) -> Resource | None:
         return self._binaries.get(self._key(reference))
@@ -92,12 +105,22 @@ class Index:
         key = self._key(reference)
         listed, reasons = self._encounters.get(key, ((), ()))
         names = dict.fromkeys((key, key_of(reference)))
-        naming = [one for name in names for one in self._conditions_of.get(name, ())]
+        kinds = (self._conditions_of, self._problems_of)
+        naming = [one for kind in kinds for name in names for one in kind.get(name, ())]
         return list(listed), naming, list(reasons)
 
     def _key(self, reference: str) -> str:
         key = key_of(reference)
         return self._aliases.get(key, key)
+
+    def _add_person(self, resource: Resource, key: str) -> None:
+        found = known_identifiers(strings(resource, elements.IDENTIFYING))
+        own_id = "" if key.startswith("#") else string(resource, "id")
+        person = self._people[key] = Person(own_id or string(resource, "identifier.value"), found)
+        if resource["resourceType"] == "Patient":
+            for number in filter(None, strings(resource, "identifier.value")):
+                is_shared = self._patients_by_number.get(number, person) != person
+                self._patients_by_number[number] = None if is_shared else person
 
     def _add_condition(self, resource: Resource, key: str) -> None:
         if set(strings(resource, "verificationStatus.coding.code")) & set(elements.UNTRUE):
@@ -105,13 +128,22 @@ class Index:
         for concept in map(concept_of, objects(resource, "code")):
             concept = self._conditions[key] = self._concepts.setdefault(concept, concept)
             if encounter := string(resource, "encounter.reference"):
-                self._conditions_of[key_of(encounter)].append(concept)
+                # A standing problem was only noted at the encounter, and follows its diagnoses.
+                is_standing = strings(resource, "category.coding.code") == ["problem-list-item"]
+                kind = self._problems_of if is_standing else self._conditions_of
+                kind[key_of(encounter)].append(concept)
 
     def _add_replacements(self, resource: Resource) -> None:
         if string(resource, "status") != "entered-in-error":
             for relation in objects(resource, "relatesTo"):
                 if string(relation, "code") == "replaces":
                     self.replaced.update(map(key_of, strings(relation, "target.reference")))
+
+
+def _version(resource: Resource) -> int:
+    """0 if it has none, or if its server doesn't count them."""
+    version = string(resource, "meta.versionId")
+    return int(version) if version.isdecimal() and len(version) < 20 else 0
 
 
 def _rank(diagnosis: Resource) -> tuple[bool, float]:

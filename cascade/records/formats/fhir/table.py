@@ -12,6 +12,7 @@ from cascade.errors import CascadeError
 from cascade.records.cells import known_identifiers, name_key
 from cascade.records.code_systems import Concept, choose_codes
 from cascade.records.column_names import USUAL_NAMES
+from cascade.records.decoding import codec_named
 from cascade.records.formats import documents
 from cascade.records.formats.fhir.elements import (
     NOTES,
@@ -35,6 +36,7 @@ _NOT_FHIR_STRINGS = frozenset().union(*USUAL_NAMES["text"]) - {"description"}
 _COLUMNS = ("id", "text", "label", "code", "patient", "date")
 # With sorted keys, a long attachment comes before the resource's type.
 _SIGNS = re.compile(r'"(?:resourceType|attachment|presentedForm|fullUrl)"\s*:')
+_CHARSET = re.compile(r'charset="?([\w-]{1,40})', re.IGNORECASE)
 # One document may be attached in several formats, of which the plainest is read.
 _MEDIA_TYPES = ("text/plain", "html", "rtf", "xml", "word", "pdf", "")
 
@@ -120,6 +122,7 @@ def _rows(sources: Sources, index: Index, request: Request) -> Iterator[Record]:
         elif found.resource["resourceType"] in NOTES:
             request.notices.place = found.place
             is_replaced = not index.replaced.isdisjoint((found.key, key_of(found.address)))
+            is_replaced |= index.has_later_version(found.resource, found.key)
             if is_replaced or set(strings(found.resource, "status docStatus")) & set(WITHDRAWN):
                 request.notices.add(_WITHDRAWN)
             else:
@@ -185,9 +188,9 @@ class _Note:
     def _attachment_text(self, attachment: Resource) -> str:
         encoded = string(attachment, "data")
         data = documents.from_base64(encoded) if encoded else None
-        return documents.attachment_text(
-            data, self._request.notices, self._request.options.encoding
-        )
+        named = _CHARSET.search(string(attachment, "contentType"))
+        charset = codec_named(named[1] if named else self._request.options.encoding or "")
+        return documents.attachment_text(data, self._request.notices, charset)
 
     def _conditions(self, references: list[str]) -> list[Concept]:
         return [found for one in references for found in self._holder(one).conditions([one])]
@@ -206,11 +209,12 @@ class _Note:
     def _patient(self) -> Person:
         subject = next(iter(self._objects("subject")), {})
         reference = string(subject, "reference")
-        known = self._holder(reference).person(reference) if reference else None
-        if reference and not known and self._request.text:
-            self._request.notices.add(_NO_PATIENT)
         # The end of Patient/7, urn:uuid:7 or Patient?identifier=system|7.
         named = "" if reference.startswith("#") else re.split("[/:|=]", key_of(reference))[-1]
+        number = named if "?identifier=" in reference else string(subject, "identifier.value")
+        known = self._holder(reference).person(reference) or self._index.patient_numbered(number)
+        if reference and not known and self._request.text:
+            self._request.notices.add(_NO_PATIENT)
         patient_id = (known and known.id) or named or string(subject, "identifier.value")
         given = strings(subject, "display identifier.value")
         return Person(patient_id, (*(known.identifiers if known else ()), *given))

@@ -5,7 +5,6 @@ log at an unknown escape, and drops the text after a lone backslash.
 """
 
 import codecs
-import contextlib
 import functools
 import logging
 import re
@@ -16,6 +15,7 @@ from cascade.records import limits
 from cascade.records.decoding import (
     MARK_UNREADABLE,
     choose_encoding,
+    codec_named,
     decode,
     name_the_encoding,
     open_text,
@@ -111,6 +111,8 @@ class Message:
             zip("FSRETP", separator + signs[:4] + (signs[4:] or "#"), strict=False)
         )
         self._escapes = re.compile(re.escape(self._escape) + _ESCAPE + re.escape(self._escape))
+        sign = re.escape(self._escape)
+        self._bytes = re.compile(rf"(?:{sign}X[89A-Fa-f][0-9A-Fa-f]{sign}){{2,}}")
         self.segments: list[Segment] = [line.split(separator) for line in lines]
         self.segments[0].insert(1, separator)
         # Whether a value read so far had a \Z..\ escape, whose meaning only its sender knows.
@@ -129,7 +131,7 @@ class Message:
         if component is not None:
             repetition = "".join(repetition.split(self.component)[component - 1 : component])
         if self._escape in repetition:
-            return self._escapes.sub(self._unescape, repetition)
+            return self._escapes.sub(self._unescape, self._bytes.sub(self._one_run, repetition))
         return "" if repetition == '""' else repetition
 
     def value(self, segment: Segment, number: int, component: int | None = 1) -> str:
@@ -146,6 +148,10 @@ class Message:
             if segment[0] == name:
                 return self.value(segment, number, component)
         return ""
+
+    def _one_run(self, match: re.Match[str]) -> str:
+        """Some senders give each byte of a UTF-8 character an escape of its own."""
+        return match[0].replace(f"{self._escape * 2}X", "")
 
     def _unescape(self, match: re.Match[str]) -> str:
         code = match[1]
@@ -174,22 +180,15 @@ def parse_message(raw: RawMessage) -> Message | BadRecord:
     if raw.decoded or all(line.isascii() for line in lines):
         return message
     data = "\r".join(lines).encode("latin-1")
-    encoding = _encoding(message.value(message.segments[0], 18).upper(), data)
-    try:
-        return Message(data.decode(encoding, MARK_UNREADABLE).split("\r"))
-    except (LookupError, ValueError, IndexError):
+    name = message.value(message.segments[0], 18).upper()
+    declared = codec_named(hl7_fields.CHARACTER_SETS.get(name, name))
+    encoding = choose_encoding(data, declared=None if name in hl7_fields.UNDECLARED else declared)
+    is_known = declared or name in hl7_fields.UNDECLARED or encoding == "utf-8"
+    lines = data.decode(encoding, MARK_UNREADABLE).split("\r")
+    if not is_known or not _HEADER.match(lines[0]):
         cause = "its character set, MSH-18, is not a known one"
         return BadRecord(raw.place, cause, name_the_encoding())
-
-
-def _encoding(declared: str, data: bytes) -> str:
-    # A file that an editor saved as UTF-8 still declares what it was before.
-    with contextlib.suppress(UnicodeDecodeError):
-        data.decode()
-        return "utf-8"
-    if declared in hl7_fields.UNDECLARED:
-        return choose_encoding(data)
-    return hl7_fields.CHARACTER_SETS.get(declared, declared)
+    return Message(lines)
 
 
 @functools.lru_cache(maxsize=256)

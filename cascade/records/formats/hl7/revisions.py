@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from cascade.records.formats.hl7.messages import Message
 
@@ -15,7 +16,11 @@ _UNAVAILABLE = ("OB", "CA")
 # A quick test of a segment, which spares parsing most messages twice.
 MAY_REVISE = re.compile(r"(?:MSH|EVN).*\bT(?:0[34789]|1[01])\b|TXA.*\b(?:OB|CA)\b")
 
-_Document = tuple[str, str]
+
+class _Document(NamedTuple):
+    key: tuple[str, str]
+    # The application that numbered it, which a message may leave out.
+    namespace: str
 
 
 class Revisions:
@@ -23,10 +28,10 @@ class Revisions:
 
     def __init__(self, messages: Iterable[tuple[int, Message]]) -> None:
         # The number of the message before which a document's versions are out of date.
-        self._current: dict[_Document | None, float] = {}
+        self._current: dict[tuple[str, str], dict[str, float]] = {}
         for number, message in messages:
             own, parent = _document(message, 12), _document(message, 13)
-            if _event(message) in _REPLACEMENTS and parent != own:
+            if _event(message) in _REPLACEMENTS and not _is_same(parent, own):
                 self._outdate(parent, math.inf)
             if _is_withdrawn(message):
                 self._outdate(own or (parent if _event(message) == _CANCELLATION else None), number)
@@ -34,11 +39,18 @@ class Revisions:
                 self._outdate(own, number)
 
     def is_outdated(self, number: int, message: Message) -> bool:
-        return _is_withdrawn(message) or number < self._current.get(_document(message, 12), 0)
+        own = _document(message, 12)
+        return _is_withdrawn(message) or (own is not None and number < self._current_from(own))
+
+    def _current_from(self, document: _Document) -> float:
+        revised = self._current.get(document.key, {})
+        names = (document.namespace, "") if document.namespace else revised
+        return max((revised.get(name, 0) for name in names), default=0)
 
     def _outdate(self, document: _Document | None, number: float) -> None:
         if document:
-            self._current[document] = max(number, self._current.get(document, 0))
+            revised = self._current.setdefault(document.key, {})
+            revised[document.namespace] = max(number, revised.get(document.namespace, 0))
 
 
 def is_notification(message: Message) -> bool:
@@ -46,6 +58,12 @@ def is_notification(message: Message) -> bool:
     has_content = message.named("OBX") or message.named("NTE")
     event = _event(message)
     return event == _CANCELLATION or (not has_content and event in (*_EDITS, *_REPLACEMENTS))
+
+
+def _is_same(one: _Document | None, other: _Document | None) -> bool:
+    if not (one and other):
+        return False
+    return one.key == other.key and len({one.namespace, other.namespace} - {""}) < 2
 
 
 def _is_withdrawn(message: Message) -> bool:
@@ -59,4 +77,6 @@ def _event(message: Message) -> str:
 def _document(message: Message, field: int) -> _Document | None:
     """Two facilities may number their documents alike. Some leave the first component empty."""
     number = message.first("TXA", field) or message.first("TXA", field, None)
-    return (message.first("MSH", 4), number) if number else None
+    if not number:
+        return None
+    return _Document((message.first("MSH", 4), number), message.first("TXA", field, 2))
