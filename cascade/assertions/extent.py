@@ -11,10 +11,11 @@ REACH = 240
 
 _PUNCTUATION = r"[;:()\n!?¿•*|=]|(?<!\d)[.,]|[.,](?!\d)|(?<!\w)[-–—]|[-–—](?!\w)"
 # An attributive "no" is part of a term: "se descarta testículo no descendido".
-_NEXT_CUE = r"sin|s/|niega|tampoco|no(?! (?:descendid|erupcionad|hodgkin|complicad|especificad))"
+_NO = r"no(?! (?:<term_after_no>|complicad))"
+_NEXT_CUE = rf"sin|s/|niega|tampoco|{_NO}"
 # Spanish denies a list with "ni", so in "sin fiebre y dolor al tragar" there is pain. A last lone
-# word is different: "sin dolor abdominal y pélvico".
-_NEW_CONJUNCT = r"[ye](?!/| sintomas| (?:(?:el|la|del?|de l[ao]s?) )?\w+ ?(?:[.,;)\n]|$))"
+# word is different ("sin dolor abdominal y pélvico"), and so is a second complement ("y de la...").
+_NEW_CONJUNCT = r"[ye](?!/| sintomas| del?\b| (?:(?:el|la) )?\w+ ?(?:[.,;)\n]|$))"
 # So many words without a "ni" are a note typed without punctuation, and not one denial.
 _RUN_ON = r"(?: ?[^ ]+){1,5}+(?=(?: (?!ni |[ou] )[^ ]+){9})"
 _LEAD_IN = r"(?: ?<lead_in>(?:(?!\w)|(?<!\w))){0,8}"
@@ -83,7 +84,7 @@ def backward(text: str, cue_start: int, *, of_test: bool) -> Span:
     end = link.start() if link else cue_start
     start = floor
     for stop in pattern(
-        rf"{_PUNCTUATION}|\b(?:<clause>|<verb>|con|sin|no|por|que|y (?:el|la)(?! <test>))\b"
+        rf"{_PUNCTUATION}|\b(?:<clause>|<verb>|con|sin|{_NO}|por|que|y (?:el|la)(?! <test>))\b"
     ).finditer(text, floor, end):
         if not is_abbreviation(text, stop.start()):
             start = stop.end()
