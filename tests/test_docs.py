@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and it knows every setting."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -8,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from cascade import Config
-from cascade.config import SMALL_ENCODER
+from cascade.config import SMALL_ENCODER, load_config
 from cascade.training import train as training
 from tests.support.toy import toy_notes
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def text_of(page):
@@ -35,11 +36,10 @@ def empty_folder(tmp_path, monkeypatch, encoder):
     return tmp_path
 
 
-def test_the_tutorial_runs(cli, empty_folder):
-    script = "".join(blocks("docs/tutorials/first-model.md", "sh")).replace("\\\n", "")
-    assert SMALL_ENCODER in script
+def follow(tutorial, cli):
+    """Run a tutorial's commands, and return what they printed."""
     shown = ""
-    for line in script.splitlines():
+    for line in "".join(blocks(tutorial, "sh")).replace("\\\n", "").splitlines():
         program, *arguments = shlex.split(line)
         if program == "cascade":
             quicker = ["--set", "epochs=1"] if arguments[0] in ("demo", "train") else []
@@ -48,9 +48,26 @@ def test_the_tutorial_runs(cli, empty_folder):
             shown += done.out
         else:
             subprocess.run(line, shell=True, check=True)
+    return shown
+
+
+def test_the_tutorial_runs(cli, empty_folder):
+    assert SMALL_ENCODER in text_of("docs/tutorials/first-model.md")
+    shown = follow("docs/tutorials/first-model.md", cli)
     assert "Top 2" in shown
     assert "These notes are synthetic" in shown
     assert "psoriasis" in (empty_folder / "review.html").read_text(encoding="utf-8")
+
+
+def test_the_coding_tutorial_runs(cli, empty_folder):
+    rows = [
+        line for line in follow("docs/tutorials/coding.md", cli).splitlines() if line[:1] == "{"
+    ]
+    assert [json.loads(row)["suggestions"][0]["code"][:3] for row in rows] == ["L40", "K80"]
+
+
+def test_the_coding_config_trains_with_the_built_in_catalogue():
+    assert load_config(ROOT / "configs/coding.yaml").catalogue == "cie10"
 
 
 def test_the_python_example_runs(empty_folder, capsys):

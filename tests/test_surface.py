@@ -1,4 +1,4 @@
-"""A program written against a release keeps working. Never take anything out of the stored lists."""
+"""A program written against a release keeps working. Take nothing out of the stored lists."""
 
 import importlib
 import inspect

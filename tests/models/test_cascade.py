@@ -1,3 +1,4 @@
+import datetime
 import gc
 import json
 import shutil
@@ -162,7 +163,29 @@ def test_each_missing_or_damaged_file_gets_a_message(chain_model, tmp_path):
         (folder / name).write_bytes(whole)
 
 
-@pytest.mark.parametrize("change", [{"format_version": 2}, {"components": {"telepathy": {}}}])
+@pytest.mark.parametrize("kind", ["chain_model", "coding_model"])
+def test_one_changed_byte_in_any_file_is_refused_by_name(kind, request, tmp_path):
+    folder = shutil.copytree(request.getfixturevalue(kind).folder, tmp_path / "model")
+    for path in [*folder.rglob("*.safetensors"), *folder.glob("encoder/*")]:
+        whole = path.read_bytes()
+        path.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+        with pytest.raises(CascadeError, match=f"{path.name} is damaged"):
+            Cascade.load(folder)
+        path.write_bytes(whole)
+    manifest = folder / "manifest.json"
+    manifest.write_bytes(manifest.read_bytes().replace(b'"L40"', b'"L41"'))
+    with pytest.raises(CascadeError, match=r"manifest\.json is damaged"):
+        Cascade.load(folder)
+
+
+def test_rows_carry_the_id_of_a_dated_model(chain_model, fused_model):
+    rows = [prediction.to_dict() for prediction in chain_model.predict([*TEXTS, ""])]
+    manifest = json.loads((chain_model.folder / "manifest.json").read_bytes())
+    assert {row["model"] for row in rows} == {manifest["id"]} != {fused_model.manifest.id}
+    assert (datetime.date.today() - datetime.date.fromisoformat(manifest["trained"])).days in (0, 1)
+
+
+@pytest.mark.parametrize("change", [{"format_version": 99}, {"components": {"telepathy": {}}}])
 def test_a_model_from_a_later_release_asks_for_an_upgrade(chain_model, tmp_path, change):
     manifest = json.loads((chain_model.folder / "manifest.json").read_bytes())
     (tmp_path / "manifest.json").write_text(json.dumps({**manifest, **change}))

@@ -1,12 +1,15 @@
 """Files as format version 1 wrote them. They must open in every release: never regenerate them."""
 
 import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
+from safetensors.numpy import load_file, save_file
 
-from cascade import Cascade
+from cascade import Cascade, CascadeError
 from cascade.config import load_config
 from cascade.note import Note
 from tests.support.toy import toy_notes
@@ -43,3 +46,14 @@ def test_a_version_1_config_keeps_every_setting():
     written |= {key: str(DATA / written[key]) for key in ("lists", "label_map", "relations")}
     loaded = load_config(DATA / "v1-config.yaml").model_dump(mode="json")
     assert {key: loaded[key] for key in written} == written
+
+
+@pytest.mark.parametrize("file", ["lexical", "fused"])
+def test_a_damaged_version_1_model_gives_no_number_that_is_not_finite(file, tmp_path):
+    folder = shutil.copytree(DATA / "v1-fused", tmp_path / "model")
+    path = folder / f"weights/{file}.safetensors"
+    arrays = load_file(path)
+    arrays["intercepts" if file == "lexical" else "head.bias"][0] = np.nan
+    save_file(arrays, path)
+    with pytest.raises(CascadeError, match="damaged"):
+        Cascade.load(folder).predict(EXPECTED["texts"])

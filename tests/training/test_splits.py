@@ -11,6 +11,8 @@ from cascade import CascadeError, Config
 from cascade.note import Note
 from cascade.training.splits import assign_parts
 
+RANDOM = Config(split="random")
+
 
 def notes_of(**sizes):
     labels = [label for label, size in sizes.items() for _ in range(size)]
@@ -19,7 +21,7 @@ def notes_of(**sizes):
 
 def test_each_class_is_split_in_proportion():
     notes = notes_of(a=200, b=100, c=20)
-    counts = Counter(zip((n.label for n in notes), assign_parts(notes, Config()), strict=True))
+    counts = Counter(zip((n.label for n in notes), assign_parts(notes, RANDOM), strict=True))
     for label, size in {"a": 200, "b": 100, "c": 20}.items():
         for part, share in {"test": 0.15, "validation": 0.1, "calibration": 0.1}.items():
             assert counts[label, part] == pytest.approx(size * share, abs=1.5)
@@ -54,14 +56,14 @@ def test_patients_and_repeated_texts_stay_together(rows):
 
 def test_tiny_classes_stay_in_train_and_small_ones_still_reach_test():
     notes = notes_of(single=1, pair=2, **{f"c{i}": 4 for i in range(50)})
-    parts = assign_parts(notes, Config())
+    parts = assign_parts(notes, RANDOM)
     assert parts[:3] == ["train"] * 3
     assert parts.count("test") == pytest.approx(30, abs=2)
     assert len({n.label for n, part in zip(notes, parts, strict=True) if part == "train"}) == 52
 
 
 def test_a_size_of_zero_leaves_its_part_empty():
-    parts = assign_parts(notes_of(a=50, b=50), Config(test_size=0, calibration_size=0))
+    parts = assign_parts(notes_of(a=50, b=50), RANDOM.replace(test_size=0, calibration_size=0))
     assert Counter(parts) == {"train": 90, "validation": 10}
 
 
@@ -91,3 +93,26 @@ def test_the_users_own_column_is_kept_and_missing_parts_come_from_train(caplog):
         assign_parts(
             [dataclasses.replace(notes[0], kept={"fold": "2"})], Config(split_column="fold")
         )
+
+
+def test_more_notes_and_a_corrected_label_move_no_note():
+    notes = notes_of(a=300, b=200, c=100)
+    before = assign_parts(notes[:570], Config())
+    notes[7] = dataclasses.replace(notes[7], label="c")
+    assert assign_parts(notes, Config())[:570] == before
+    assert before.count("test") / 570 == pytest.approx(0.15, abs=0.04)
+
+
+@pytest.mark.parametrize("config", [Config(), RANDOM], ids=["stable", "random"])
+def test_rows_that_share_an_id_stay_together(config):
+    notes = [dataclasses.replace(n, id=str(int(n.id) // 2)) for n in notes_of(a=100, b=100)]
+    parts = assign_parts(notes, config)
+    assert parts[::2] == parts[1::2]
+    assert len(set(parts)) == 4
+
+
+@pytest.mark.parametrize("nobody", ["NULL", "NaN", "n/a"])
+def test_a_missing_patient_ties_no_notes_together(nobody):
+    notes = notes_of(a=50, b=50)
+    unnamed = [dataclasses.replace(note, patient=nobody) for note in notes]
+    assert assign_parts(unnamed, Config()) == assign_parts(notes, Config())

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
@@ -15,10 +15,6 @@ from cascade.models.experts.words import Words
 
 # Under each measure's name, an array with a row for each note and a column for each code.
 Evidence = dict[str, np.ndarray]
-
-
-class Expert(Protocol):
-    def evidence(self, words: Words) -> Evidence: ...
 
 
 @dataclass(frozen=True)

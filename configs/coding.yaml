@@ -1,0 +1,20 @@
+# Code every note: any code of the catalogue, and several to a note where the export has several.
+#   cascade train --config configs/coding.yaml --data export.csv --out model
+
+# cie10 is built in. For any other list, give the path of a table with a code and a title column.
+catalogue: cie10
+
+# auto learns every diagnosis of a note if any note brings several. one learns only the first.
+diagnoses: auto
+
+# The model suggests codes as deep as the training codes go. category cuts those to K02, L40...
+label_from: code
+
+# One encoder pass for each note. Write `encoder: none` for a words-only model, which needs no GPU.
+architecture: fused
+
+# A note keeps its part when more are added, so next month's model can be compared with this one.
+split: stable
+
+# They are fitted after the model is saved, and only for its report.
+baselines: true
