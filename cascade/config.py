@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
 from cascade.files import user_path
 
 DEFAULT_ENCODER = "PlanTL-GOB-ES/bsc-bio-ehr-es"
@@ -170,7 +170,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise CascadeError(f"{path} is empty. Save it again, or leave it out to use the defaults.")
     settings = _parse_yaml(content, str(path)) or {}
     if not isinstance(settings, dict) or not all(isinstance(key, str) for key in settings):
-        raise CascadeError(f"{path}: expected one `key: value` a line. Notes go after --data.")
+        raise CascadeError(f"{path}: expected one `key: value` a line. {_where_notes_go()}")
     _refuse_repeated_keys(content, path)
     for key in _FILE_KEYS:
         if isinstance(settings.get(key), str):
@@ -182,6 +182,11 @@ def read_settings(path: Path) -> dict[str, Any]:
     if "split_column" in settings:
         settings.setdefault("split", "column")
     return FIRST_DEFAULTS | settings if settings.get("format_version") == 1 else settings
+
+
+def _where_notes_go() -> str:
+    flag = option("data")
+    return f"Notes go after {flag}." if flag != "data" else "Notes are the first argument."
 
 
 def _encoder_beside(path: Path, encoder: Any) -> Any:

@@ -205,7 +205,7 @@ def _system_by_shape(codes: set[str]) -> tuple[str, str | None]:
     # Bare numbers could be anything, a hospital's own list included.
     if not any("/" in code for code in codes):
         fits[ICDO] = 0
-    if all(code.isdigit() for code in codes):
+    if all(code.isdigit() for code in codes if is_code(code, ICD9)):
         fits[ICD9] = 0
     system = max(fits, key=lambda name: fits[name])
     if 2 * fits[system] < len(codes):

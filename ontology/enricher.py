@@ -179,7 +179,7 @@ def _unknown(sources: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _table_key(label: str) -> str:
-    return "".join(fold(label).split())
+    return "".join(fold(label).split()).rstrip(".")
 
 
 def _read_codes(written: Mapping[str, str | None]) -> tuple[dict[str, str], list[str]]:

@@ -86,7 +86,7 @@ def test_a_config_saved_on_windows_reads_the_same(tmp_path, encoding):
     [
         (b"epochs: 3\nseed: 1\nepochs: 4\n", "line 3: epochs is set twice"),
         (b"# \xe9poca\nepochs: 3\n", "Save it as UTF-8"),
-        (b"id,text\n1,nota\n", "Notes go after --data"),
+        (b"id,text\n1,nota\n", "Notes are the first argument"),
         (b"order:\n\t- type\n", "line 2: not valid YAML"),
     ],
 )

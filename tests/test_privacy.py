@@ -21,6 +21,7 @@ import pytest
 from cascade.cli.main import COMMANDS
 from cascade.records.output import write_rows
 from tests.ontology.miniature_umls import tables, write_zip
+from tests.records import documents
 from tests.screening.tables import clinic
 from tests.support.toy import toy_notes
 
@@ -236,6 +237,60 @@ def test_notes_given_in_the_wrong_place(machine, model, settings):
         ("enrich", notes, "--label-column", "text"),
     ]:
         machine.run(*arguments, status=2)
+
+
+SAID = f"Placas con {MARKER} en los codos"
+DOCUMENTS = {
+    "rtf": lambda: rf"{{\rtf1\ansi {SAID}\par}}".encode(),
+    "html": lambda: f"<html><body><p>{SAID}</p></body></html>".encode(),
+    "xml": lambda: documents.cda(documents.section(SAID)).encode(),
+    "docx": lambda: documents.word(f"<w:p>{documents.run(SAID)}</w:p>"),
+    "pdf": lambda: documents.pdf(SAID),
+}
+
+
+@pytest.mark.parametrize("suffix", DOCUMENTS)
+def test_documents_as_files_and_attachments(machine, suffix):
+    data = DOCUMENTS[suffix]()
+    resources = [
+        documents.document_reference("whole", data),
+        documents.document_reference("cut", data[:-30]),
+    ]
+    observation = f"OBX|1|ED|||^^^Base64^{documents.b64(data)}"
+    files = {
+        f"note.{suffix}": data,
+        f"{suffix}.ndjson": "\n".join(map(json.dumps, resources)).encode(),
+        f"{suffix}.hl7": f"MSH|^~\\&|||||||ORU|1\r{observation}".encode(),
+    }
+    for name, content in files.items():
+        (machine.given / name).write_bytes(content)
+        machine.run("inspect", machine.given / name)
+        machine.run("anonymize", machine.given / name, "-o", machine.asked / f"{name}.jsonl")
+        assert holds_marker(machine.asked / f"{name}.jsonl")
+
+
+def test_a_link_is_not_fetched(machine):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        link = {"url": f"http://127.0.0.1:{server.getsockname()[1]}/Binary/1"}
+        resource = {"resourceType": "DocumentReference", "content": [{"attachment": link}]}
+        (machine.given / "linked.json").write_text(json.dumps(resource))
+        machine.run("inspect", machine.given / "linked.json")
+    assert "never fetched" in " ".join((machine.root / "err").read_text().split())
+
+
+BAD_DOCUMENTS = {
+    "cut.xml": documents.cda(documents.section(f"<{MARKER}>")).encode(),
+    "entity.xml": documents.cda("", f'<!DOCTYPE ClinicalDocument [<!ENTITY a "{SAID}">]>').encode(),
+    "cut.docx": documents.word(f"<{MARKER}>"),
+    "cut.pdf": f"%PDF-1.4\n1 0 obj\n({SAID})\nstartxref\n{MARKER}\n%%EOF".encode(),
+    "cut.ndjson": f'{{"resourceType": "Patient"}}\n{{"resourceType": "{SAID}'.encode(),
+}
+
+
+@pytest.mark.parametrize("name", BAD_DOCUMENTS)
+def test_damaged_documents(machine, name):
+    (machine.given / name).write_bytes(BAD_DOCUMENTS[name])
+    machine.run("inspect", machine.given / name, status=2)
 
 
 def test_skipped_records_are_named_by_place_alone(machine):

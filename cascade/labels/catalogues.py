@@ -5,9 +5,9 @@ import os
 from collections.abc import Collection
 
 from cascade.errors import CascadeError
-from cascade.records.cells import name_key
+from cascade.records.cells import name_key, trimmed
 from cascade.records.column_names import USUAL_NAMES
-from cascade.records.rows import Table, counted
+from cascade.records.rows import Row, Table, counted
 from cascade.records.tables import read_table
 from ontology.catalogue import Catalogue, build_catalogue, cie10_catalogue, is_range
 from ontology.codes import AUTO, ICD9, ICD10, ICDO, ICPC2, is_code, settle_system, system_named
@@ -48,8 +48,9 @@ def load_catalogue(
         _check_system(name, ICD10, system)
         return cie10_catalogue(in_use)
     table = read_table(name, header_hints=(*_CODE_NAMES, *_TITLE_NAMES))
-    code_column, title_column = _columns(table)
-    rows = _rows(table, code_column, title_column)
+    listed = list(table)
+    code_column, title_column = _columns(table, listed)
+    rows = _rows(table.name, listed, code_column, title_column)
     codes = [code for code, _ in rows if not is_range(code)]
     declared = system_named(code_column)
     settled = settle_system(codes, system, [declared], quiet=system != AUTO)
@@ -70,8 +71,11 @@ def _check_system(name: str, own: str, wanted: str) -> None:
         )
 
 
-def _columns(table: Table) -> tuple[str, str]:
+def _columns(table: Table, rows: list[Row]) -> tuple[str, str]:
     title = table.find(*_TITLE_NAMES)
+    if title and (name := table.find("nombre", "name")) and not table.find("title", "título"):
+        # Some ministries' tables have each code's name, and its category's as the description.
+        title = max(title, name, key=lambda column: len({row.cells[column] for row in rows}))
     usual = frozenset().union(*USUAL_NAMES["code"])
     others = [column for column in table.columns if column != title]
     named = (column for column in others if name_key(column) in usual or system_named(column))
@@ -84,15 +88,17 @@ def _columns(table: Table) -> tuple[str, str]:
     return code, title
 
 
-def _rows(table: Table, code_column: str, title_column: str) -> list[tuple[str, str]]:
+def _rows(
+    name: str, listed: list[Row], code_column: str, title_column: str
+) -> list[tuple[str, str]]:
     rows, headings = [], 0
-    for row in table:
-        code, title = row.cells[code_column].strip(), row.cells[title_column].strip()
+    for row in listed:
+        code, title = trimmed(row.cells[code_column]), trimmed(row.cells[title_column])
         if code and not title:
             raise CascadeError(f"{row.place}: the title is empty. Give it, or delete the row.")
         if code:
             rows.append((code, title))
         headings += bool(title and not code)
     if headings:
-        logger.warning("%s: left out %s with no code.", table.name, counted(headings, "row"))
+        logger.warning("%s: left out %s with no code.", name, counted(headings, "row"))
     return rows

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 
 from cascade.errors import CascadeError
 from cascade.labels.spelling import label_key
-from cascade.records.cells import name_key
+from cascade.records.cells import name_key, trimmed
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.grids import without_repeat_mark
 from cascade.records.rows import Row, Table
@@ -122,7 +122,7 @@ def _check_version(row: Row, cell: str) -> None:
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    return " ".join(unicodedata.normalize("NFC", trimmed(cell)).split())
 
 
 def _value(cell: str) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cascade.errors import CascadeError, option, setting
 from cascade.note import Diagnosis, Note
-from cascade.records.cells import fold
+from cascade.records.cells import fold, trimmed
 from cascade.records.rows import Table, counted
 from cascade.records.tables import read_table
 from ontology.codes import AUTO, ICD9, ICD10, ICDO, category, is_code, settle_system, standard_code
@@ -36,8 +36,9 @@ def label_key(label: str) -> str:
 
 
 def text_key(text: str) -> str:
-    """What is equal in texts that differ only in case, accents or spaces."""
-    return "".join(fold(text).split())
+    """What is equal in texts that differ only in case, accents, spaces or a full stop."""
+    key = "".join(fold(text).split())
+    return key.rstrip(".") or key
 
 
 def read_label_map(path: str | os.PathLike[str]) -> dict[str, str]:
@@ -231,16 +232,22 @@ def _map_columns(table: Table) -> tuple[str, str]:
 
 
 def _tidy(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", label).split())
+    return " ".join(unicodedata.normalize("NFC", trimmed(label)).split())
+
+
+def _well_written(label: str) -> tuple[bool, bool, bool, str]:
+    """A code in its standard form, then no full stop, then accents, then lower case."""
+    is_standard = is_code(label) and standard_code(label) == label
+    return is_standard, not label.endswith("."), not label.isascii(), label
 
 
 def _spellings(counts: Counter[str], key_of: Callable[[str], str]) -> dict[str, str]:
-    """Each label's commonest spelling. Ties go to accents and lower case, never to row order."""
+    """Each label's commonest spelling. Ties go to the best written, never to row order."""
     variants: dict[str, Counter[str]] = defaultdict(Counter)
     for label, count in counts.items():
         variants[key_of(label)][_tidy(label)] += count
     chosen = {
-        key: max(group, key=lambda label: (group[label], not label.isascii(), label))
+        key: max(group, key=lambda label: (group[label], *_well_written(label)))
         for key, group in variants.items()
         if key
     }

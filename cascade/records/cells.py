@@ -21,7 +21,7 @@ class NestedText(str):
 def fold(text: str) -> str:
     """Drop case, accents, invisible characters and extra spaces."""
     letters = unicodedata.normalize("NFKD", text.casefold())
-    kept = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
+    kept = "".join(c for c in letters if c != "\0" and unicodedata.category(c) not in ("Mn", "Cf"))
     return " ".join(kept.split())
 
 

@@ -6,13 +6,15 @@ import numpy as np
 
 from cascade.screening.statistics import Array
 
-# 9, 99, 999, 998, 888, 777, 99.9, their negatives, and -1.
-_SENTINEL = re.compile(r"-1|-?(?:9+|9+[78]|8{2,}|7{2,})|-?9{2,}\.9+")
+# 9, 99, 999, 998, 888, 777, 666, 99.9, their negatives, and -1.
+_SENTINEL = re.compile(r"-1|-?(?:9+|9+[78]|8{2,}|7{2,}|6{3,})|-?9{2,}\.9+")
 _FEWEST_OTHERS = 10
 _FEWEST_REPEATS = 3
 # A smaller number in the midst of a column, such as a saturation of 99, is often its commonest.
 _SMALLEST_INSIDE = 700
 _NEIGHBOURS = 10
+# How many times commoner than its neighbours a large code must be, and a small one.
+_LARGE_SPIKE, _SMALL_SPIKE = 2, 5
 
 
 def looks_like_sentinel(value: float) -> bool:
@@ -52,4 +54,7 @@ def _is_spike(value: float, count: int, others: Array, counts: Array) -> bool:
     """Far commoner than the values around it, as 999 may be in a marker that goes up to 5,000."""
     nearest = counts[np.argsort(np.abs(others - value))[:_NEIGHBOURS]]
     is_large = value >= _SMALLEST_INSIDE or value <= -99
-    return bool(is_large and count >= _FEWEST_REPEATS and count > 2 * nearest.max())
+    if not is_large and len(others) < 2 * _NEIGHBOURS:
+        return False
+    times = _LARGE_SPIKE if is_large else _SMALL_SPIKE
+    return bool(count >= _FEWEST_REPEATS and count > times * nearest.max())

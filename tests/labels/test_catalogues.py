@@ -66,3 +66,12 @@ def test_other_systems_get_only_their_own_names(load):
 def test_mistakes_are_named(load, text, system, message):
     with pytest.raises(CascadeError, match=message):
         load(text, system)
+
+
+def test_a_description_that_is_the_categorys_is_no_title(load):
+    table = "Codigo,Nombre,Descripcion\nJ450,Asma alérgica,Asma\nJ458,Asma mixta\0,Asma\n"
+    assert [titles[0] for titles in load(table).titles.values()] == ["Asma alérgica", "Asma mixta"]
+
+
+def test_a_hospitals_own_numbers_are_not_icd9(load):
+    assert load("code,title\n001,Asma\n002,Gota\nDERM-3,Acné\n").system == "other"

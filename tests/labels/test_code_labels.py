@@ -66,3 +66,9 @@ def test_a_relation_that_hardly_divides_the_labels_gets_a_warning(caplog):
     assert "little to learn" not in caplog.text
     relations_for({code: code for code in ("K00.1", "K02.1", "K04.0", "K05.3", "K07.4")})
     assert "The site is 'boca' for 5 of 5 labels" in caplog.text
+
+
+def test_a_full_stop_or_padding_makes_no_class():
+    notes = [Note("1", "", label) for label in ("gota.", "gota", "asma", "B86X", "B86")]
+    found = classes(notes, label_map={"asma\0": "gota\0"})
+    assert found == [["gota"]] * 3 + [["B86"]] * 2
