@@ -15,7 +15,8 @@ from cascade.serving.review.answers import Answer
 from cascade.serving.review.store import Store, diagnoses_of
 
 PAGE_NOTES = 50
-_FIRST_TURN = -(2**62)
+# The turns that schema.sql gives each state lie between these two, which are no note's.
+_TURNS = {"done": (-(2**62), 0), "pending": (0, 2**48), "skipped": (2**48, 2**62)}
 _NOTES = """
     SELECT notes.*, action, decisions.coder, decided, diagnoses, claims.coder AS holder, claims.desk
     FROM {notes}
@@ -38,7 +39,7 @@ class Filter(BaseModel, frozen=True):
 
     def query(self) -> str:
         """In FTS5's syntax, of which a person's words can use only a closing asterisk."""
-        terms = [f"state: {self.state}", *([f"reason: {self.reason}"] if self.reason else [])]
+        terms = [f"reason: {self.reason}"] if self.reason else []
         for columns, typed in (("suggested", self.suggested), ("name text", self.words)):
             for word in unicodedata.normalize("NFC", typed).split():
                 if letters := " ".join(re.findall(r"[^\W_]+", word)):
@@ -108,12 +109,21 @@ def find_note(db: sqlite3.Connection, note: int) -> StoredNote | None:
 def notes_in_turn(
     db: sqlite3.Connection, wanted: Filter, after: int | None = None, limit: int = PAGE_NOTES
 ) -> list[StoredNote]:
-    query = _NOTES.format(notes="search CROSS JOIN notes ON notes.turn = search.rowid")
-    query += (
-        "WHERE search MATCH :query AND search.rowid > :after ORDER BY search.rowid LIMIT :limit"
+    low, high = _TURNS[wanted.state]
+    # Notes that left the head of the queue stay in the search index for a while. Start past them.
+    [first] = db.execute(
+        "SELECT min(turn) FROM notes WHERE turn > ?", [max(low, after or low)]
+    ).fetchone()
+    notes, turn, matching = "notes", "turn", ""
+    if words := wanted.query():
+        notes, turn = "search CROSS JOIN notes ON notes.turn = search.rowid", "search.rowid"
+        matching = "AND search MATCH :words"
+    rows = db.execute(
+        f"""{_NOTES.format(notes=notes)} WHERE {turn} >= :first AND {turn} < :high {matching}
+        ORDER BY {turn} LIMIT :limit""",
+        {"first": first or high, "high": high, "words": words, "limit": limit, "now": time.time()},
     )
-    values = {"query": wanted.query(), "after": after or _FIRST_TURN, "limit": limit}
-    return [StoredNote.of(row) for row in db.execute(query, values | {"now": time.time()})]
+    return [StoredNote.of(row) for row in rows]
 
 
 def tallies(store: Store) -> dict[str, int]:

@@ -85,7 +85,7 @@ CREATE TABLE exported (
 CREATE TABLE tallies (state TEXT PRIMARY KEY, notes INTEGER NOT NULL) STRICT;
 INSERT INTO tallies VALUES ('pending', 0), ('skipped', 0), ('done', 0);
 
--- Every filter is a query on this index. It yields rows in turn, so a page needs no sorting.
+-- A filter is a query on this index. It yields rows in turn, so a page needs no sorting.
 CREATE VIRTUAL TABLE search USING fts5(
     state, reason, suggested, name, text,
     content = notes, content_rowid = turn, tokenize = 'unicode61 remove_diacritics 2'
