@@ -181,6 +181,7 @@ def queue(folder: Path, texts: list[str], options: argparse.Namespace) -> None:
         "a page of the queue": ("GET", "/queue"),
         "a page of decided notes": ("GET", "/queue?state=done"),
         "a search for the commonest word": ("GET", f"/queue?words={quote(word[0][0])}"),
+        "a search for its beginning": ("GET", f"/queue?words={quote(word[0][0][:3])}*"),
         "a search for one id": ("GET", "/queue?words=n777"),
         "a search of the catalogue": ("GET", "/review/catalogue?q=caries+dent"),
     }

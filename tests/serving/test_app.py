@@ -3,9 +3,10 @@
 import pytest
 from starlette.requests import HTTPConnection
 
-from cascade.inference.prediction import Prediction, Reason, Suggestion
+from cascade.inference.prediction import Evidence, Prediction, Reason, Suggestion
 from cascade.models.tree import Disease
 from cascade.serving.pages import language_of
+from cascade.serving.review.advisor import Advisor
 from cascade.serving.review.catalogue import CodeSearch
 from cascade.serving.review.marks import stretches, supports_in
 from tests.serving.support import client_of
@@ -26,6 +27,7 @@ def test_codes_are_found_by_code_or_words_with_or_without_accents():
     assert codes("l400") == codes("L40.0") == ["L40.0"]
     assert codes("rosácea")[0] == codes("rosacea")[0] == codes("ROSAC")[0] == "L71"
     assert codes("vulg psori") == ["L40.0", "L40"]
+    assert codes("L40.01") == ["L40.0"]
     assert codes("") == codes("?") == codes("zzzz") == []
 
 
@@ -47,6 +49,42 @@ def test_evidence_is_marked_where_the_model_read_another_masking():
     assert [(s.text, s.supports) for s in cut if s.supports] == [("Placas de 3 cm", [("a", "L40")])]
     assert [s.text for s in cut if s.is_mask] == ["[Nombre]"]
     assert [(s.text, s.assertion) for s in cut if s.assertion] == [("fiebre", "negated")]
+
+
+def test_a_sentence_is_marked_by_its_titles_words_or_else_whole():
+    text = "Tose. Tiene otras hernias inguinales sin gangrena."
+    titles = ["Otra hernia inguinal, sin gangrena", "Asma"]
+    sentences = [Evidence.at(text, 6, len(text)), Evidence.at(text, 0, 5)]
+    found = [Suggestion(t, None, 0.4, evidence=s) for t, s in zip(titles, sentences, strict=True)]
+    slight = [Reason("hernias", 18, 25, 0.4), Reason("Tose", 0, 4, 0.01)]
+    supports = supports_in(text, Prediction("", found, {}, {}, reasons=slight, text=text))
+    marked = dict.fromkeys(titles, "")
+    for stretch in stretches(text, supports):
+        for diagnosis in set(stretch.supports):
+            marked[diagnosis.label] += stretch.text
+    assert list(marked.values()) == ["hernias inguinales", "Tose"]
+
+
+def test_a_long_note_has_its_evidence(model):
+    text = "Acude a revisión. " * 40 + "Tiene psoriasis, con placas y escamas en los codos."
+    supports = Advisor(model).supports(text)
+    assert min(s.start for s in supports if s.diagnosis.code == "L40") >= text.index("Tiene")
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "value"),
+    [
+        (b"a;b\n1;placas\n", "text_columns", "b"),
+        (b'{"text": "placas"}\n{"text": ', "skip_bad", "true"),
+    ],
+)
+def test_a_refused_upload_names_in_spanish_the_field_that_helps(model, store, body, field, value):
+    with client_of(lambda: model, store=store.path, language="es") as client:
+        refused = client.post("/review/upload", content=body).json()
+        assert refused["field"] == field and f'name="{field}"' in client.get("/add").text
+        assert refused["detail"].startswith("No se ha añadido nada. ")
+        again = client.post("/review/upload", content=body, params={field: value})
+        assert "Se ha a" in again.text and '"pending": "7"' in again.text
 
 
 @pytest.mark.parametrize(

@@ -6,20 +6,21 @@ from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request
-from fastapi.responses import HTMLResponse, StreamingResponse
+from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from pydantic import BaseModel, Field
 
-from cascade.note import Note, ReadOptions
+from cascade.errors import CascadeError
+from cascade.note import Note
 from cascade.records import limits
 from cascade.records.notes import NoteReader, read_bytes, read_notes
-from cascade.reports.language import _, ngettext, number
+from cascade.reports.language import _, number
 from cascade.serving.bodies import body_of, notes_of
 from cascade.serving.pages import render
 from cascade.serving.review.advisor import chunks
 from cascade.serving.review.context import NOTES_AT_A_TIME, Review
-from cascade.serving.review.intake import Added
 from cascade.serving.review.marks import stretches
 from cascade.serving.review.queue import tallies
+from cascade.serving.review.uploads import Reading, outcome, refused
 from cascade.serving.schema import notes_body
 from cascade.serving.settings import MAX_UPLOAD_MB, MEGABYTE, Settings
 
@@ -34,20 +35,6 @@ class Pasted(BaseModel):
         [note] = read_notes([self.model_dump()])
         # With no id, the store names it.
         return Note("", note.text, patient=note.patient)
-
-
-class Reading(BaseModel):
-    text_columns: list[str] = []
-    id_column: str = ""
-    patient_column: str = ""
-    sheet: str = ""
-    encoding: str = ""
-    skip_bad: bool = False
-
-    def options(self, usual_text_columns: list[str]) -> ReadOptions:
-        given = {name: value for name, value in self.model_dump().items() if value}
-        columns = tuple(filter(None, map(str.strip, self.text_columns)))
-        return ReadOptions(**given | {"text_columns": columns or tuple(usual_text_columns)})
 
 
 class Queued(BaseModel):
@@ -70,13 +57,16 @@ def adding_routes(review: Review, settings: Settings) -> APIRouter:
         return Queued(**vars(intake.tally))
 
     @router.post("/review/upload", include_in_schema=False)
-    async def upload(request: Request, reading: Annotated[Reading, Query()]) -> StreamingResponse:
+    async def upload(request: Request, reading: Annotated[Reading, Query()]) -> Response:
         """The body is the file, so that it never waits unmasked in a temporary one."""
         body = await body_of(request, MAX_UPLOAD_MB)
-        options = reading.options(review.advisor.model.manifest.text_columns)
-        reader = await asyncio.to_thread(read_bytes, body, options)
-        # Read whole first, so that a bad record near the end adds nothing.
-        notes = await asyncio.to_thread(list, reader)
+        try:
+            options = reading.options(review.advisor.model.manifest.text_columns)
+            reader = await asyncio.to_thread(read_bytes, body, options, name="The file")
+            # Read whole first, so that a bad record near the end adds nothing.
+            notes = await asyncio.to_thread(list, reader)
+        except CascadeError as error:
+            return JSONResponse(refused(error), 422)
         lines = _progress(review, notes, reader)
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
@@ -106,18 +96,6 @@ async def _progress(review: Review, notes: list[Note], reader: NoteReader) -> As
         done += len(chunk)
         message = _("%(done)s of %(all)s notes…", done=number(done), all=number(len(notes)))
         yield json.dumps({"share": done / len(notes), "message": message}) + "\n"
-    outcome = _outcome(intake.tally, reader)
     pending = number((await asyncio.to_thread(tallies, review.store))["pending"])
-    yield json.dumps({"share": 1, "message": outcome, "finished": True, "pending": pending}) + "\n"
-
-
-def _outcome(tally: Added, reader: NoteReader) -> str:
-    present, empty, unreadable = tally.present, tally.empty, reader.skipped
-    sentences = [
-        ngettext("%(num)s note was added.", "%(num)s notes were added.", tally.added),
-        present and ngettext("%(num)s was already there.", "%(num)s were already there.", present),
-        empty and _("Left out, with no text: %(count)s.", count=number(empty)),
-        unreadable and _("Left out, as unreadable: %(count)s.", count=number(unreadable)),
-        *(f"{notice}: {number(count)}." for notice, count in reader.notices.items()),
-    ]
-    return " ".join(sentence for sentence in sentences if sentence)
+    last = {"share": 1, "finished": True, "pending": pending} | outcome(intake.tally, reader)
+    yield json.dumps(last) + "\n"

@@ -1,13 +1,13 @@
 """A model as the review app uses it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cascade.deidentify.running import anonymize_notes, build_anonymizer
 from cascade.inference.answering import Answerer
 from cascade.inference.cascade import Cascade
-from cascade.inference.prediction import Prediction, Request
+from cascade.inference.prediction import Evidence, Prediction, Request
 from cascade.models.folder import SEEN_NOTES, required_file
 from cascade.models.masked_text import plain_masks
 from cascade.models.seen import SeenNotes
@@ -17,6 +17,7 @@ from cascade.serving.review.catalogue import CodeSearch
 from cascade.serving.review.marks import Support, supports_in
 
 _SUGGESTIONS = {"one": 5, "several": 9}
+_SHORT_CHARACTERS = 600
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,25 @@ class Advisor:
 
     def supports(self, text: str) -> list[Support]:
         """Sought only when a note is opened, as it costs many passes of the model."""
-        [prediction] = self._predict([Note("", plain_masks(text))], explain=True)
-        return supports_in(text, prediction)
+        # In a long note those would keep every other caller waiting, and its sentences will do.
+        by_sentence = len(text) > _SHORT_CHARACTERS and self.model.scorer.coder is not None
+        [prediction] = self._predict([Note("", plain_masks(text))], explain=not by_sentence)
+        return supports_in(text, self._with_sentences(prediction) if by_sentence else prediction)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {disease.label: at for at, disease in enumerate(self.model.manifest.diseases)}
+
+    def _with_sentences(self, prediction: Prediction) -> Prediction:
+        text, columns = prediction.text, [self._columns[s.label] for s in prediction.suggestions]
+        spans = self.model.scorer.supporting_sentences(text, columns)
+        suggestions = [
+            replace(suggestion, evidence=Evidence.at(text, *spans[at]))
+            if at in spans
+            else suggestion
+            for suggestion, at in zip(prediction.suggestions, columns, strict=True)
+        ]
+        return replace(prediction, suggestions=suggestions)
 
     def _predict(self, notes: Sequence[Note], explain: bool = False) -> list[Prediction]:
         answerer = Answerer(self.model.scorer, Request(self._k, explain=explain))

@@ -11,6 +11,8 @@ from cascade.note import Diagnosis
 # Why a note stands where it does in the queue, the most urgent first.
 REASONS = ("label", "outside", "doubtful", "confident")
 CONFIDENT = 0.8
+# A first suggestion below this is ticked like any other, so the coder is warned.
+_GUESS = 0.2
 _STEPS = 1000
 
 
@@ -57,6 +59,10 @@ class Answer:
     @property
     def confidence(self) -> float:
         return statistics.fmean([s.probability for s in self.suggestions if s.proposed] or [0])
+
+    @property
+    def is_guess(self) -> bool:
+        return all(suggested.probability < _GUESS for suggested in self.suggestions)
 
     def columns(self, label_in_doubt: bool) -> dict[str, str | int]:
         """The columns of `notes` that follow from this answer."""

@@ -12,6 +12,7 @@ from cascade.records.cells import fold, name_key
 from ontology.codes import ICD10, settle_system, standard_code
 
 RESULTS = 20
+_SHORTEST_CODE = 3
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -58,7 +59,16 @@ class CodeSearch:
             found[diagnosis] = None
             if len(found) == RESULTS:
                 break
-        return list(found)
+        return list(found) or self._above(name_key(typed))
+
+    def _above(self, code: str) -> list[Diagnosis]:
+        """The catalogue's code that a finer one falls under, as K40.90 does under K40."""
+        if any(map(str.isdigit, code[:_SHORTEST_CODE])):
+            for length in range(len(code) - 1, _SHORTEST_CODE - 1, -1):
+                start = code[:length]
+                if found := [d for d in self._with_code(start) if _code_key(d) == start]:
+                    return found
+        return []
 
     def _with_code(self, start: str) -> Iterator[Diagnosis]:
         keys, coded = self._codes

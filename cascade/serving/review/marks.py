@@ -9,10 +9,15 @@ from rapidfuzz.distance import Indel
 
 from cascade.assertions import find_scopes
 from cascade.inference.prediction import Prediction
+from cascade.models.experts.patterns import INFLECTION, STOP_WORDS, TITLE_EXCLUSION, TITLE_FILLER
+from cascade.models.experts.words import fold
 from cascade.models.masked_text import ANY_MASK
 from cascade.note import Diagnosis
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_STEM_LETTERS = 7
+# A phrase is marked if it weighs this share of the weightiest.
+_WEIGHTY = 0.25
 
 
 class Support(NamedTuple):
@@ -49,20 +54,40 @@ def stretches(text: str, supports: Iterable[Support] = ()) -> Iterator[Stretch]:
         yield Stretch(text[start:end], None in marks, assertion, diagnoses)
 
 
+def _evidence(prediction: Prediction) -> list[Support]:
+    """In the text that the model read: the first suggestion's phrases, and each one's sentence."""
+    found, reasons = [], prediction.reasons or []
+    weighty = [(r.start, r.end) for r in reasons if r.weight >= _WEIGHTY * reasons[0].weight]
+    for rank, suggestion in enumerate(prediction.suggestions):
+        diagnosis = Diagnosis(suggestion.label, suggestion.code)
+        spans = [] if rank else weighty
+        if sentence := suggestion.evidence:
+            named = _words_of(suggestion.label, prediction.text, sentence.start, sentence.end)
+            # A short note is one sentence, and to mark all of it would point at nothing.
+            spans = [*spans, *named] or [(sentence.start, sentence.end)]
+        found += [Support(*span, diagnosis) for span in spans]
+    return found
+
+
+def _words_of(title: str, text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Where this stretch of the text has one of the title's words."""
+    words = _WORD.findall(TITLE_FILLER.sub(" ", TITLE_EXCLUSION.sub("", fold(title))))
+    stems = {_stem(word) for word in words if word.isalpha() and word not in STOP_WORDS}
+    return [w.span() for w in _WORD.finditer(text, start, end) if _stem(fold(w[0])) in stems]
+
+
+def _stem(word: str) -> str:
+    return INFLECTION.sub("", word)[:_STEM_LETTERS]
+
+
 def supports_in(shown: str, prediction: Prediction) -> list[Support]:
     """A prediction's evidence, moved from the text that the model read to the one that is shown.
 
     They differ where the model's own anonymizer masks in another way.
     """
-    found = []
-    for rank, suggestion in enumerate(prediction.suggestions):
-        spans = [(reason.start, reason.end) for reason in prediction.reasons or () if not rank]
-        if suggestion.evidence:
-            spans.append((suggestion.evidence.start, suggestion.evidence.end))
-        found += [(*span, Diagnosis(suggestion.label, suggestion.code)) for span in spans]
     moved = _same_words(prediction.text, shown)
     supports = []
-    for start, end, diagnosis in found:
+    for start, end, diagnosis in _evidence(prediction):
         if words := [word for at, word in moved if start <= at < end]:
             start, end = words[0].start(), words[-1].end()
             # Phrases that follow one another read better as one.

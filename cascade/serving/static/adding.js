@@ -42,13 +42,14 @@ onSubmit($("#upload"), async (fields, line) => {
   bar.removeAttribute("value");
   bar.hidden = false;
   $("#start").hidden = true;
+  explain({});
   say(line, wording.reading, "calm");
   addEventListener("beforeunload", stay);
   try {
     const address = `/review/upload?${new URLSearchParams(fields)}`;
     const response = await call(address, { method: "POST", body: file }).catch((error) => {
-      if (error.status === 422) $("details").open = true;
-      throw error.status ? new Refusal(`${wording.refused} ${error.message}`) : error;
+      explain(error.particulars);
+      throw error;
     });
     await follow(response, bar, line);
     $("#start").hidden = false;
@@ -58,6 +59,14 @@ onSubmit($("#upload"), async (fields, line) => {
     removeEventListener("beforeunload", stay);
   }
 });
+
+/** Show what the file's reader said, and go to the field that would help. */
+function explain({ cause = "", field }) {
+  $("#cause").textContent = cause;
+  if (!field) return;
+  $("details").open = true;
+  $("#upload").elements[field].focus();
+}
 
 /** The answer is a line of JSON for each step. If the last says nothing of finishing, it broke. */
 async function follow(response, bar, line) {
@@ -74,6 +83,7 @@ async function follow(response, bar, line) {
     say(line, step.message, step.finished ? "good" : "calm");
     if (step.finished) {
       $("#pending").textContent = step.pending;
+      explain(step);
       return;
     }
   }

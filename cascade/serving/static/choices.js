@@ -40,6 +40,8 @@ export function refresh() {
     input.nextElementSibling.textContent = index < 9 ? index + 1 : "";
     input.parentElement.classList.toggle("is-principal", showsPrincipal && input === ticked[0]);
   });
+  // A long list scrolls, and nobody should accept a code that they don't know is ticked.
+  $("#ticked").textContent = several ? `(${ticked.length})` : "";
   const focused = inputs().filter((input) => input === document.activeElement);
   light((focused.length ? focused : ticked).map((input) => input.value));
 }

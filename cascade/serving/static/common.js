@@ -4,9 +4,10 @@ export const $ = (selector) => document.querySelector(selector);
 export const $$ = (selector) => [...document.querySelectorAll(selector)];
 
 export class Refusal extends Error {
-  constructor(message, status) {
+  constructor(message, status, particulars = {}) {
     super(message);
     this.status = status;
+    this.particulars = particulars;
   }
 }
 
@@ -19,8 +20,8 @@ export async function call(path, options = {}) {
   if (response.ok) return response;
   // The session has ended, and the same address now shows the sign-in form.
   if (response.status === 401) location.reload();
-  const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
-  throw new Refusal(detail || offline, response.status);
+  const answer = await response.json().catch(() => ({ detail: response.statusText }));
+  throw new Refusal(answer.detail || offline, response.status, answer);
 }
 
 export function post(path, body) {
