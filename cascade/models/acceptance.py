@@ -21,6 +21,8 @@ MOST_PER_NOTE = 6
 
 # Each threshold takes in this many times the suggestions of the one before.
 _STEP = 1.04
+# Testing starts at the lowest threshold whose promise is this near the best.
+_NEAR_BEST = 0.9
 # The bets on each note, as shares of the most that could be staked without ruin.
 _STAKES = np.array([0.95, 0.6, 0.25, 0.05])
 
@@ -145,13 +147,15 @@ def _lowest_shown(outcomes: _Outcomes, target: float) -> int | None:
     """Test the thresholds from high to low, and stop at the first that fails.
 
     In a sequence fixed beforehand, each test may spend all of the allowed error. The highest
-    thresholds have too few notes to pass, so it starts where the scores promise the clearest pass.
+    thresholds have too few notes to pass, so it starts where the scores promise a clear pass.
     """
     counts = outcomes.accepted
     promise = ((1 - target) * counts - outcomes.expected_wrong) / np.sqrt(counts)
     # From so many suggestions on, a test can bear one error.
     least = min(1.75 * _fewest_notes(target, outcomes.per_note, 1 - CONFIDENCE), counts[-1])
-    start = int(np.searchsorted(counts, max(counts[promise.argmax()], least)))
+    # Some labels are wrong however sure the model is, and only many suggestions outweigh those.
+    promising = counts[promise >= min(promise.max(), _NEAR_BEST * promise.max())][-1]
+    start = int(np.searchsorted(counts, max(promising, least)))
     passed = int(np.cumprod(outcomes.p_values(target)[start:] <= 1 - CONFIDENCE).sum())
     return start + passed - 1 if passed else None
 

@@ -26,6 +26,7 @@ WORLDS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "calibrated": lambda p, _: p,
     "overconfident": lambda p, _: p**1.5,
     "overconfident in rare diagnoses": lambda p, notes: p * (notes + 1) / (notes + 2),
+    "a twentieth of the labels wrong": lambda p, _: 0.95 * np.sqrt(p),
     "just short at every threshold": lambda p, _: np.full_like(p, 0.895),
     "wrong when surest": lambda p, _: np.where(p > 0.98, 0.7, np.sqrt(p)),
 }
