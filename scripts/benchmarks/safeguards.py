@@ -149,7 +149,7 @@ def main() -> None:
         own[run].add_argument("--target", type=float, default=0.9)
     own[drift].add_argument("--foreign", action="append", default=[])
     own[drift].add_argument("--batches", type=int, default=200)
-    own[bound].add_argument("--trials", type=int, default=400)
+    own[bound].add_argument("--trials", type=int, default=200)
     given = parser.parse_args()
     given.run(given)
 

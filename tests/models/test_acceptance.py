@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from cascade.models.acceptance import fit_acceptance
+from cascade.models.logistic import fit_logistic
 
 
 def simulated(notes, seed, per_note=1):
@@ -54,3 +56,13 @@ def test_a_target_between_two_stored_ones_gets_the_stricter():
 
 def test_notes_that_would_never_be_accepted_show_nothing():
     assert fit_acceptance(np.zeros((500, 1)), np.ones((500, 1), bool)).levels == []
+
+
+def test_the_logistic_fit_agrees_with_scikit_learn_and_survives_a_bad_start():
+    draw = np.random.default_rng(0)
+    table, counts = draw.normal(0, 5, (300, 3)), draw.uniform(size=300)
+    truth = table[:, 0] + draw.logistic(size=300) > 0
+    expected = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-8).fit(table, truth, counts)
+    weights = fit_logistic(table, truth, np.zeros(3), counts)
+    assert weights == pytest.approx(expected.coef_[0], abs=1e-3)
+    assert fit_logistic(table, truth, np.array([-8.0, 0, 0]))[0] > 0.5
