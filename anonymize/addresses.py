@@ -17,6 +17,14 @@ _ADDRESS_WORDS = frozenset({"tres", "dos", "alta", "alto", "altos"}).union(
 )
 
 
+def house_numbers(folded: str, found: list[Found]) -> Iterator[Found]:
+    """Streets that have no "calle", and so were taken for a person or a town."""
+    for start, end, kind in found:
+        is_street = kind in ("name", "place") and patterns.SURE_HOUSE_NUMBER.match(folded, end)
+        if is_street and (number := patterns.HOUSE_NUMBER.match(folded, end)):
+            yield start, number.end(), "address"
+
+
 def rest_of_addresses(text: str, found: list[Found], vocabulary: Vocabulary) -> Iterator[Found]:
     """`found` is merged."""
     for one, other in pairwise(found):

@@ -89,7 +89,7 @@ class Anonymizer:
 
     def _find(self, source: str, names: frozenset[str], numbers: Phrases) -> list[Found]:
         reading = as_read(source)
-        reading.apply(self._rules.unwrapping(reading.text))
+        self._rules.repair(reading)
         text = reading.text
         folded = fold_in_place(text)
         found = self._rules.find(text, folded, names)

@@ -52,9 +52,11 @@ def _identifier(folded: str, run: re.Match[str]) -> Found | None:
 def _old_age(folded: str, start: int) -> Found | None:
     """So few people are 90 or over that their age helps to identify them."""
     age = patterns.OLD_AGE.match(folded, start)
-    if age and (age["years"] or before(patterns.AGE_LABEL, folded, start, 16)):
-        return *age.span("age"), "age"
-    return None
+    if not age:
+        return None
+    is_labelled = before(patterns.AGE_LABEL, folded, start, 16)
+    is_age = age["years"] or (is_labelled and not patterns.UNIT.match(folded, age.end()))
+    return (*age.span("age"), "age") if is_age else None
 
 
 def _short_number(folded: str, run: re.Match[str]) -> Found | None:

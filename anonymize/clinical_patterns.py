@@ -2,7 +2,7 @@
 
 import re
 
-from anonymize.number_patterns import MEASURE, SHORT_MONTH, SPELLED_UNITS
+from anonymize.number_patterns import ANY_SHORT_MONTH, MEASURE, SHORT_MONTH, SPELLED_UNITS
 
 
 def _any_of(words: str) -> str:
@@ -16,7 +16,7 @@ WORTH_A_LOOK = re.compile(
     rf"""[0-9](?<!\d.)(?<!\d[.,].)(?<!0(?=[.,]\d))
     (?!\d{{0,2}}(?:[.,]\d{{1,3}})?\ ?(?:%|mg|[cm]m|ml|ui?/|[mnp]?g/|kg))(?:
         (?=\d?(?:[ ./()\n-]{{0,3}}\d){{2}}|\d?\ ?[/-]\ ?\d
-            |\d?[ ./-]{{0,2}}(?:de\ )?{SHORT_MONTH}(?![a-z])|\d?[-/.][ivx])
+            |\d?[ ./-]{{0,2}}(?:de\ )?{ANY_SHORT_MONTH}(?![a-z])|\d?[-/.][ivx])
         |(?<=9)(?=\d)|(?<=[a-z][-/'].)|(?<=[:#º°].)|(?<=[:#º°]\ .)
         |(?<=cama\ .)|(?<=cion\ .)|(?<=icha\ .)|(?<=\ ano\ .)
     )\d*(?:[.,/-]\d+)*""",
@@ -51,6 +51,7 @@ _COUNT = _any_of(rf"""
     \w{{0,20}}(?:ferritina|globulina|proteina|troponina|tonina|tropina|granina|lasa|pasa|nasa|tasa)
     triglic* tg ldh c?pk ck got gpt ast alt ggt fa afp cea psa \w{{0,5}}hcg \w{{0,6}}bnp ig[aegm]
     ca\W?(?:125|19\W?9|15\W?3) b12 diuresis debito balance dosis cd4
+    pth fev1 vef1 fvc cvf \w{{3,12}}uria densidad volumen fo formula.obstetrica
     (?:cie|icd)\W?(?:o\W?3?|9|10|11)?(?:\W?(?:es|cm|mc))? morfologia snomed(?:\W?ct)?
     loinc omim orpha
 """)
@@ -125,7 +126,7 @@ DATE_CUE = re.compile(
 )
 
 DIGIT_GROUPS = re.compile(
-    r"""\d{1,12}(?:(?:\.\d{3}){2,3}|(?:\.\d{2,4}){3,5}
+    r"""\d{1,12}(?:(?:\.\d{3}){2,3}|(?:\.\d{2,4}){3,5}|(?<=\d{3})(?:\.\d{1,3}){3}
     |(?:(?:\)?\ {0,2}-\ {0,2}|\)?\ {1,2}|\)|(?<=\d{3})\n(?=\d{3}))
         \d{1,12}(?!\d|[.,/:]\d|\ ?(?:anos|mg|%))){1,14})""",
     re.VERBOSE,
@@ -135,11 +136,14 @@ LONG_NUMBER = re.compile(r"(?<![\d.,])(?:\d{5}|0\d{3})|\d{7}")
 
 OLD_AGE = re.compile(
     r"""(?<![a-z.,/])(?P<age>9\d|1[01]\d)(?![\d/%]|[.,]\d)
-    (?P<years>[ -]{0,2}(?:an[oy]s?\b(?![ /-]paq)|anios|aa\b
+    (?P<years>[\s-]{0,2}(?:an[oy]s?\b(?![ /-]paq)|anios|aa\b
         |a\b(?!\ ?(?:\d|l[aoe]s?\b|pesar|nivel))))?""",
     re.VERBOSE,
 )
-AGE_LABEL = re.compile(r"\b(?:edad|edat|idade|(?:mujer|varon|hombre)\ de)[\s:=]{0,4}(?:de\s)?\Z")
+AGE_LABEL = re.compile(
+    r"\b(?:edad|edat|idade|(?:mujer|varon|hombre|paciente|ancian[oa]|senora?) de)"
+    r"[\s:=]{0,4}(?:de\s)?\Z"
+)
 SPELLED_OLD_AGE = re.compile(
     rf"(?:noventa(?: y (?:{SPELLED_UNITS}))?|cien(?:to (?:{SPELLED_UNITS}))?)(?= anos\b)"
 )

@@ -14,20 +14,28 @@ SPELLED_TITLES = word_set("""
 # After these, any word but a verb is a name. The others have further senses.
 SURE_TITLES = word_set("dr dra dres dras sr sra srta doctor doctora")
 # Form labels whose value is a name, whatever it looks like.
-NAME_LABELS = word_set("nombre nombres apellido apellidos cognoms")
+NAME_LABELS = word_set("nombre nombres apellido apellidos nom cognom cognoms nome apelido apelidos")
 # What a label can go on with: "Nombre del paciente:", "Médico tratante:".
 LABEL_TAILS = word_set("""
     y de del la completo paciente usuario apellido apellidos paterno materno a por responsable
     tratante solicitante remitente peticionario adjunto adjunta residente clinico cabecera familia
-    guardia legal principal
+    guardia legal principal que deriva solicita atiende informa envia remite derivador informante
+    referencia servicio unidad turno cargo asignado especialista social i e cognoms apelidos
 """)
 # Labels whose value is a member of staff, or one of NO_ONE.
 STAFF = word_set("""
     medico medica facultativo facultativa responsable profesional enfermero enfermera due matrona
     matron cirujano cirujana anestesista ayudante odontologo odontologa dentista patologo patologa
     radiologo radiologa residente adjunto adjunta solicitante peticionario remitente firma firmado
-    firmante validado metge metgessa
+    firmante validado metge metgessa infermer infermera remite deriva informa solicitado derivador
+    tratante prescriptor informante especialista terapeuta tecnico tecnologo bioquimico obstetra
+    instrumentista anestesiologo traumatologo urologo neurologo oftalmologo fonoaudiologo
+    farmaceutico supervisor supervisora operador becado becada staff celador jefe jefa
 """)
+# Labels of other people, whose value is a name if a list holds it: "Titular: Prado".
+PARTIES = word_set(
+    "titular asegurado asegurada beneficiario beneficiaria representante paterno materno"
+)
 NO_ONE = word_set("""
     pendiente ninguno ninguna nadie desconocido desconocida ausente presente general particular
     privado externo suplente guardia turno planta mutua propio varios otros idem digital ilegible
@@ -56,6 +64,8 @@ ROLES = word_set("""
 """)
 # A noun would take an article after these, and a name takes none.
 BEFORE_A_NAME = word_set("a con de por para que segun cuando tanto como hoy ayer pero si amb")
+# A noun phrase has ended where one of these comes next.
+AFTER_A_NAME = word_set("que cuando como porque el la los las")
 # Between a subject and its verb.
 BEFORE_A_VERB = word_set("no se le me nos lo ya aun")
 # "... por X", "... con X" and "... a X", where X is most likely a person.
@@ -64,7 +74,8 @@ PERSON_PREPOSITIONS = {
         acompañado acompañada valorado valorada visto vista atendido atendida firmado firmada
         remitido remitida revisado revisada realizado realizada informado informada validado
         validada evaluado evaluada solicitado solicitada traido traida dictado elaborado supervisado
-        presentado presentada operado operada intervenido intervenida
+        presentado presentada operado operada intervenido intervenida hecho hecha escrito escrita
+        redactado autorizado aprobado examinado examinada asistido asistida
     """),
     "con": word_set("""
         hablo habla hablar hablado hablamos comento comenta comentado contacto contacta contactar
@@ -72,9 +83,15 @@ PERSON_PREPOSITIONS = {
     """),
     "a": word_set("""
         avisa aviso avisar informa informo informar llama llamo llamar explica explico cita cito
-        citar veo vemos valoro atiendo atiende remito derivo entrego entrega
+        citar veo vemos valoro atiendo atiende remito derivo entrego entrega digo dice dijo pido
+        pide pregunto pregunta comunico comunica aconsejo recomiendo indico receto escribo avisamos
+        informamos llamamos explicamos citamos localizo localiza localizamos traen trae acompaña
+        visito visita examino evaluo agradezco
     """),
-    "de": word_set("acompañado acompañada nombre cargo madre padre hijo hija esposo esposa"),
+    "de": word_set("""
+        acompañado acompañada nombre cargo madre padre padres mama papa hijo hija hijos esposo
+        esposa marido hermano hermana abuelo abuela familia familiares cuidadora firma llamada nota
+    """),
     "es": word_set("nombre apellido"),
 }
 # A clause starts after these, so a name can be its subject: "hoy dolores se encuentra mejor".
@@ -155,7 +172,8 @@ BEFORE_A_DRUG = word_set("""
     mejoro mejoria cede cedio curas profilaxis quimioterapia qt linea ciclo ciclos sedacion
     analgesia medicacion cambio cambia añade retira continua respuesta intolerancia positivo
     positividad negativo negatividad tincion sella sellado obturacion sutura anticonceptivo
-    anticonceptivos anticoncepcion aco provisoria provisorio cemento motita algodon
+    anticonceptivos anticoncepcion aco provisoria provisorio cemento motita algodon antibiotico
+    antibioterapia medicado medicada obtura obturado obturada sellada irriga
 """)
 # Contraceptives, and a dental cement, that are sold under a person's name.
 NAMED_DRUGS = word_set("diane yasmin yasminelle yaz belara sibilla dretine melodene fermin")

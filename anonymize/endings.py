@@ -25,7 +25,8 @@ CLINICAL = Endings("""
     azol azolam azepam ..olol pril sartan mab nib vir cilina micina ciclina oxacino statina dipino
     parina caina asona isona olona profeno fenaco platino taxel rubicina tidina izina .......ina
     ...cina ...xina xima xona azida acida semida oxetina tadina amida amina idina limus trexato
-    trexate colina xaban .....asa coccus coco cocos bacter bacterium myces virus
+    trexate ..zol ...idima ...oxima colina xaban .....asa coccus coco cocos bacter
+    bacterium myces virus
 """)
 # Of those, the ones that surnames have too: Zapico, Cardosa.
 CLINICAL_OR_SURNAME = Endings("ico ica oso osa")

@@ -3,6 +3,9 @@
 import re
 
 SHORT_MONTH = r"(?:ene|feb|mar|abr|may|jun|jul|ago|sept?|set|oct|nov|dic)"
+# Catalan and Galician ones, which need their day and year: "3 gen" is also a generation.
+_OTHER_SHORT_MONTH = r"(?:gen|febr|ag|des|xan|mai|xun|xul|out|dec)"
+ANY_SHORT_MONTH = f"(?:{SHORT_MONTH}|{_OTHER_SHORT_MONTH})"
 SPELLED_UNITS = "un[oa]?|dos|tres|cuatro|cinco|seis|siete|ocho|nueve"
 _TEENS = rf"diez|once|doce|trece|catorce|quince|(?:dieci|veinti)(?:{SPELLED_UNITS})|veinte"
 _TENS = "treinta|cuarenta|cincuenta|sesenta|setenta|ochenta|noventa"
@@ -40,7 +43,7 @@ DIGIT_RUN = re.compile(r"\d+(?:[.,/-]\d+)*")
 DIGITS = re.compile(r"\d+")
 # Most numbers are short amounts, which this turns away before the slower patterns run.
 THREE_DIGITS_OR_DATE = re.compile(
-    rf"\d(?:[ ./()-]{{0,3}}\d){{2}}|\d\d?(?:{_OF}?{SHORT_MONTH}(?![a-z])|[-/.][ivx])"
+    rf"\d(?:[ ./()-]{{0,3}}\d){{2}}|\d\d?(?:{_OF}?{ANY_SHORT_MONTH}(?![a-z])|[-/.][ivx])"
 )
 # A DNI's letter, set apart. Vowels and y would be words.
 _CHECK_LETTER = r"[b-df-hj-np-tv-xz](?=[.,;)\s]|$)"
@@ -52,9 +55,11 @@ NUMERIC_IDENTIFIER = re.compile(
           |{_YEAR}[-/.][01]?\d[-/.][0-3]?\d(?:t[\d:]{{5,8}})?
           |[01]?\d[-/]{_YEAR}|{_YEAR}(?:[-/]{_YEAR})?
           |[0-3]?\d{_OF}?{SHORT_MONTH}(?![a-z])(?:\.?{_OF}?(?:{_YEAR}|\d\d))?
+          |[0-3]?\d{_OF}?{_OTHER_SHORT_MONTH}\.?{_OF}?(?:{_YEAR}|\d\d)
         ){_END}(?!\s?(?:{MEASURE}|/)))
     |(?P<id>
-        \d{{1,2}}\.?\d{{3}}\.?\d{{3}}(?:-[\da-z]|[a-z]|\s{_CHECK_LETTER})(?![a-z\d]|[ -]\d(?!\d|\s?[a-z])))
+        \d{{1,2}}\.?\d{{3}}\.?\d{{3}}(?:-[\da-z]|[a-z]|\s{_CHECK_LETTER})
+        (?![a-z\d]|[ -]\d(?!\d|\s?[a-z])))
     |(?P<phone>
         (?:(?:00)?(?:34|5\d)[ -]?)?[6-9](?:[ .-]?\d){{8}}{_END}(?!\s?{MEASURE}))
     |(?P<record>
@@ -67,12 +72,12 @@ _NUMBER_SIGN = r"(?:\W{0,3}(?:n[o°º]?|num|numero|nro)\b)?"
 LABEL_BEFORE = re.compile(
     rf"""\b(?:(?P<phone>tel|telf?|tlf|tlfno|tfno?|telefonos?|fono|fax|movil|cel|celular|whatsapp
         |telefon|mobil|mobel)
-    |(?P<id>dni|d\.n\.i|nie|nif|rut|run|curp|cedula|pasaporte|nhc|nass|nuss|nss|cipa?|nuhsa|sip|tsi
+    |(?P<id>dni|d\.n\.i|nie|nif|rut|run|curp|cedula|pasaporte|nhc|n\.h\.c|nass|nuss|nss|cipa?|nuhsa|sip|tsi
         |hc|historia(?:\sclinica)?(?=\s?[:n#]|\s$)|ficha|expediente|episodio(?=\s?[:n#])|folio|poliza
         |n[o°º]\.?\s?col|colegiad[oa]|cp|c\.p|codigo\spostal|matricula|seguridad\ssocial
         |habitacion|cama|rfc|cui[lt]|ruc|nit|dui|dpi|imss|issste|ine|elector|c\.i|c\.c|carnet?
         |identidad|afiliacion|afiliad[oa]|tarjeta(?:\ssanitaria)?|iban|ext|anexo(?=\s?\d{3})))
-    {_NUMBER_SIGN}[\s.:#=°-]{{0,5}}(?P<prefix>[(+]{{0,2}}|\b[a-z]{{1,6}}-?|\b[xyz]\s)\Z""",
+    {_NUMBER_SIGN}[\s.:#=°-]{{0,5}}(?P<prefix>[(+]{{0,2}}|\b[a-z]{{1,12}}-?|\b[xyz]\s)\Z""",
     re.VERBOSE,
 )
 LABELLED_NUMBER = re.compile(
@@ -80,16 +85,18 @@ LABELLED_NUMBER = re.compile(
     rf"(?:-?[a-z](?![a-z])|(?<=\d{{7}}) (?:{_CHECK_LETTER}|[a-z](?=[.,;)\n]|$)))?"
 )
 # What belongs to a number though it stands before its first digit: "+34", "X1234567L".
-NUMBER_PREFIX = re.compile(r"(?:\(?\+|\b\d{0,3}[a-z]{1,6}|\b[vxyze]-)\Z")
+NUMBER_PREFIX = re.compile(r"(?:\(?\+|\b\d{0,3}[a-z]{1,6}|\b[vxyzejg]-)\Z")
 # And after its last: the "HDFRRN09" of a card's number.
 NUMBER_SUFFIX = re.compile(r"(?<=\d{6})(?:[a-z]{1,8}\d[a-z\d]{0,8}|[a-z]{1,3}\b)")
-# Mexico's voter key, CURP and RFC, by shape: one that fails its check digit still identifies.
+# Catalonia's health card, and Mexico's voter key, CURP and RFC. They are known by shape, since
+# one that fails its check digit still identifies.
 LETTERED_IDENTIFIER = re.compile(
-    r"""\b[a-z]{6}\d{8}[hm]\d{3}\b|\b[a-z&]{3,4}(?P<s>[- ]?)\d\d[01]\d[0-3]\d(?P=s)
+    r"""\b[a-z]{4}\ [01]\ \d{6}\ \d\d\ \d\b|\b[a-z]{6}\d{8}[hm]\d{3}\b
+    |\b[a-z&]{3,4}(?P<s>[- ]?)\d\d[01]\d[0-3]\d(?P=s)
     (?:[hmx](?P=s)?[a-z]{2}(?P=s)?[a-z]{3}(?P=s)?[a-z\d]\d|[a-z\d]{2}\d|(?:\d[a-z]|[a-z]\d)a)\b""",
     re.VERBOSE,
 )
-SIX_DIGITS = re.compile(r"\d{6}")
+SIX_DIGITS = re.compile(r"(?:[01] )?\d{6}")
 INTERNATIONAL_PHONE = re.compile(r"\d{1,3}\)?(?:[ .-]?\(?\d\)?){7,12}")
 _AMOUNT = r"\d{1,7}(?:[.,'´]\d{1,3}){0,2}"
 MEASUREMENT = re.compile(

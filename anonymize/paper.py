@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from anonymize.alignment import Edit
+from anonymize.alignment import Rewritten
 from anonymize.errors import AnonymizeError
 from anonymize.folding import folded_words, own_list
 from anonymize.lists import WordLists
@@ -31,8 +31,8 @@ class PaperRules:
         spared = {*folded_words(" ".join(lists.frequent_words)), *own_list("paper_exceptions")}
         self._masked = set(folded_words(listed)) - spared
 
-    def unwrapping(self, text: str) -> Iterator[Edit]:
-        return iter(())
+    def repair(self, reading: Rewritten) -> None:
+        """The paper mends nothing."""
 
     def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
         return merge(text, self._find(text, folded, known))

@@ -19,7 +19,7 @@ HOSPITAL_INITIALS = word_set("h hu hg hc hgu hcu")
 EVERYDAY_HEADS = word_set("""
     clinica complejo centro cap cs crs cdt asociacion laboratorios colegio escuela facultad mutua
     camino ronda via placa poligono poblacion colonia carrera apartado cuesta c cl av avd pza pl
-    col manzana lote diagonal transversal prolongacion andador vereda parcela pg
+    col manzana lote diagonal transversal prolongacion andador vereda parcela pg tv dg ruta
 """)
 # Named after anything at all: "cesfam los volcanes".
 HEALTH_CENTRES = word_set("cesfam cecosf sapu consultorio salud residencia cap")
@@ -32,7 +32,7 @@ PLACE_LINKS = word_set("de del la las los el d l y i da do das dos dels les")
 BEFORE_CLINICA = word_set("historia exploracion evolucion sospecha mejoria situacion ficha")
 PLACE_ABBREVIATIONS = word_set("""
     hosp univ prof dr dra ntra sra sta sto gral cs cl avda avd av pº pso pza plza pl ctra crta urb
-    psje pje cra jr hh jj col calz blvd fracc cll kr pg ptge carr crt edf edif hnos
+    pob cda tv dg psje pje cra jr hh jj col calz blvd fracc cll kr pg ptge carr crt edf edif hnos
 """)
 # With a capital, these do tell which hospital of a town is meant: "el Hospital Clínico".
 NAMING_KINDS = word_set("""
@@ -59,19 +59,25 @@ STREETS = word_set("""
     callejon cuesta edificio paraje campus avenue street cami passatge travessera estrada etorbidea
     jr cll kr carr crt mz mza manzana lote lt hh jj asentamiento fracc fraccionamiento col calz blvd
     boulevard diagonal transversal prolongacion andador vereda caserio parcela edf edif barri pg
-    ptge urbanitzacio camiño corredoira parroquia rambles
+    ptge urbanitzacio camiño corredoira parroquia rambles pob aahh baixada tv dg ruta
 """)
 # With a house number these are streets, whatever words come between.
 PLAIN_STREETS = word_set("""
     glorieta calle c avenida avda av plaza paseo pso pasaje psje carrer rua callejon cami passatge
-    passeig travessera avinguda jr jiron praza camiño
+    passeig travessera avinguda jr jiron praza camiño pº apartado baixada
 """)
 # Basque puts these after the street's name.
 TRAILING_STREETS = word_set("kalea etorbidea")
 # These mean something else more often, so they need a house number or a full stop.
 DOUBTFUL_STREETS = word_set("""
     c cl av avd pza pl placa via cuesta poblacion carrera colonia jr kr col manzana lote lt mz
-    diagonal transversal prolongacion andador vereda parcela pg
+    diagonal transversal prolongacion andador vereda parcela pg tv dg ruta
+""")
+# After these, AV is atrioventricular or arteriovenous.
+BEFORE_AV = word_set("bloqueo fistula malformacion nodo nodulo conduccion canal union")
+# Whatever stands between "vive en" and a house number is a street.
+BEFORE_AN_ADDRESS = word_set("""
+    vive viven vivio vivia reside residen domicilio domiciliado domiciliada viu viuen resideix
 """)
 # "vive en X", "natural de X": X is a place even if it is also a word.
 BEFORE_A_PLACE = word_set("""

@@ -8,6 +8,7 @@ from anonymize.number_patterns import DIGITS
 from anonymize.packaged import ARTICLES
 from anonymize.premises import (
     abbreviated_institution,
+    home_address,
     institution,
     proper_name,
     street,
@@ -48,6 +49,7 @@ def _headed(tokens: Tokens, index: int) -> Found | None:
         (key in _LABELS and _field(tokens, index))
         or (key in place_cues.INSTITUTIONS and institution(tokens, index))
         or (key in ("h", "c") and abbreviated_institution(tokens, index))
+        or (key in place_cues.BEFORE_AN_ADDRESS and home_address(tokens, index + 1))
         or (key in place_cues.BEFORE_A_HOME and _home_without_capital(tokens, index + 2))
         or (key in place_cues.STREETS and street(tokens, index))
         or (tokens.words[index].upper and _hospital_acronym(tokens, index))

@@ -7,6 +7,7 @@ from anonymize.tokens import Tokens
 from anonymize.words import MAJOR_PLACES, NAME_LIKE, PLACES, PROPER, Kind
 
 _LONGEST_NAME = 12
+_STREET_WORDS = PLACE_LINKS | place_cues.DEDICATIONS | place_cues.STREETS | {"a", "xii", "xiii"}
 
 
 def institution(tokens: Tokens, head: int) -> Found | None:
@@ -65,12 +66,26 @@ def street(tokens: Tokens, head: int) -> Found | None:
     if is_named and key in place_cues.DOUBTFUL_STREETS:
         is_named = _is_surely_a_street(tokens, head, last, bool(number))
     may_be_plain = key in place_cues.PLAIN_STREETS and (key not in ("av", "jr") or "." in gap)
+    may_be_plain &= tokens.key(head - 1) not in place_cues.BEFORE_AV
     if may_be_plain and not (is_named and number) and (plain := _plain_street(tokens, head)):
         return plain
     if not is_named:
         return None
     end = number.end() if number else tokens.end(last)
     return tokens.start(head - is_doubled), end, "address"
+
+
+def home_address(tokens: Tokens, preposition: int) -> Found | None:
+    """Any words at all, between "vive en" and a house number: "vive en los aromos 1234"."""
+    if tokens.key(preposition) not in ("en", "a", "al", "na", "no"):
+        return None
+    first = preposition + 1
+    while tokens.key(first) in ("el", "la", "l") and tokens.key(first + 1) in place_cues.STREETS:
+        first += 1
+    street = _plain_street(tokens, preposition)
+    if street and patterns.ADDRESS_END.match(tokens.folded, street[1]):
+        return tokens.start(first), street[1], "address"
+    return None
 
 
 def _basque_street(tokens: Tokens, head: int) -> Found | None:
@@ -111,31 +126,37 @@ def _is_surely_a_street(tokens: Tokens, head: int, last: int, has_number: bool) 
 
 def _plain_street(tokens: Tokens, head: int) -> Found | None:
     """A street named with ordinary words, known by its number: "calle mayor 5"."""
-    for last in range(head + (tokens.key(head) != "calle"), head + 6):
-        if last > head and not (
-            _continues(tokens, last, head) and _fits_street(tokens, last, head)
-        ):
+    for last in range(head + (tokens.key(head) != "calle"), head + 8):
+        if last > head and not (_continues(tokens, last, head) and _fits_street(tokens, last)):
             break
         number = patterns.HOUSE_NUMBER.match(tokens.folded, tokens.end(last))
         if number and tokens.key(last) not in (*PLACE_LINKS, "a"):
-            return tokens.start(head), number.end(), "address"
+            is_other = _is_other_sense(tokens, head, last)
+            return None if is_other else (tokens.start(head), number.end(), "address")
     return None
 
 
-def _fits_street(tokens: Tokens, index: int, head: int) -> bool:
+def _fits_street(tokens: Tokens, index: int) -> bool:
     word = tokens.words[index]
-    if (
-        word.title
-        or word.key in (*PLACE_LINKS, "a", "xii", "xiii")
-        or word.key in place_cues.DEDICATIONS
-    ):
+    if word.title or word.key in _STREET_WORDS or word.kind not in (Kind.NEVER, Kind.LETTER):
         return True
-    if word.kind in (Kind.NEVER, Kind.LETTER):
+    return _is_dotted_letter(tokens, index) or (word.key, tokens.gaps[index]) == ("en", "'")
+
+
+def _is_other_sense(tokens: Tokens, head: int, last: int) -> bool:
+    """As in "c/ caries 36", where it means "with", and "AV. lejos 20/40", an acuity."""
+    key = tokens.key(head)
+    if key == "av" and patterns.ACUITY.match(tokens.folded, tokens.end(last)):
+        return True
+    if key not in place_cues.DOUBTFUL_STREETS or tokens.gaps[last + 1].startswith(","):
         return False
-    # "c/" also means "with", as in "c/ caries 36".
-    is_doubtful = tokens.key(head) in place_cues.DOUBTFUL_STREETS
-    is_common = word.kind in (Kind.CLINICAL, Kind.WORD, Kind.VERB)
-    return not (is_doubtful and is_common) or tokens.gaps[index + 1].startswith(",")
+    if key != "c" and patterns.THREE_DIGITS.match(tokens.folded, tokens.end(last)):
+        return False
+    return any(
+        word.kind in (Kind.CLINICAL, Kind.WORD, Kind.VERB)
+        and not (word.title or word.key in _STREET_WORDS)
+        for word in tokens.words[head + 1 : last + 1]
+    )
 
 
 def proper_name(tokens: Tokens, head: int) -> tuple[int, bool]:
@@ -173,7 +194,9 @@ def _continues(tokens: Tokens, index: int, head: int) -> bool:
         is_short = before in place_cues.PLACE_ABBREVIATIONS
         return is_initial or is_short or (index - 1 == head and before == "avenida")
     # Hospital 12 de Octubre
-    return gap.isdigit() and tokens.key(index) == "de" and tokens.words[index + 1].month
+    return (
+        gap.lstrip(". ").isdigit() and tokens.key(index) == "de" and tokens.words[index + 1].month
+    )
 
 
 def _is_proper(tokens: Tokens, index: int, head: int, is_named: bool) -> bool:

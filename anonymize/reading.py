@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from anonymize.alignment import Edit, Rewritten
 from anonymize.spans import KIND_MASKS, MASK
+from anonymize.vocabulary import Vocabulary
 
 # Accents stored apart from their letter, and characters that can't be seen.
 _UNSEEN = "\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff"
 _LIGATURES = "\u0132\u0133\ufb00-\ufb06"
 _LOOK_ALIKES = {
     **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f", " "),
-    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
+    **dict.fromkeys("\u00ac\u2010\u2011\u2012\u2013\u2212", "-"),
     **dict.fromkeys("\u2019\u00b4`", "'"),
     **dict.fromkeys("\r\u2028\u2029\x0b\x0c\x85", "\n"),
     # Arabic-Indic, Persian and full-width digits.
@@ -27,6 +28,11 @@ _SECOND_BYTE = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—
 _MOJIBAKE = re.compile(f"(?:[ÂÃÄÅÈ][{_SECOND_BYTE}]|[âï][{_SECOND_BYTE}]{{2}}|Ã[?\ufffd]){{1,40}}")
 # cp1252 lacks the second bytes of Á and Í, so readers often put a sign of their own there.
 _LOST_BYTE = re.compile("Ã[?\ufffd]")
+# A letter that its encoding could not hold: "Mu?oz". Only inside a word is "?" no question.
+_LOST_LETTER = re.compile(r"[\ufffd?](?:(?<=\ufffd)|(?<=[^\W\d_].)(?=[^\W\d_]))")
+_LETTERS = re.compile(r"[^\W\d_]{0,30}")
+_LOWER_CASE_WORD = re.compile(r" [a-z]{2}")
+_CAPITALISED_LINK = re.compile(r" (?<=[\w\]] )(?:Con|Por|Que|Se|En|Sin|Para|Una?) ")
 _KIND_MASK = re.compile("|".join(map(re.escape, KIND_MASKS.values())))
 
 
@@ -41,6 +47,31 @@ def as_read(source: str) -> Rewritten:
     if "[" in source:
         reading.apply((*mask.span(), MASK) for mask in _KIND_MASK.finditer(reading.text))
     return reading
+
+
+def lost_letters(text: str, vocabulary: Vocabulary) -> Iterator[Edit]:
+    """The accented letters that make known words of those with a sign in their place."""
+    for lost in _LOST_LETTER.finditer(text):
+        start, end = lost.span()
+        left = _letters_at(text[max(start - 30, 0) : start][::-1], 0)[::-1]
+        right = _letters_at(text, end)
+        is_upper = (left + right).isupper() and len(left + right) > 1
+        for letter in "ÑÍÓÉÁÚÜÇ" if is_upper or not left else "ñíóéáúüç":
+            if len(left + right) > 2 and vocabulary[left + letter + right].lists:
+                yield start, end, letter
+                break
+
+
+def without_idle_capitals(text: str) -> str:
+    """Where Every Word Has A Capital, none marks a name, so the note is read as if all were."""
+    if _LOWER_CASE_WORD.search(text) or not _CAPITALISED_LINK.search(text):
+        return text
+    return upper if len(upper := text.upper().replace(MASK.upper(), MASK)) == len(text) else text
+
+
+def _letters_at(text: str, start: int) -> str:
+    letters = _LETTERS.match(text, start)
+    return letters[0] if letters else ""
 
 
 def _composed(text: str) -> Iterator[Edit]:

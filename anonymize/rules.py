@@ -1,19 +1,18 @@
 """The `strict` and `clinical` profiles, over the packaged lists and any that the user adds."""
 
-from collections.abc import Iterator
-
 from anonymize import place_cues
-from anonymize.addresses import rest_of_addresses
-from anonymize.alignment import Edit
+from anonymize.addresses import house_numbers, rest_of_addresses
+from anonymize.alignment import Rewritten
 from anonymize.clinical_numbers import find_identifying_numbers
 from anonymize.identifiers import find_internet_addresses, find_numbers, find_spelled_years
 from anonymize.lists import WordLists
 from anonymize.names.finding import find_names
 from anonymize.places import find_places_and_months
+from anonymize.reading import lost_letters, without_idle_capitals
 from anonymize.spans import Found, merge
 from anonymize.tokens import Tokens
 from anonymize.vocabulary import Vocabulary
-from anonymize.wrapping import unwrapping
+from anonymize.wrapping import stray_hyphens, unwrapping
 
 _FIXED_TERMS = tuple(place_cues.FIXED_TERMS)
 
@@ -30,12 +29,14 @@ class Rules:
         # The vocabulary is big, and remembers words of the notes that it has seen.
         return Rules, self._settings
 
-    def unwrapping(self, text: str) -> Iterator[Edit]:
-        return unwrapping(text, self._vocabulary)
+    def repair(self, reading: Rewritten) -> None:
+        """Mend what only the vocabulary can tell is broken."""
+        for edits in (lost_letters, stray_hyphens, unwrapping):
+            reading.apply(edits(reading.text, self._vocabulary))
 
     def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
         """The merged spans. Where two rules find the same span, the first one's kind stands."""
-        tokens = Tokens(text, folded, self._vocabulary)
+        tokens = Tokens(without_idle_capitals(text), folded, self._vocabulary)
         proper = [*find_places_and_months(tokens), *find_names(tokens, known)]
         found = [
             *find_internet_addresses(text, folded),
@@ -45,7 +46,7 @@ class Rules:
         ]
         found = merge(text, found)
         masked = [span for span in found if span[2] != "number"]
-        rest = [*rest_of_addresses(text, masked, self._vocabulary)]
+        rest = [*house_numbers(folded, masked), *rest_of_addresses(text, masked, self._vocabulary)]
         return merge(text, found + rest) if rest else found
 
 

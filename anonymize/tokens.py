@@ -87,7 +87,8 @@ class Tokens:
         before = self.words[index - 1]
         if not before.title or self.gaps[index] != " " or before.key in cues.ROLES:
             return True
-        if before.kind in (Kind.WORD, Kind.RARE_WORD, Kind.NEVER) or before.likeness < -1:
+        is_word = before.kind in (Kind.WORD, Kind.RARE_WORD, Kind.NEVER) or before.likeness < -1
+        if is_word or (before.kind == Kind.UNKNOWN and self.vocabulary.is_typo(before.key)):
             return (
                 self.starts_sentence(index - 1) and not self.words[index + 1].title
             ) or before.key in cues.PARTICLES
@@ -119,7 +120,7 @@ class Tokens:
             return False
         near = [self.key(index + step) for step in (-2, -1, 1, 2, 3)]
         is_person = word.key in cues.NAMES_IN_CAPITALS and self.is_among_capitals(index)
-        has_result = self.gaps[index + 1].lstrip(" (:").startswith(("+", "-)", "1/"))
+        has_result = self.gaps[index + 1].lstrip(" (:").startswith(("+", "-)", "1/", "1:"))
         return not is_person or has_result or not cues.LABORATORY.isdisjoint(near)
 
     def is_eponym(self, index: int) -> bool:
@@ -141,7 +142,7 @@ class Tokens:
     def field_end(self, label: int) -> int | None:
         """Where the value of a form's field ends, if the word at `label` is followed by one."""
         gap = self.gaps[label + 1]
-        if not gap.lstrip(" ").startswith(":") or "\n" in gap or not self.key(label + 1):
+        if not gap.lstrip(" 12)").startswith(":") or "\n" in gap or not self.key(label + 1):
             return None
         value = FIELD_VALUE.match(self.folded, self.start(label + 1))
         is_next_label = self.gaps[label + 2].lstrip(" ").startswith(":")

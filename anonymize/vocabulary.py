@@ -26,7 +26,13 @@ _FIRST_CYRILLIC = "\u0400"
 _PLAIN = (Kind.WORD, Kind.VERB, Kind.CLINICAL, Kind.NEVER, Kind.LETTER)
 _NEVER = cues.NEVER_NAMES | cues.TITLES | cues.SPELLED_TITLES
 _ANNOUNCERS = frozenset({"d", "por"}).union(
-    cues.TITLES, cues.SPELLED_TITLES, cues.NAME_LABELS, cues.ROLES, cues.STAFF, cues.CLOSINGS
+    cues.TITLES,
+    cues.SPELLED_TITLES,
+    cues.NAME_LABELS,
+    cues.ROLES,
+    cues.STAFF,
+    cues.PARTIES,
+    cues.CLOSINGS,
 )
 _HEADS = frozenset({"h", "s"}).union(
     place_cues.INSTITUTIONS,
@@ -34,6 +40,7 @@ _HEADS = frozenset({"h", "s"}).union(
     place_cues.ADDRESS_LABELS,
     place_cues.PLACE_LABELS,
     place_cues.BEFORE_A_HOME,
+    place_cues.BEFORE_AN_ADDRESS,
     place_cues.MONTHS,
 )
 _SPANISH = ("common", "verbs", "rare")
@@ -78,6 +85,8 @@ class Vocabulary(dict[str, Word]):
             self._typos.clear()
             self[MASK] = BOUNDARY
         key = written.lower() if written.isascii() else fold_in_place(written)
+        if key == "placa" and written.lower() == "plaça":
+            key = "plaza"
         lists = self.lists_with(key)
         kind = (len(key) > 1 and _ORDINARY.get(lists)) or self._kind(key, lists)
         if key == written or written.islower():
@@ -114,6 +123,7 @@ class Vocabulary(dict[str, Word]):
         # A given name made small or cut short: "Carlitos", "Benja".
         if word.key.endswith(("ito", "ita", "itos")):
             stem = word.key.removesuffix("s")[:-3]
+            stem = stem.replace("gu", "g").replace("qu", "c") if stem.endswith("u") else stem
             names = (stem + vowel for vowel in ("", "o", "a", "e", "os"))
             is_familiar = any(map(self._is_only_given, (stem.removesuffix("c"), *names)))
         else:

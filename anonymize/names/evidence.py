@@ -1,7 +1,7 @@
 """Whether a run of words is a name: its own words' points, and those of its context."""
 
 from anonymize import cues, endings
-from anonymize.names.runs import has_surname_prefix
+from anonymize.names.runs import has_surname_prefix, opens_with_particle
 from anonymize.tokens import Tokens
 from anonymize.words import NAME_LIKE, UNLISTED, Kind
 
@@ -22,6 +22,8 @@ _NOT_LISTED = (*UNLISTED, Kind.RARE_WORD)
 _NOT_EPONYMS = (Kind.LIKELY_NAME, Kind.NAME_OR_WORD, Kind.PROPER, Kind.UNKNOWN)
 _ROLE_BEFORE = 4
 _NO_ARTICLE = 2
+_PARTICLE = 5
+_WHOLE_PHRASE = 1
 _PERSON_VERB_AFTER = 3
 _VERB_AFTER = 2
 _GIVEN_FIRST = 2
@@ -130,12 +132,24 @@ def _context_points(tokens: Tokens, run: list[int]) -> int:
     is_subject_here = is_subject(tokens, last)
     if _follows_role(tokens, first):
         before = _ROLE_BEFORE
+    elif opens_with_particle(tokens, first):
+        before = _PARTICLE
     elif tokens.gaps[first] == " ":  # A noun would have its article, and a name has none.
         word = tokens.words[first - 1]
         before = _NO_ARTICLE * (word.key in cues.BEFORE_A_NAME or word.kind == Kind.VERB)
     else:
         before = _NO_ARTICLE * is_subject_here
+    before += _WHOLE_PHRASE * _is_whole_phrase(tokens, run)
     return before + (_PERSON_VERB_AFTER if acts(tokens, last) else _VERB_AFTER * is_subject_here)
+
+
+def _is_whole_phrase(tokens: Tokens, run: list[int]) -> bool:
+    """Whether a surname's spelling comes with nothing that would describe a noun."""
+    word, after = tokens.words[run[0]], run[-1] + 1
+    is_last = tokens.gaps[after][:1] in ",.:;)" or tokens.key(after) in cues.AFTER_A_NAME
+    least = 3 if tokens.key(run[0] - 1) in ("con", "de") else 0  # these also take drugs
+    is_in_prose = tokens.gaps[run[0]] == " " and not word.title
+    return is_last and is_in_prose and word.kind in _NOT_LISTED and word.likeness >= least
 
 
 def _follows_role(tokens: Tokens, index: int) -> bool:

@@ -35,7 +35,7 @@ def person_field(tokens: Tokens, first: int) -> list[int]:
     gap = tokens.gaps[label + 1]
     is_closing = tokens.key(label) in cues.CLOSINGS
     if not gap or (
-        gap.strip(" .,:\n") if is_closing else gap.strip(" .\n") not in (":", "\t", "=")
+        gap.strip(" .,:\n") if is_closing else gap.strip(" .)\n") not in (":", "\t", "=")
     ):
         return []
     start = head = label + 1
@@ -74,7 +74,7 @@ def _rest_of_value(tokens: Tokens, last: int) -> list[int]:
 def _label_end(tokens: Tokens, first: int) -> int:
     label = first
     while label < first + _LONGEST_LABEL and tokens.key(label + 1) in cues.LABEL_TAILS:
-        if tokens.gaps[label + 1] not in (" ", "/", "("):
+        if tokens.gaps[label + 1] not in (" ", "/", "(", " ("):
             break
         label += 1
     return label

@@ -79,7 +79,7 @@ def _after_title(tokens: Tokens, index: int) -> list[int]:
     title, first = tokens.words[index], index + 1
     gap = tokens.gaps[first]
     if title.key in cues.SPELLED_TITLES:
-        is_title = gap.strip(" :") == ""
+        is_title = gap.strip(" :") == "" or (gap in ("/", "(") and tokens.key(first) == "a")
     elif title.key == "d" and title.upper:
         is_title = gap in (". ", ".ª ") and tokens.words[first].given
         is_title &= tokens.key(index - 1) not in cues.LETTERED

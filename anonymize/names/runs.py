@@ -2,7 +2,7 @@
 
 from anonymize import cues, endings, place_cues
 from anonymize.tokens import Tokens
-from anonymize.words import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind, spelling_likeness
+from anonymize.words import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind, Word, spelling_likeness
 
 _LONGEST_NAME = 8
 _ABBREVIATED = ("mª", "ma", "fco", "fdez", "glez", "rguez", "hdez", "mtnez")
@@ -34,6 +34,17 @@ def has_surname_prefix(tokens: Tokens, index: int) -> bool:
     return (tokens.key(index - 1), tokens.gaps[index]) in _SURNAME_PREFIXES
 
 
+def opens_with_particle(tokens: Tokens, first: int) -> bool:
+    """Of two prepositions in a row, the second is part of a surname: "con del Pino"."""
+    opener = first - 1 - (tokens.key(first - 1) in ("la", "las", "los"))
+    return (
+        tokens.key(opener) in ("de", "del")
+        and tokens.key(opener - 1) in ("a", "con", "de", "por", "segun")
+        and not tokens.words[opener - 1].upper > tokens.words[opener].upper
+        and tokens.gaps[opener] == tokens.gaps[first] == " "
+    )
+
+
 def with_left_edge(tokens: Tokens, run: list[int], done: int) -> list[int]:
     """Take in what belongs to a name but could not start one. Words up to `done` are taken."""
     run = _with_word_before(tokens, run, done)
@@ -50,7 +61,10 @@ def _has_stray_particle(tokens: Tokens, first: int) -> bool:
     word, article = tokens.words[first], tokens.key(first - 1)
     if word.title or tokens.gaps[first] != " ":
         return False
-    if article == "el":
+    if article in ("de", "del"):  # where no noun comes before, for it to follow
+        is_first = tokens.starts_sentence(first - 1) or "," in tokens.gaps[first - 1]
+        return is_first and not word.given and word.lists.isdisjoint(MAJOR_PLACES)
+    if article in ("el", "da", "di"):
         return word.kind in _LISTED or (word.kind in UNLISTED and word.likeness > 1)
     return article in ("la", "las", "los") and tokens.key(first - 2) == "de" and word.listed
 
@@ -74,14 +88,29 @@ def _with_word_before(tokens: Tokens, run: list[int], done: int) -> list[int]:
         is_tied = tokens.follows_closely(first) and tokens.follows_closely(first - 1)
         if is_tied and tokens.is_capitalised(opener):  # el Hamid is a man, El Hamid a surname
             return [opener, *run]
+    if opener > done and opens_with_particle(tokens, first):
+        return [opener, *run]
     if has_surname_prefix(tokens, first) and first - 1 > done:
         is_after_given = first - 2 > done and tokens.words[first - 2].given
         return [first - 1 - (is_after_given and tokens.gaps[first - 1] == " "), *run]
     if first - 1 > done and _has_stray_particle(tokens, first):
         return [first - 1 - (tokens.key(first - 2) == "de"), *run]
-    if tokens.words[first].given or tokens.gaps[first] not in (" ", "-", "'") or first - 1 <= done:
+    if tokens.gaps[first] not in (" ", "-", "'") or first - 1 <= done:
         return run
-    return [first - 1, *run] if _joins_before(tokens, run) else run
+    if _is_bare_before(tokens, first):
+        return [first - 1 - (first - 2 > done and tokens.words[first - 2].given), *run]
+    is_joined = not tokens.words[first].given and _joins_before(tokens, run)
+    return [first - 1, *run] if is_joined else run
+
+
+def _is_bare_before(tokens: Tokens, first: int) -> bool:
+    """Whether one word stands between a preposition and the name: "a Tablado García"."""
+    word, before, opener = (tokens.words[first - step] for step in range(3))
+    if (before.title, before.upper) != (word.title, word.upper) or tokens.gaps[first - 1] != " ":
+        return False
+    is_noun = before.kind in UNLISTED or (not word.given and before.kind != Kind.NEVER)
+    is_opened = opener.key in cues.BEFORE_A_NAME or opener.given
+    return is_opened and is_noun and before.key not in cues.ROLES and _could_be_surname(before)
 
 
 def _joins_before(tokens: Tokens, run: list[int]) -> bool:
@@ -104,6 +133,13 @@ def _joins_before(tokens: Tokens, run: list[int]) -> bool:
         is_rare = before.kind == Kind.RARE_WORD and _is_noun(tokens, first - 1)
         joins = is_rare or (is_inverted and is_apart)
     return joins
+
+
+def _could_be_surname(word: Word) -> bool:
+    """Whether nothing makes it a word of medicine but, at most, its ending."""
+    if "medical" in word.lists or "clinical_words" in word.lists or word.key in cues.STAFF:
+        return False
+    return len(word.key) > 3 and spelling_likeness(word.key) >= 0
 
 
 def _next_word(tokens: Tokens, run: list[int]) -> int | None:
@@ -253,7 +289,8 @@ def _is_word_as_surname(tokens: Tokens, run: list[int], index: int) -> bool:
         return not (is_followed and (word.kind == Kind.VERB or word.key.endswith("cion")))
     ends_phrase = not is_followed or after.kind in (Kind.NEVER, Kind.VERB)
     if word.kind in (Kind.VERB, Kind.CLINICAL):
-        return ends_phrase and word.listed  # Ana Mayor
+        is_surname = _could_be_surname(word) and (word.kind == Kind.CLINICAL or not is_followed)
+        return ends_phrase and (word.listed or is_surname)  # Ana Mayor
     return is_noun and (word.kind == Kind.RARE_WORD or (word.kind == Kind.WORD and ends_phrase))
 
 

@@ -29,6 +29,8 @@ KEPT = [
     "L40.0, K076, C50.912, S72.001A, S72001A, CIE-9 250.00, CIE-10: E11321, OMIM 603967.",
     "M8140/3, 8500/3, M-80703, M81403, 8041/34, CIE-O 81403, COVID-19, H1N1, B12, T4L 1,2.",
     "Nódulo de 12x10x8 mm, 3 x 4,5 cm, Breslow 0,8 mm, Hc: 26.3, en cama 3 días, a 1/3 distal.",
+    "Paciente de 95 kilos. FEV1 1950, PTH 1980. Cefalosporina de 3 gen. Bloqueo AV. Glucosa 120.",
+    "AV. lejos 20/200, c/ glicemia 250. Vive en pareja 2 hijos. Vive en el campo hace 3 años.",
 ]
 MASKED = [
     "El {12/03/2024}, {12-03-24}, {12.3.24}, {12 / 03 / 2024}, {12 03 2024}, {12 03 24}.",
@@ -46,6 +48,8 @@ MASKED = [
     "Biopsia {B24-12345}, muestra {24B012345}, cuenta {2100 0418 4502 0005 1332}.",
     "Mujer de {92} años, de {101} años, {95}a, edad: {90}, {noventa y dos} años, té {93} anys.",
     "Vive en {calle Goya 3}, 45 kg. En {C/ Mayor 5, 2º B}, {28013} {Madrid}. L40.0 tipo 2.",
+    "Anciana de {98}. Paciente de {90}\naños. N.H.C.: {4521}. Desde {192.168.1.20}.",
+    "VIVE EN {LOS AROMOS 1234}. Antes en {Goya 34, 2º B} y en {Jujuy nº 491}. DM2.",
 ]
 # In `strict` too. None of these leaves a digit.
 BOTH = [
@@ -72,10 +76,21 @@ BOTH = [
     "Clave {GMVLMR80070501M100}, CUIL {20-12345678-3}, C.I. {1.234.567-8}.",
     "Vive en {Mz. B Lt. 7}, {AA.HH. Las Flores}. Antes en {Jr. Huallaga 320}. Sarna.",
     "VIVE EN {CRA. 7 # 32-16}, {BARRIO LA ESPERANZA}. ANTES EN {JR. LOS PINOS 123}. SARNA.",
-    "En {Calle 10 No. 5-23}, {Col. Roma}, o {Diagonal 25 # 3-40 sur}. Col total alto.",
+    "En {Calle 10 No. 5-23, Col. Roma}, o {Diagonal 25 # 3-40 sur}. Col total alto.",
     "Visitat el {3 de gener de 2020}, el {vint-i-dos d'agost} i a l'{octubre}. Té febre.",
     "Viu al {carrer de la Indústria, 12, baixos} amb el seu fill {Pau}. Dolor al genoll.",
     "Visto o {catro de xuño de 2021} e en {xaneiro}. Vive na {rúa do Vilar, 5}. Dor no xeonllo.",
+    "Profesional que deriva: {Hierro}\nUrólogo: {Mesa}\nDoctor(a): {Salas}\nTitular: {Prado}",
+    "Nom: {Roure}\nAp. paterno: {Calle}\nEstado civil: Casado\nInforma: Normal",
+    "Acude {Luis Fernán- dez} con {Ana Domín-\n\nguez} y {Josep\nTrueta}. Hiper- e hipotensión.",
+    "VIVE EN {CALLE MAYOR\n15, 3º\nB}. ANTES EN {C/\nLEÑEROS,\n44}, {CIUDAD\nREAL}.",
+    "Acude {Mu\ufffdoz} con {Jos\ufffd P?rez} por lesi?n. ¿Fiebre?no.",
+    "REFIERE QUE {MACA} VOMITA. TRAEN A {DIEGUITO}. REVISAR CON {DEL PINO} LAS FOTOS.",
+    "Vive en {Mz. K-2 Lt. 8}, {Cra 7 No 45-10 apto 301}, {Psje. 3 casa 14} o {Tv. 23 # 94-33}.",
+    "EN {JR. DE LA UNIÓN 456, INT. 3}, {AV. 9 DE JULIO 1020} Y {PLAÇA DEL SOL, 4}. PLACA ROJA.",
+    "Visitat {3 gen. 2021}, {12-des-2020} i {4-xuñ-20}. CIP {RUGA 1 850712 00 3}.",
+    "Se Deja Mota En Camara Pulpar Por Dolor Agudo. Acude Con {Pedro Ruiz}.",
+    "Con Hipoacucia Severa, fracturas costales y angioma rubí, se obtura con eugenato.",
     "SOSPECHA DE LUPUS, ANA Y ANCA NEGATIVOS. ANA (+). MP + SRA ABD BLANDO. TEST DE ELISA.",
     "Protesis Dental Removible Edente Superior. Usa Mirena y Nexplanon. Condromalacia Rotuliana.",
     "Enfermedad de Quervain, Babinsky negativo, con Alzheimer. Rosa de Bengala, aloe vera.",

@@ -16,6 +16,7 @@ PIECES = """
     Madrid vive en marzo tel DNI mg cm años 3 12 2020 28001 600123456 12345678Z 1,5 3/4/21 @
     x.es www. http:// [Entidad] [ ] H. kalea (at) J. O' nº º ª ß İ ǆ ٣ ² 李 😀
     Médico: Ramos Fernán- dez MuÃ±oz ﬁ [Nombre] 93 14/07 pieza Mz. Cra. # gener que ronca Benja ANA
+    Mu?oz Con Por Col. s/n 1234,
 """.split()  # noqa: SIM905
 GAPS = [" ", " ", " ", "", ", ", ". ", "-", "\n", "\r\n", ":", "\u00a0", "\u200b", "\u0301", "/"]
 notes = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(GAPS)), max_size=14).map(
