@@ -23,6 +23,8 @@ _MODEL_HEADLINE = (
     "macro_f1",
     "top_k_accuracy",
     "accuracy_all_notes",
+    "macro_f1_all_notes",
+    "top_k_accuracy_all_notes",
 )
 
 

@@ -86,16 +86,17 @@ class Classes:
         return label_key((code if is_code else label or code) or "")
 
     def missing_from(self, other: "Classes") -> list[str]:
-        """The names of the diseases that only these classes have."""
+        """The names of the diseases that only these classes have, at any depth of coding."""
+        divided = {
+            above for code in other.codes if code for above in ancestors(code, other.system)
+        }
 
         def has(column: int) -> bool:
             code, label = self.codes[column], self.diseases[column].label
             sole = code is not None and len(self._by_code[code.casefold()]) == 1
             by_code = sole and self.are_codes and other.are_codes
-            return (
-                other.find(Diagnosis(None if by_code else label, code if sole else None))
-                is not None
-            )
+            diagnosis = Diagnosis(None if by_code else label, code if sole else None)
+            return (by_code and code in divided) or other.find(diagnosis) is not None
 
         return [name for column, name in enumerate(self.names) if not has(column)]
 

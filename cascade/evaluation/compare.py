@@ -37,6 +37,7 @@ from cascade.records.notes import NoteSource
 from cascade.reports.comparison_report import comparison_report
 from cascade.reports.language import check_language, in_language
 from cascade.reports.model_report import describe_model
+from ontology.codes import ancestors
 
 logger = logging.getLogger(__name__)
 
@@ -145,9 +146,14 @@ def _measure(
     leads = rubric.leads(after, before, k)
     shared = before.key.covered & after.key.covered
     sides = (within(rubric.by_note(marks, k)[deciding], shared) for marks in (after, before))
-    relabelled = sum(map(_labelled_apart, old_notes, new_notes))
-    if relabelled:
-        logger.warning("The two models' label settings label %d notes differently.", relabelled)
+    apart = _coarser(before.key, after.key) | _coarser(after.key, before.key)
+    apart |= list(map(_labelled_apart, old_notes, new_notes))
+    if relabelled := int(apart.sum()):
+        logger.warning(
+            "The two models label %d notes differently, by their settings or the depth of their "
+            "codes. Each is judged by its own labels, and coarser ones are easier to get right.",
+            relabelled,
+        )
     return {
         **leads[deciding + ALL_NOTES],
         "top_k": leads["top_k_accuracy" + ALL_NOTES],
@@ -188,6 +194,15 @@ def _labelled_apart(first: Note, second: Note) -> bool:
     labels = {label_key(note.label or "") for note in (first, second)}
     coded = first.code and first.code == second.code and label_key(first.code) in labels
     return len(labels) > 1 and not coded
+
+
+def _coarser(key: AnswerKey, other: AnswerKey) -> np.ndarray:
+    """The notes in which one model is right with K02, where the other must say K02.1."""
+    theirs = {(row, other.codes[c]) for row, c in zip(other.rows, other.columns, strict=True)}
+    system = other.classes.system
+    above = {(row, up) for row, code in theirs if code for up in ancestors(code, system)} - theirs
+    own = zip(key.rows, key.columns, strict=True)
+    return key.by_note(np.array([(row, key.codes[c]) in above for row, c in own])) > 0
 
 
 def _changed_diseases(before: Marks, after: Marks) -> dict[str, list]:

@@ -94,6 +94,9 @@ def percent(share: float | None, digits: int = 1) -> str:
     """A share: 87.5% in English, and 87,5 % in Spanish."""
     if share is None:
         return _MISSING
+    # A reader takes "100%" for "always", and "0%" for "never".
+    if not digits and 0 < share < 1 and round(100 * share) in (0, 100):
+        digits = 1
     locale = _locale(current_language())
     pattern = locale.percent_formats[None].pattern.replace("0", f"0.{'0' * digits}".rstrip("."))
     return format_percent(Decimal(f"{100 * share:z.{digits}f}") / 100, pattern, locale)

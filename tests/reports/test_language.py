@@ -83,3 +83,8 @@ def test_a_language_is_read_from_its_tag_or_refused():
     assert [check_language(tag) for tag in ("ES", "es-CL", "en_GB")] == ["es", "es", "en"]
     with pytest.raises(CascadeError, match=r"language='fr'.*Spanish \(es\)"):
         check_language("fr")
+
+
+def test_a_whole_percentage_never_rounds_to_always_or_never():
+    shown = [percent(share, 0) for share in (0, 0.003, 0.006, 0.994, 0.996, 1)]
+    assert shown == ["0%", "0.3%", "1%", "99%", "99.6%", "100%"]

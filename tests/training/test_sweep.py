@@ -143,16 +143,18 @@ def test_the_report_answers_both_questions(unbroken):
 
 
 def test_a_grid_averages_seeds_within_one_threshold_and_outlives_failures(tmp_path, brief):
-    # Two classes are common, and with them alone the task is far easier.
-    extra = [n for n in toy_notes(per_class=10, seed=1) if n["label"] in ("acné", "psoriasis")]
+    # Two classes are common. The others' notes say nothing, so the task is easier without them.
+    common = [n for n in toy_notes(per_class=20) if n["label"] in ("acné", "psoriasis")]
+    rare = [n for n in toy_notes(per_class=10, seed=1) if n["label"] not in ("acné", "psoriasis")]
+    notes = common + [{**note, "text": f"control {at}"} for at, note in enumerate(rare)]
     grid = {
         "orders": [["type"]],
         "min_examples": [5, 15, 1000],
-        "learning_rate": [1e30, 1e-5],
-        "head_learning_rate": 1e-2,
+        "learning_rate": [1e30, 1e-2],
+        "epochs": 4,
         "seed": [7, 8],
     }
-    result = sweep(NOTES + extra, {**brief, **grid}, out=tmp_path / "out", oracle=True)
+    result = sweep(notes, {**brief, **grid}, out=tmp_path / "out", oracle=True)
     assert [t["status"] for t in result.trials] == ["failed", "failed", "ok", "ok"] * 2 + [
         "failed"
     ] * 4
