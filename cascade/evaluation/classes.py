@@ -87,9 +87,7 @@ class Classes:
 
     def missing_from(self, other: "Classes") -> list[str]:
         """The names of the diseases that only these classes have, at any depth of coding."""
-        divided = {
-            above for code in other.codes if code for above in ancestors(code, other.system)
-        }
+        divided = {above for code in other.codes if code for above in ancestors(code, other.system)}
 
         def has(column: int) -> bool:
             code, label = self.codes[column], self.diseases[column].label

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -197,10 +198,12 @@ def _labelled_apart(first: Note, second: Note) -> bool:
 
 
 def _coarser(key: AnswerKey, other: AnswerKey) -> np.ndarray:
-    """The notes in which one model is right with K02, where the other must say K02.1."""
+    """The notes in which `key` asks for a code, and `other` for a subcode or one of its labels."""
     theirs = {(row, other.codes[c]) for row, c in zip(other.rows, other.columns, strict=True)}
     system = other.classes.system
     above = {(row, up) for row, code in theirs if code for up in ancestors(code, system)} - theirs
+    ours, uses = Counter(key.classes.codes), Counter(other.classes.codes)
+    above |= {(row, code) for row, code in theirs if code and uses[code] > ours[code] == 1}
     own = zip(key.rows, key.columns, strict=True)
     return key.by_note(np.array([(row, key.codes[c]) in above for row, c in own])) > 0
 

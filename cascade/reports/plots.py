@@ -27,7 +27,7 @@ _PALETTE = (
 )
 _SIZE = (4.6, 3.2)
 # Of a threshold's label, as a share of the axis.
-_LABEL_WIDTH = 0.08
+_LABEL_WIDTH = 0.12
 _LEGEND_BESIDE: dict[str, Any] = {
     "frameon": False,
     "fontsize": 9,

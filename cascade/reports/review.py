@@ -15,6 +15,8 @@ KIND_NAMES = {
     "uncertain": N_("suspected"),
     "family": N_("said of a relative"),
 }
+# In characters. A shorter note is read at a glance.
+_LONG_NOTE = 300
 
 
 # Predictions belong to inference, which stands above reports. These say what is read of them,
@@ -59,6 +61,7 @@ def review_page(predictions: Iterable[Reviewed]) -> str:
         explained=any(prediction.reasons for prediction in ordered),
         kinds=[kind for kind in KIND_NAMES if kind in found],
         has_course=any("severity" in prediction.relations for prediction in ordered),
+        quotes_evidence=_quotes_evidence,
         kind_names=KIND_NAMES,
         stage_name=stage_name,
     )
@@ -77,6 +80,12 @@ def marked_passages(
         kinds[scope.start : scope.end] = [scope.kind] * len(text[scope.start : scope.end])
     runs = itertools.groupby(zip(text, is_reason, kinds, strict=True), key=lambda each: each[1:])
     return [Passage("".join(each[0] for each in run), *marks) for marks, run in runs]
+
+
+def _quotes_evidence(prediction: Reviewed) -> bool:
+    """One sentence of a short note, under every suggestion, would only repeat the note."""
+    sentences = {each.evidence.sentence for each in prediction.suggestions if each.evidence}
+    return not prediction.outside and (len(prediction.text) > _LONG_NOTE or len(sentences) > 1)
 
 
 def _doubtful_first(prediction: Reviewed) -> tuple[bool, bool, float]:

@@ -90,10 +90,15 @@ def test_what_a_model_of_codes_lacks_is_told_apart_by_code():
     }
 
 
+def test_a_category_that_is_now_coded_in_depth_is_not_lost():
+    assert CATEGORIES.missing_from(TAUGHT) == ["Pulpitis"]
+    assert TAUGHT.missing_from(CATEGORIES) == []
+
+
 def test_a_class_under_another_name_is_neither_gained_nor_lost():
     assert LABELS.missing_from(CATEGORIES) == ["nevus", "nevus azul", "tos"]
     assert CATEGORIES.missing_from(LABELS) == ["Pulpitis"]
-    assert CODES.missing_from(CATALOGUE) == ["Caries", "Otras (K04.9)"]
+    assert CODES.missing_from(CATALOGUE) == ["Otras (K04.9)"]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

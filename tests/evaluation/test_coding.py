@@ -113,3 +113,18 @@ def test_a_sweep_sets_an_encoder_beside_words_alone(quick, tmp_path):
 def test_models_that_rank_need_test_notes_to_be_swept(tmp_path):
     with pytest.raises(CascadeError, match="Raise test_size"):
         sweep(coded_notes(), {"encoder": "none", "test_size": 0}, out=tmp_path / "out")
+
+
+@pytest.mark.parametrize("finer", ["code", "label"])
+def test_a_comparison_warns_that_coarser_classes_are_easier(labelled_model, finer, tmp_path):
+    def divided(count, seed):
+        notes = [own_labels(note) for note in coded_notes(count, seed=seed, most=1)]
+        for at, note in enumerate(notes):
+            note[finer] += f".{at % 2}" if note["code"] == "L40" else ""
+        return notes
+
+    settings = {"encoder": "none", "label_from": finer, "min_examples": 2, "baselines": False}
+    finer_model, notes = train(divided(60, seed=3), settings), divided(20, seed=9)
+    metrics = compare(labelled_model, finer_model, notes, out=tmp_path / "out").metrics
+    assert metrics["relabelled_notes"] == sum(n["code"].startswith("L40") for n in notes) > 0
+    assert "coarser ones" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

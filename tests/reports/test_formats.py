@@ -33,6 +33,14 @@ def test_stored_results_still_give_their_report(name, report, words):
     assert words in report(stored(name))
 
 
+def test_a_setting_that_an_old_model_lacks_has_changed_only_if_it_acts_differently():
+    results = stored("comparison")
+    results["new"]["model"]["settings"] |= {"baselines": True, "assertions": True}
+    changed = comparison_report(results).partition('id="changed"')[2].partition("</table>")[0]
+    assert '<td>assertions</td><td class="text">false</td>' in changed
+    assert "baselines" not in changed
+
+
 def test_a_trial_of_an_unfinished_sweep_is_still_read():
     trial = Trial.load(Config(), FORMATS / "trial-1.json")
     assert trial.figures["accuracy"] == trial.right.mean() == 8 / 9

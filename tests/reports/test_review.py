@@ -1,10 +1,11 @@
 import re
 from html import unescape
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade.inference.prediction import Prediction, Reason, Suggestion
+from cascade.inference.prediction import Evidence, Prediction, Reason, Suggestion
 from cascade.reports.review import review_page
 from tests.reports.browser import open_page
 
@@ -32,6 +33,15 @@ def test_doubtful_notes_come_first_with_their_phrases_marked():
         assert sorted(page.locator(".reasons q").all_inner_texts()) == ["<b>pústulas</b>", "cara"]
         last = page.inner_text("article >> nth=-1")
         assert all(part in last for part in ("<i>acné</i>", "90.0%", "site: cara", "sala: <3>"))
+
+
+@pytest.mark.parametrize(
+    ("padding", "outside", "quotes"), [(0, False, 0), (400, False, 1), (400, True, 0)]
+)
+def test_evidence_is_quoted_where_it_saves_reading(padding, outside, quotes):
+    suggestion = Suggestion("acné", "L70", 0.5, evidence=Evidence("Pústulas.", 0, 9))
+    note = Prediction("1", [suggestion], {}, {}, text="Pústulas." + "x" * padding, outside=outside)
+    assert review_page([note]).count('class="evidence') == quotes
 
 
 @given(
