@@ -40,8 +40,8 @@ def training_precision(precision: Precision) -> Precision:
 
 
 def new_accelerator(precision: Precision) -> Accelerator:
-    # Accelerate fixes one precision for the whole process, but each training has its own.
-    AcceleratorState._reset_state()
+    # Each training has its own precision. Accelerate keeps the first, with no public way out.
+    AcceleratorState._reset_state()  # noqa: SLF001
     return Accelerator(
         mixed_precision="no" if precision == "fp32" else precision,
         cpu=processes().device.type == "cpu",
