@@ -22,6 +22,7 @@ from cascade.models.hardware import Hardware
 from cascade.models.manifest import Manifest
 from cascade.models.network import Network
 from cascade.models.neural import advising_on_memory
+from cascade.models.packed_linear import pack_linears
 from cascade.models.runtime import Networks, Placement
 from cascade.models.threads import share_cores
 from cascade.models.tokens import NoteTokenizer
@@ -38,6 +39,7 @@ def load_with_torch(
     on_cpu = hardware.device.type == "cpu"
     if on_cpu:
         for network in networks.values():
+            pack_linears(network.encoder)
             network.register_forward_pre_hook(_before_batch)
     return Networks(tokenizer, networks, hardware.batch_tokens, hardware.chunk_notes, not on_cpu)
 
