@@ -157,8 +157,8 @@ def endurance(folder: Path, texts: list[str], options: argparse.Namespace) -> No
             cases = [
                 draw.choice(MALFORMED)
                 if draw.random() < 0.1
-                # No two texts are the same, so that a cache which only grows would show.
-                else (body_of(f"{draw.choice(texts)} {_new_word(draw)}", str(number)), 200)
+                # With a new word in each text, a cache that only grows would show.
+                else (body_of(f"{draw.choice(texts)} {_new_word(draw, options)}", str(number)), 200)
                 for number in numbers
             ]
             answers = crowd(server, [body for body, _ in cases])
@@ -169,8 +169,8 @@ def endurance(folder: Path, texts: list[str], options: argparse.Namespace) -> No
             print(f"{outcomes.total()} requests: {megabytes:.1f} MB, {dict(outcomes)}", flush=True)
 
 
-def _new_word(draw: random.Random) -> str:
-    return "".join(draw.choices("aeioulmnrst", k=9))
+def _new_word(draw: random.Random, options: argparse.Namespace) -> str:
+    return "".join(draw.choices("aeioulmnrst", k=9)) if options.new_words else ""
 
 
 def queue(folder: Path, texts: list[str], options: argparse.Namespace) -> None:
@@ -235,6 +235,7 @@ def main() -> None:
     parser.add_argument("--texts", type=int, default=500)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--requests", type=int, default=20_000)
+    parser.add_argument("--new-words", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--notes", type=int, default=100_000)
     options = parser.parse_args()
     texts = [note.text for note in itertools.islice(read_notes(options.source), options.texts)]
