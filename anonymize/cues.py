@@ -66,6 +66,10 @@ ROLES = word_set("""
 BEFORE_A_NAME = word_set("a con de por para que segun cuando tanto como hoy ayer pero si amb")
 # A noun phrase has ended where one of these comes next.
 AFTER_A_NAME = word_set("que cuando como porque el la los las")
+# A line with one of these tells something, and is no signature.
+PROSE = word_set("""
+    paciente pte pcte años con sin por que se no en es acude refiere presenta vive tiene
+""")
 # Between a subject and its verb.
 BEFORE_A_VERB = word_set("no se le me nos lo ya aun")
 # "... por X", "... con X" and "... a X", where X is most likely a person.

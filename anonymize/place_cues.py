@@ -8,6 +8,17 @@ PLACE_LABELS = word_set("""
 """)
 PLACE_LABEL_TAILS = word_set("nacimiento residencia origen procedencia contacto")
 
+# On a signature's line these stay, with the words after them.
+DEPARTMENTS = word_set("""
+    servicio servicios serv servei servizo unidad seccion departamento dpto depto dep division area
+    equipo laboratorio catedra cirugia medicina anatomia urgencias consulta consultas aparato
+    profesor profesora director directora jefatura
+""")
+CONTACT_LABELS = word_set("""
+    e mail email correo correos electronico tel telf telfs telef telefono telefonos tlf tlfno tfno
+    fono fax movil cp p codigo direccion correspondencia
+""")
+
 INSTITUTIONS = word_set("""
     hospital hosp clinica complejo complexo centro policlinica policlinico sanatorio ambulatorio
     consultorio residencia instituto institut universidad universitat facultad fundacion fundacio

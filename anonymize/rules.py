@@ -9,6 +9,7 @@ from anonymize.lists import WordLists
 from anonymize.names.finding import find_names
 from anonymize.places import find_places_and_months
 from anonymize.reading import lost_letters, without_idle_capitals
+from anonymize.signatures import makers, rest_of_signatures
 from anonymize.spans import Found, merge
 from anonymize.tokens import Tokens
 from anonymize.vocabulary import Vocabulary
@@ -46,7 +47,12 @@ class Rules:
         ]
         found = merge(text, found)
         masked = [span for span in found if span[2] != "number"]
-        rest = [*house_numbers(folded, masked), *rest_of_addresses(text, masked, self._vocabulary)]
+        rest = [
+            *house_numbers(folded, masked),
+            *rest_of_addresses(text, masked, self._vocabulary),
+            *rest_of_signatures(text, folded, masked, self._vocabulary),
+            *makers(text, masked, self._vocabulary),
+        ]
         return merge(text, found + rest) if rest else found
 
 

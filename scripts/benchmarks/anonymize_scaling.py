@@ -1,6 +1,6 @@
 """The anonymizer's time on odd texts ten times as long, and its gain from using every core.
 
-    python scripts/benchmarks/anonymize_scaling.py [--notes MEDDOCAN/train.jsonl]
+    python scripts/benchmarks/anonymize_scaling.py [--profile strict] [--notes MEDDOCAN/train.jsonl]
 
 A ratio near 10 is linear.
 """
@@ -21,6 +21,16 @@ ODD_UNITS = (
     *("a.", "a@", "@", "www.", "a.es", "http://", "J. ", "Dr. ", "Ana ", "Ana, ", "Ana de la "),
     *("Rosa ", "calle ", "Hospital de ", "Nombre:", "Domicilio: a ", "tel 1", "1 de mayo "),
     *("[Entidad]", "San ", "Zuqui-"),
+    *(
+        "Mu?oz",
+        "Ana-\n",
+        "MuÃ±oz ",
+        "vive en ",
+        "1/1/",
+        "Dr. Gil, C/ Sol 3, ",
+        "(A, B, Madrid) ",
+        "®, A",
+    ),
 )
 
 
@@ -46,10 +56,11 @@ def compare_cores(anonymizer: Anonymizer, path: Path, count: int) -> dict[str, f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--characters", type=int, default=20_000)
+    parser.add_argument("--profile", default="clinical")
     parser.add_argument("--notes", type=Path)
     parser.add_argument("--count", type=int, default=10_000)
     arguments = parser.parse_args()
-    anonymizer = Anonymizer(keep_measurements=True, allow=["Ana García"])
+    anonymizer = Anonymizer(arguments.profile, keep_measurements=True, allow=["Ana García"])
     for unit in ODD_UNITS:
         short, long = (cpu_seconds(anonymizer, unit, n * arguments.characters) for n in (1, 10))
         print(

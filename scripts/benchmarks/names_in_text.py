@@ -1,6 +1,6 @@
 """Recall of names in running text, on synthetic sentences.
 
-    python scripts/benchmarks/names_in_text.py LISTS FRAMES [--sentences 3000]
+    python scripts/benchmarks/names_in_text.py LISTS FRAMES [--sentences 3000] [--profile strict]
 
 LISTS holds INE's files, from which names are drawn by frequency. The anonymizer is not given them.
 """
@@ -113,21 +113,21 @@ def rates(counts: Counter[str]) -> dict[str, float]:
     }
 
 
-def detectors() -> dict[str, Detector]:
-    anonymizer = Anonymizer()
+def detectors(profile: str) -> dict[str, Detector]:
+    anonymizer = Anonymizer(profile)
     listed = set(
         unaccented(" ".join([*Provider.first_names, *Provider.last_names])).lower().split()
     )
     listed -= PARTICLES
 
-    def strict(text: str) -> set[int]:
+    def ours(text: str) -> set[int]:
         return {i for span in anonymizer.anonymize(text).spans for i in range(span.start, span.end)}
 
     def lookup(text: str) -> set[int]:
         words = (word for word in WORD.finditer(text) if unaccented(word[0]).lower() in listed)
         return {i for word in words for i in range(*word.span())}
 
-    return {"strict": strict, "lookup in faker's lists": lookup}
+    return {profile: ours, "lookup in faker's lists": lookup}
 
 
 def main() -> None:
@@ -135,11 +135,12 @@ def main() -> None:
     parser.add_argument("lists", type=Path)
     parser.add_argument("frames", type=Path)
     parser.add_argument("--sentences", type=int, default=3000)
+    parser.add_argument("--profile", default="clinical")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     census = Census(arguments.lists, arguments.seed)
     drawn = list(sentences(arguments.frames, census, arguments.sentences))
-    for system, detect in detectors().items():
+    for system, detect in detectors(arguments.profile).items():
         total: Counter[str] = Counter()
         for style, write in STYLES.items():
             counts: Counter[str] = Counter()

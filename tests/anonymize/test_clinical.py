@@ -91,6 +91,8 @@ BOTH = [
     "Visitat {3 gen. 2021}, {12-des-2020} i {4-xuñ-20}. CIP {RUGA 1 850712 00 3}.",
     "Se Deja Mota En Camara Pulpar Por Dolor Agudo. Acude Con {Pedro Ruiz}.",
     "Con Hipoacucia Severa, fracturas costales y angioma rubí, se obtura con eugenato.",
+    "Fdo: Dra. {Ana Ruiz}. Servicio de Urología. {Instituto de Medicina Legal}. {C/ Sol 3}.",
+    "Dr. {Gil}, DIABETES, HIPERTENSO, vive en {calle Goya 3}. Timolol (Timoftol®, {Merck Sharp}).",
     "SOSPECHA DE LUPUS, ANA Y ANCA NEGATIVOS. ANA (+). MP + SRA ABD BLANDO. TEST DE ELISA.",
     "Protesis Dental Removible Edente Superior. Usa Mirena y Nexplanon. Condromalacia Rotuliana.",
     "Enfermedad de Quervain, Babinsky negativo, con Alzheimer. Rosa de Bengala, aloe vera.",

@@ -28,13 +28,13 @@ def in_capitals(text):
 
 @pytest.mark.parametrize("profile", ["anonymizer", "clinical"])
 @pytest.mark.parametrize(
-    ("write", "names", "identifiers"), [(str, 0.9965, 0.986), (in_capitals, 0.9955, 0.975)]
+    ("write", "names", "identifiers"), [(str, 0.997, 0.99), (in_capitals, 0.997, 0.985)]
 )
 def test_meddocan_recall_holds(shared, request, profile, write, names, identifiers):
     found = score(shared, "score_deid.py", "meddocan", request.getfixturevalue(profile), write)
     assert found["name_recall"] >= names
     assert found["identifier_recall"] >= identifiers
-    assert found["ordinary_words_masked"] <= 0.0012
+    assert found["ordinary_words_masked"] <= 0.0013
 
 
 def test_clinical_terms_survive(shared, clinical):
