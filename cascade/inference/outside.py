@@ -22,7 +22,7 @@ from cascade.models.vocabulary import Vocabulary
 _SOMETHING_TO_READ = re.compile(r"(?<![\[\w])\w*?[^\W\d_]{2}")
 _CANCER = re.compile(
     r"\b(?:cancer(?:es)?|\w*(?:carcinom|sarcom|blastom|melanom|linfom|mielom|seminom|mesoteliom)a\w*"
-    r"|leucemias?|malign[ao]s?|metasta[st]\w+|(?:ca|neo)\.? de)\b"
+    r"|leucemias?|malign(?:[ao]s?|idad)|metasta[st]\w+|(?:ca|neo)\.? de)\b"
 )
 # A cancer that the patient once had is not what the note is about.
 _HISTORY = re.compile(
@@ -68,6 +68,8 @@ class OutsideDetector:
         sizes = np.array([self.manifest.diseases[column].notes for column in first])
         usual_size = np.mean([disease.notes for disease in trained])
         nothing = np.zeros(len(texts))
+        cancer = np.array([_names_a_cancer(text) for text in texts], bool)
+        cancer &= np.array([not self._is_cancer(column) for column in first], bool)
         measures = {
             "bias": nothing + 1,
             "confidence": logit(np.clip(confidence, 0.01, 0.999)),
@@ -82,14 +84,13 @@ class OutsideDetector:
             "own_title": nothing + 0.5,
             "no_own_title": nothing,
             "rival_title": nothing + 0.5,
-            "unknown_cancer": nothing,
+            "unknown_cancer": cancer,
             "rival": nothing - 1,
         }
         if self.rivals is None:
             return measures
         contest = self.rivals.contest(words)
-        cancer = np.array([_names_a_cancer(text) for text in texts], bool) & ~contest.own_cancer
-        cancer &= np.array([not self._is_cancer(column) for column in first], bool)
+        cancer &= ~contest.own_cancer
         return measures | {
             "own_title": contest.own,
             "no_own_title": np.maximum(0, 1 - 5 * contest.own),

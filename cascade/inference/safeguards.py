@@ -113,6 +113,7 @@ class _Fitter:
         """The tests, and each note's verdict from tests set without it, as a new note's is."""
         manifest, rivals = self.detector.manifest, self.detector.rivals is not None
         listed = rivals or all(disease.notes for disease in manifest.diseases)
+        exclusive = manifest.task.is_exclusive
 
         def measure(detector: OutsideDetector, rows: np.ndarray) -> Measures:
             texts = [trials.notes[row].text for row in rows]
@@ -122,8 +123,7 @@ class _Fitter:
 
         def fit(rows: np.ndarray) -> Outside:
             chosen = {name: values[rows] for name, values in measures.items()}
-            closed = listed and manifest.task.is_exclusive
-            return fit_outside(chosen, own[rows], rivals=rivals, closed=closed)
+            return fit_outside(chosen, own[rows], rivals=rivals, listed=listed, exclusive=exclusive)
 
         flags = np.array([not has_something_to_read(note.text) for note in trials.notes], bool)
         folds = np.arange(len(own)) % _FOLDS

@@ -48,7 +48,7 @@ class Outside(BaseModel, frozen=True):
     other_diagnosis: LinearTest | None = None
     # Whether the folder holds the catalogue's other titles.
     rivals: bool = False
-    # Whether a note is outside for naming a cancer that the model does not know.
+    # Whether a note is outside for naming a cancer that the model does not know or passed over.
     unknown_cancers: bool = False
 
     def flags(self, measures: Measures) -> np.ndarray:
@@ -60,7 +60,9 @@ class Outside(BaseModel, frozen=True):
         return flags
 
 
-def fit_outside(measures: Measures, own: np.ndarray, *, rivals: bool, closed: bool) -> Outside:
+def fit_outside(
+    measures: Measures, own: np.ndarray, *, rivals: bool, listed: bool, exclusive: bool
+) -> Outside:
     """Set the tests on notes that the model did not learn from.
 
     Args:
@@ -68,17 +70,19 @@ def fit_outside(measures: Measures, own: np.ndarray, *, rivals: bool, closed: bo
         own: Which of them have a diagnosis that the model can suggest. The rest are examples of
             what lies outside.
         rivals: Whether the model has rival titles.
-        closed: Whether it picks one diagnosis from a short list.
+        listed: Whether its diagnoses are a short list, and not a whole catalogue.
+        exclusive: Whether it gives a note one diagnosis.
     """
     of_own = {name: values[own] for name, values in measures.items()}
     unflagged = np.zeros(own.sum(), bool)
+    knows_cancers = rivals or (exclusive and not listed)
     outside = Outside(
         not_clinical=_limited(_NOT_CLINICAL, of_own, _NOT_CLINICAL_ALARMS, unflagged),
         rivals=rivals,
         # Where many notes speak of cancer in passing, as in oncology, the word proves nothing.
-        unknown_cancers=rivals and of_own["unknown_cancer"].sum() <= 1 + 0.04 * own.sum(),
+        unknown_cancers=knows_cancers and of_own["unknown_cancer"].sum() <= 1 + 0.04 * own.sum(),
     )
-    if not closed:
+    if not (listed and exclusive):
         return outside
     weights = _learned(measures, own)
     test = _limited(weights, of_own, _OTHER_DIAGNOSIS_ALARMS, outside.flags(of_own))

@@ -93,6 +93,16 @@ def test_what_the_model_cannot_suggest_is_outside(model, text, rival):
     assert rival is None or prediction.to_dict()["rival"]["code"].startswith(rival)
 
 
+def test_a_catalogue_model_flags_a_cancer_that_it_passed_over():
+    model = train(referrals(60), {**SETTINGS, "catalogue": "cie10"})
+    texts = [
+        "Control de hernia inguinal, sospecha de malignidad",
+        "Hernia inguinal, sin malignidad",
+    ]
+    answers = [(each.suggestions[0].code[:3], each.outside) for each in model.predict(texts)]
+    assert answers == [("K40", True), ("K40", False)]
+
+
 def test_its_own_notes_are_inside_and_accepted_rightly(model):
     notes = referrals(100, seed=1)
     predictions = Cascade.load(model.folder).predict(notes, accept=0.9)
