@@ -73,6 +73,7 @@ class Workspace:
         # Any other key that only a later release knows says nothing about the earlier run.
         changed = [key for key, now in json.loads(text).items() if before.get(key, now) != now]
         if changed:
+            changed = [option(key.lstrip("-")) if key.startswith("-") else key for key in changed]
             raise CascadeError(
                 f"{self.folder} holds an unfinished run, but these have changed since: "
                 f"{', '.join(changed)}. Restore them to resume, or delete it to start over."

@@ -128,3 +128,17 @@ def test_a_comparison_warns_that_coarser_classes_are_easier(labelled_model, fine
     metrics = compare(labelled_model, finer_model, notes, out=tmp_path / "out").metrics
     assert metrics["relabelled_notes"] == sum(n["code"].startswith("L40") for n in notes) > 0
     assert "coarser ones" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_sweep_stopped_in_its_baselines_is_whole_without_them(tmp_path, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("cascade.evaluation.classifiers.Classifiers.scorers", stop)
+    settings = {"encoder": "none", "catalogue": write_catalogue(tmp_path)}
+    with pytest.raises(KeyboardInterrupt):
+        sweep(coded_notes(60), settings, out=tmp_path / "out")
+    results = json.loads((tmp_path / "out" / "sweep.json").read_bytes())
+    assert list(results["thresholds"][0]["baselines"]) == ["majority"]
+    assert Cascade.load(tmp_path / "out" / "best").predict(FRESH[:1])[0].suggestions
+    assert not (tmp_path / "out.partial").exists()
