@@ -42,6 +42,8 @@ def accuracy_against_k(curves: Mapping[str, Sequence[float]]) -> Markup:
     figure, axes = _figure(_("Suggestions shown (k)"), _("True diagnosis among them"))
     for name, curve in curves.items():
         axes.plot(range(1, len(curve) + 1), curve, marker="o", markersize=3, label=_literal(name))
+    # The model's own comes first, and must show where others lie on it.
+    axes.lines[0].set(zorder=3, linewidth=2)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(**_LEGEND_BESIDE)
     return figure_html(figure, _("Accuracy against the number of suggestions"))
