@@ -99,6 +99,7 @@ def test_spans_count_the_code_points_of_the_text_as_given(anonymizer):
         "Ana ",
         "1",
         "1 ",
+        "1-",
         "a",
         "a.",
         "a@",
@@ -113,7 +114,9 @@ def test_spans_count_the_code_points_of_the_text_as_given(anonymizer):
         "a arroba ",
     ],
 )
-def test_a_long_repetitive_text_is_settled(anonymizer, unit):
+@pytest.mark.parametrize("profile", ["anonymizer", "clinical"])
+def test_a_long_repetitive_text_is_settled(request, profile, unit):
+    anonymizer = request.getfixturevalue(profile)
     once = anonymizer.anonymize(unit * 5_000).text
     assert anonymizer.anonymize(once).text == once
 
