@@ -13,7 +13,7 @@ _PENALTY = 0.5
 # A constant feature's square, which gives each class an intercept.
 _CONSTANT = 0.05
 # Weights under this share of their class's largest are dropped.
-_NEGLIGIBLE = 0.01
+_NEGLIGIBLE = 0.04
 _CLASSES_AT_A_TIME = 32
 
 
