@@ -82,12 +82,12 @@ class _NoteWriter:
 
     def _body(self, label: str, disease: dict[str, Any], sex: str, vague: bool) -> str:
         choose = self._chance.choice
-        telling = self._wording["diseases"][label]
+        specific = self._wording["diseases"][label]
         generic = self._wording["vague"][disease["family"]]
         share = _VAGUE_PHRASES if vague else _USUAL_VAGUE_PHRASES
         phrases = {
-            slot: choose((generic if self._chance.random() < share else telling)[slot])
-            for slot in telling
+            slot: choose((generic if self._chance.random() < share else specific)[slot])
+            for slot in specific
         }
         text = choose(self._wording["frames"]).format(
             sex=sex,

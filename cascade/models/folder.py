@@ -41,6 +41,7 @@ _INNER_FILES |= {int8(name) for name in _INNER_FILES for int8 in (graph_file, wo
 _INNER_FILES |= {VOCABULARY, RIVAL_TITLES}
 _EXPERTS = (
     "titles",
+    "findings",
     "kinship",
     "phrases",
     "mentions",

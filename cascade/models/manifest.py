@@ -140,7 +140,7 @@ class Manifest(BaseModel):
         if not path.is_file():
             cause = f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"
             raise CascadeError(
-                f"{folder} is not a model: {cause}. Give the --out folder of `cascade train`, "
+                f"{folder} is not a model: {cause}. Give the folder that training wrote, "
                 "or the best/ folder of a sweep."
             )
         try:

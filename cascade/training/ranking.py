@@ -11,7 +11,9 @@ import numpy as np
 
 from cascade.console import progress
 from cascade.files import atomic_file, atomic_folder
+from cascade.models.experts.arrays import largest
 from cascade.models.experts.base import Examples, target_table
+from cascade.models.experts.findings import FindingExpert
 from cascade.models.experts.titles import TitleExpert
 from cascade.models.experts.words import Words
 from cascade.models.folder import WEIGHTS
@@ -22,6 +24,8 @@ from cascade.models.ranking.panel import Panel, Statements
 from cascade.models.ranking.ranker import Ranker
 from cascade.training.corpus import Corpus
 from cascade.training.splits import TRAIN, VALIDATION, patient_numbers
+from ontology.codes import category
+from ontology.findings import findings_of
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +35,7 @@ _MOST_NOTES, _MOST_CANDIDATES = 4_000, 400_000
 _CANDIDATES, _MORE_PER_DIAGNOSIS = (48, 250), 12
 # With a catalogue, at least this share of the held-out diagnoses is new to the experts.
 _UNSEEN_SHARE = 0.05
-_NAMED_SHARE, _FEWEST_NAMED = 0.1, 30
+_NAMED_SHARE, _FEWEST_NAMED, _NAMES_TRIED = 0.1, 30, 24
 _NAMES_TO_LEARN = 30
 
 
@@ -72,7 +76,7 @@ class RankingFit:
             parts.append(self._fold_candidates(learned, held, self.folder / f"fold-{number}"))
         logger.info("Experts, on all %s notes.", f"{len(self.notes):,}")
         panel, rows = self._final_panel(), np.concatenate([held for _, held in folds])
-        notes, codes = self.names_as_notes(len(rows))
+        notes, codes = self.names_as_notes(panel, len(rows))
         parts.append(self._candidates(panel, notes))
         ranker, out_of_fold = self.fit_ranker(rows, codes, Candidates.joined(parts))
         return Coder(panel, ranker, self.shortlist, self.corpus.assertions), out_of_fold
@@ -100,15 +104,22 @@ class RankingFit:
         denied = self.statements.denied.select(rows)
         return Panel.fit(self.examples.select(rows), denied, *self._catalogue)
 
-    def names_as_notes(self, real_notes: int) -> tuple[Statements, np.ndarray]:
+    def names_as_notes(self, panel: Panel, real_notes: int) -> tuple[Statements, np.ndarray]:
         """Synthetic notes that say one code's name, and their codes.
 
-        They teach the ranker to trust a plain statement, which few real notes may be.
+        They teach the ranker to trust a plain statement, which few real notes may be. Half are the
+        names that most mislead the lexical expert, as "cáncer de testículo" does if the only
+        testicles that it knows are undescended.
         """
         names, random = self.corpus.names, np.random.default_rng(self.seed)
-        codes = random.integers(len(names), size=max(_FEWEST_NAMED, int(_NAMED_SHARE * real_notes)))
+        half = max(_FEWEST_NAMED, int(_NAMED_SHARE * real_notes)) // 2
+        codes = random.integers(len(names), size=_NAMES_TRIED * half)
         texts = [names[code][random.integers(len(names[code]))] for code in codes]
-        return Statements.of(texts, assertions=self.corpus.assertions), codes
+        notes = Statements.of(texts, assertions=self.corpus.assertions)
+        margins = panel.lexical.margins(notes.affirmed)[:, : len(names)]
+        margins[np.arange(len(codes)), codes] = -1
+        rows = np.sort(np.r_[:half, half + largest(margins[half:].max(axis=1), half)])
+        return notes.select(rows), codes[rows]
 
     def fit_ranker(
         self, rows: np.ndarray, named_codes: np.ndarray, candidates: Candidates
@@ -133,13 +144,21 @@ class RankingFit:
         return Ranker.mean_of(rankers), OutOfFold(rows, codes, logits, truth)
 
     @cached_property
-    def _catalogue(self) -> tuple[TitleExpert, Kinship, Words]:
+    def _catalogue(self) -> tuple[TitleExpert, FindingExpert, Kinship, Words]:
         """What the experts know with no labels, and so share across the folds."""
         corpus = self.corpus
-        taught = (" ".join(own[:_NAMES_TO_LEARN]) for own in corpus.names[: len(corpus.diseases)])
+        diseases, system = corpus.diseases + corpus.untrained, corpus.split.code_system
+        kinship, known = Kinship.of(diseases, system), findings_of(system)
+        firsts = np.unique(kinship.families, return_index=True)[1]
+        findings = [known.get(category(diseases[at].code, system) or "", ()) for at in firsts]
+        taught = (
+            " ".join([*corpus.names[at][:_NAMES_TO_LEARN], *findings[kinship.families[at]]])
+            for at in range(len(corpus.diseases))
+        )
         return (
             TitleExpert.fit(corpus.names, self.examples.words),
-            Kinship.of(corpus.diseases + corpus.untrained, corpus.split.code_system),
+            FindingExpert.fit(findings, self.examples.words),
+            kinship,
             Words.of(taught),
         )
 

@@ -33,6 +33,7 @@ EXPERTS = {
     "lexical": ("lexical", "relation_"),
     "phrases": ("phrase_", "denied_credit", "denied_proof"),
     "titles": ("title_",),
+    "findings": ("finding_",),
     "mentions": ("mention_", "denied_record"),
     "denials": ("denied_",),
     "relations": ("relation_",),
@@ -107,7 +108,7 @@ def each_left_out(corpus: Corpus, dev: Dev, experts: dict) -> Iterator[tuple[str
         np.concatenate([held for _, held in folds]),
         fit.fit_panel(np.arange(len(fit.notes))),
     )
-    named, codes = fit.names_as_notes(len(rows))
+    named, codes = fit.names_as_notes(panel, len(rows))
     found.append(shortlists(panel, named))
     for name, own in shortlists(panel, Statements.of(dev.texts, assertions=True)).items():
         ranker, _ = fit.fit_ranker(rows, codes, Candidates.joined([part[name] for part in found]))

@@ -19,7 +19,7 @@ def test_a_mask_is_no_phrase():
     assert [text[start:end] for start, end in phrases(text)] == ["Acude", "con placas"]
 
 
-def test_one_telling_word_is_found_in_a_long_note_at_a_bounded_cost():
+def test_one_deciding_word_is_found_in_a_long_note_at_a_bounded_cost():
     text = "sin cambios. " * 900 + "lesión perlada. " + "sin cambios. " * 300
     scored = []
 

@@ -1,4 +1,4 @@
-"""Files as format version 1 wrote them. They must open in every release: never regenerate them."""
+"""Files as each format version wrote them. They must always open: never regenerate them."""
 
 import json
 import shutil
@@ -57,3 +57,11 @@ def test_a_damaged_version_1_model_gives_no_number_that_is_not_finite(file, tmp_
     save_file(arrays, path)
     with pytest.raises(CascadeError, match="damaged"):
         Cascade.load(folder).predict(EXPECTED["texts"])
+
+
+def test_a_version_2_model_that_ranks_predicts_as_it_did():
+    then = json.loads((DATA / "v2-expected.json").read_bytes())
+    predictions = Cascade.load(DATA / "v2-ranking").predict(then["texts"], k=3)
+    for prediction, row in zip(predictions, then["rows"], strict=True):
+        close = [pytest.approx(suggestion, abs=1e-4) for suggestion in row["suggestions"]]
+        assert prediction.to_dict() == {**row, "suggestions": close}

@@ -27,6 +27,11 @@ def test_it_suggests_a_code_that_no_note_had_with_its_title_and_relations(coding
     assert first(coding_model, "piedras en la vesícula").code == "K80"
 
 
+def test_typical_findings_lead_to_a_code_that_no_note_had(coding_model):
+    [prediction] = coding_model.predict(["podagra, hiperuricemia y tofos. colchicina"], k=1)
+    assert prediction.suggestions[0].code == "M10"
+
+
 def test_it_stays_at_the_depth_of_the_labels_and_learns_the_deeper_titles(coding_model):
     assert {len(disease.code) for disease in coding_model.manifest.diseases} == {3}
     assert first(coding_model, "miopía").code == "H52"

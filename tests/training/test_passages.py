@@ -43,7 +43,7 @@ def test_the_passage_with_the_notes_own_disease_ranks_first(encoder, monkeypatch
 
 
 @given(st.integers(1, 12).flatmap(lambda count: st.permutations(range(count))))
-def test_every_epoch_takes_the_telling_passages_and_any_other_can_be_drawn(ranking):
+def test_every_epoch_takes_the_top_passages_and_any_other_can_be_drawn(ranking):
     draws = [draw_passages(ranking, np.random.default_rng(epoch)) for epoch in range(60)]
     for drawn in draws:
         assert set(ranking[:2]) <= set(drawn)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -46,7 +47,7 @@ class TitleExpert(Stored):
     names_of_code: np.ndarray
 
     @classmethod
-    def fit(cls, titles: Sequence[Sequence[str]], notes: Words | None = None) -> "TitleExpert":
+    def fit(cls, titles: Sequence[Sequence[str]], notes: Words | None = None) -> Self:
         """`titles` holds each code's title and synonyms. `notes` show which terms are usual."""
         written = [(code, n) for code, names in enumerate(titles) for t in names for n in _names(t)]
         stems = Words.of(name for _, name in written).stems
@@ -66,16 +67,35 @@ class TitleExpert(Stored):
         return cls(stems.vocabulary, weights.astype(np.float32), table, codes, counts)
 
     def evidence(self, words: Words) -> Evidence:
-        stems = words.stems
-        alike = self._alike(stems.vocabulary)
+        alike = self._alike(words.stems.vocabulary)
+        said = _best_likeness(words.stems.note_of_word, words.notes, words.stems, alike)
+        notes, names, share, _ = self.matches(said)
+        shape = (words.notes, len(self.names_of_code))
         return {
-            **self._in_sentences(stems, alike),
-            **self._in_notes(stems, alike),
+            **self._in_sentences(words.stems, alike),
+            "title_spread": highest(shape, notes, self.code_of_name[names], share),
+            "title_topic": self.topic(said),
         }
 
     def in_sentences(self, words: Words) -> Evidence:
         """Just the evidence that lies within one sentence."""
         return self._in_sentences(words.stems, self._alike(words.stems.vocabulary))
+
+    def said(self, words: Words) -> sparse.csr_matrix:
+        """How nearly each note says each term, from 0 to 1."""
+        stems = words.stems
+        return _best_likeness(stems.note_of_word, stems.notes, stems, self._alike(stems.vocabulary))
+
+    def matches(self, said: sparse.csr_matrix) -> tuple[np.ndarray, ...]:
+        """Where a row says enough of a name: the row, the name, the share, and its weight."""
+        matched = (said @ self._weighted).tocoo()
+        share = matched.data / self._name_weights[matched.col]
+        kept = share >= _LEAST_SHARE
+        return matched.row[kept], matched.col[kept], share[kept], matched.data[kept]
+
+    def topic(self, said: sparse.csr_matrix) -> np.ndarray:
+        """How like each row's terms are to all of each code's."""
+        return 3 * (unit_rows(said.multiply(self.term_weights)) @ self._topics).toarray()
 
     def mentions(self, words: Words) -> Mentions:
         stems = words.stems
@@ -102,11 +122,7 @@ class TitleExpert(Stored):
 
     def _in_sentences(self, stems: Words, alike: sparse.csr_matrix) -> Evidence:
         said = _best_likeness(stems.sentence_of_word, len(stems.note_of_sentence), stems, alike)
-        matched = (said @ self._weighted).tocoo()
-        share = matched.data / self._name_weights[matched.col]
-        kept = share >= _LEAST_SHARE
-        sentences, names = matched.row[kept], matched.col[kept]
-        share, weight = share[kept], matched.data[kept]
+        sentences, names, share, weight = self.matches(said)
         shape = (stems.notes, len(self.names_of_code))
         cells = (shape, stems.note_of_sentence[sentences], self.code_of_name[names])
         strength = share**2 * np.sqrt(weight)
@@ -135,17 +151,6 @@ class TitleExpert(Stored):
         np.maximum.at(best, cell, strength[match])
         won = np.bincount(match, weights * (strength[match] / best[cell]) ** 2, len(names))
         return won / np.bincount(match, weights, len(names))
-
-    def _in_notes(self, stems: Words, alike: sparse.csr_matrix) -> Evidence:
-        said = _best_likeness(stems.note_of_word, stems.notes, stems, alike)
-        matched = (said @ self._weighted).tocoo()
-        shape = (stems.notes, len(self.names_of_code))
-        share = matched.data / self._name_weights[matched.col]
-        return {
-            "title_spread": highest(shape, matched.row, self.code_of_name[matched.col], share),
-            "title_topic": (unit_rows(said.multiply(self.term_weights)) @ self._topics).toarray()
-            * 3,
-        }
 
     def knows(self, word: str) -> bool:
         return INFLECTION.sub("", word) in self._index

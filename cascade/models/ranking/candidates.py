@@ -17,6 +17,8 @@ _PROPOSAL_WEIGHTS = {
     "title_strength": 0.6,
     "title_claim": 0.5,
     "title_topic": 0.7,
+    "finding_weight": 0.2,
+    "finding_topic": 0.4,
     "mention_weight": 0.4,
     "mention_record": 0.5,
     "denied_credit": 0.5,

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from cascade.assertions import affirmed
 from cascade.models.experts.base import Evidence, Examples
+from cascade.models.experts.findings import FindingExpert
 from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.experts.mentions import MentionRecord
 from cascade.models.experts.phrases import PhraseTable
@@ -45,6 +46,7 @@ class Statements:
 @dataclass(frozen=True)
 class Panel:
     titles: TitleExpert
+    findings: FindingExpert
     kinship: Kinship
     # Its classes are the codes, and then the relations' values.
     lexical: LexicalExpert
@@ -56,7 +58,13 @@ class Panel:
 
     @classmethod
     def fit(
-        cls, examples: Examples, denied: Words, titles: TitleExpert, kinship: Kinship, names: Words
+        cls,
+        examples: Examples,
+        denied: Words,
+        titles: TitleExpert,
+        findings: FindingExpert,
+        kinship: Kinship,
+        names: Words,
     ) -> "Panel":
         """`examples` hold what their notes affirm. `names` has each code's names as one text."""
         denials = dataclasses.replace(examples, words=denied)
@@ -69,6 +77,7 @@ class Panel:
         )
         return cls(
             titles,
+            findings,
             kinship,
             LexicalExpert.learn(classes, names),
             PhraseTable.fit(public),
@@ -97,6 +106,7 @@ class Panel:
             self.lexical.margins(words) + 1, [len(self.notes_with_code)], 1
         )
         relations = zip(self.kinship.relation_names, self.kinship.relations.T, strict=True)
+        by_family = self.findings.evidence(words)
         against = {
             **self.denied_phrases.evidence(denied),
             **self.denied_mentions.evidence(self.titles, denied),
@@ -107,6 +117,7 @@ class Panel:
             **self.phrases.evidence(words),
             **self.titles.evidence(words),
             **self.mentions.evidence(self.titles, words),
+            **{name: values[:, self.kinship.families] for name, values in by_family.items()},
             "denied_credit": against["phrase_best_credit"],
             "denied_proof": against["phrase_proof"],
             "denied_record": against["mention_record"],
