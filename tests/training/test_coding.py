@@ -53,6 +53,13 @@ def test_a_denied_diagnosis_is_not_selected(coding_model):
     assert [s.code for s in prediction.suggestions if s.selected] == ["L70"]
 
 
+def test_a_code_that_is_only_denied_shows_the_sentence_that_denies_it(coding_model):
+    text = "Comedones y pústulas. Se descarta colelitiasis. Control leve."
+    [prediction] = coding_model.predict([text], k=9, explain=True)
+    [gallstones] = [s for s in prediction.suggestions if s.code == "K80"]
+    assert gallstones.evidence.sentence == "Se descarta colelitiasis."
+
+
 def test_a_words_only_model_predicts_without_torch(coding_model):
     program = (
         "import sys; from cascade import Cascade;"

@@ -43,10 +43,17 @@ class Coder:
         return codes, logits
 
     def support(self, sentences: Sequence[str], codes: Sequence[int]) -> np.ndarray:
-        """How much each sentence, taken alone, says for each of these codes."""
-        notes = Statements.of(sentences, assertions=self.assertions)
-        parts = batches(notes, len(self.panel.notes_with_code))
-        return np.concatenate([proposal_scores(self.panel.evidence(p))[:, codes] for p in parts])
+        """How much each sentence, taken alone, says for each of these codes.
+
+        What it denies counts half, since some hospitals code that too.
+        """
+
+        def scores(assertions: bool) -> np.ndarray:
+            notes = Statements.of(sentences, assertions=assertions)
+            parts = batches(notes, len(self.panel.notes_with_code))
+            return np.vstack([proposal_scores(self.panel.evidence(p))[:, codes] for p in parts])
+
+        return scores(self.assertions) + scores(False)
 
 
 def spread(codes: np.ndarray, log_probs: np.ndarray, width: int) -> np.ndarray:
