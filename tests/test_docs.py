@@ -61,7 +61,9 @@ def test_the_tutorial_runs(cli, empty_folder):
 
 def test_the_coding_tutorial_runs(cli, empty_folder):
     rows = [
-        line for line in follow("docs/tutorials/coding.md", cli).splitlines() if line[:1] == "{"
+        line
+        for line in follow("docs/tutorials/coding.md", cli).splitlines()
+        if '"suggestions"' in line
     ]
     assert [json.loads(row)["suggestions"][0]["code"][:3] for row in rows] == ["L40", "K80"]
 

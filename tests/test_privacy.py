@@ -19,6 +19,8 @@ import pandas as pd
 import pytest
 
 from cascade.cli.main import COMMANDS
+from cascade.models.folder import seal
+from cascade.models.manifest import Manifest
 from cascade.records.output import write_rows
 from tests.ontology.miniature_umls import tables, write_zip
 from tests.records import documents
@@ -328,6 +330,8 @@ def test_no_code_runs_from_a_model_or_an_encoder(
     notes = machine.given / "notes.csv"
     copy = shutil.copytree(model, machine.root / f"model-{model_type}")
     proofs = [plant_code(copy, copy / "encoder", model_type)]
+    # Whoever can plant code can also write its digest.
+    seal(copy, Manifest.load(copy))
     machine.run("predict", copy, notes, status=status)
     copy = shutil.copytree(encoder, machine.root / f"encoder-{model_type}")
     proofs.append(plant_code(copy, copy, model_type))

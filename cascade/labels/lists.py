@@ -39,10 +39,12 @@ def read_labels(source: NoteSource, options: ReadOptions) -> Labels:
     """The labels of any source that training reads, with spellings merged as training does."""
     reader = read_notes(_open(source, options), options, text=False)
     if not reader.columns.keys() & {"label", "code"}:
+        shown = reader.unused_columns
+        columns = f"Its columns are: {', '.join(shown)}." if shown else "It may lack a header."
         raise CascadeError(
             f"{reader.name} has no column with a usual name for the label, such as label or "
-            f"diagnóstico. Its columns are: {', '.join(reader.unused_columns) or 'none'}. Name it "
-            f"with {option('label_column')}, or give a .txt file with one label a line."
+            f"diagnóstico. {columns} Name it with {option('label_column')}, or give a .txt file "
+            "with one label a line."
         )
     if "label" not in reader.columns:
         logger.info("%s: the codes are the labels.", reader.name)

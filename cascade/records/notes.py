@@ -190,7 +190,9 @@ class _TableNotes(NoteReader):
         self.columns = {role: ", ".join(columns) for role, columns in roles.columns.items()}
         self.text_columns = roles.text
         used = {*roles.kept.values(), self._line_column if self._request.options.join_rows else ""}
-        self.unused_columns = tuple(shown_name(column) for column in spare if column not in used)
+        # A first row that may be a note is never shown.
+        unused = (column for column in spare if column not in used and table.named)
+        self.unused_columns = tuple(map(shown_name, unused))
 
     def _parts(self) -> Iterator[Part | BadRecord]:
         records = self._table.records()

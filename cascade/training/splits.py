@@ -127,7 +127,13 @@ def _by_lot(
 ) -> list[tuple[Group, str]]:
     edges = list(itertools.accumulate(shares.values()))
     names = [*shares, TRAIN]
-    return [(g, names[bisect.bisect(edges, draw)]) for g, draw in zip(groups, draws, strict=True)]
+    parts = [names[bisect.bisect(edges, draw)] for draw in draws]
+    # In a small corpus the lots can miss a part that is owed a whole group.
+    spare = sorted((at for at, part in enumerate(parts) if part == TRAIN), key=draws.__getitem__)
+    missed = [p for p, share in shares.items() if share * len(groups) >= 1 and p not in parts]
+    for at, part in zip(spare[:-1], missed, strict=False):
+        parts[at] = part
+    return list(zip(groups, parts, strict=True))
 
 
 def _deal(

@@ -11,7 +11,7 @@ from tests.support.toy import tiny_encoder
 def test_an_encoder_that_cant_be_had_suggests_another():
     with pytest.raises(CascadeError, match="could not be downloaded") as error:
         Pretrained("nobody/no-such-encoder")
-    assert f"--set encoder={SMALL_ENCODER}" in str(error.value)
+    assert f"encoder={SMALL_ENCODER!r}" in str(error.value)
 
 
 @pytest.mark.parametrize("name", ["./encoder", "/no/such", "models/encoder", "a/b/c"])

@@ -35,6 +35,7 @@ def test_two_processes_train_the_model_that_one_would(tmp_path, quick):
     settings = {**quick, "encoder": str(tiny_encoder(tmp_path / "encoder", dropout=0))}
     settings |= {"order": ["type"], "epochs": 2, "batch_size": 2, "context": "predicted"}
     settings |= {"learning_rate": 1e-3, "head_learning_rate": 1e-3, "batch_tokens": 8}
+    settings |= {"split": "random"}
     data = write_jsonl(tmp_path / "notes.jsonl", toy_notes(8))
     alone = train(data, settings)
     sizes = alone.manifest.split_sizes

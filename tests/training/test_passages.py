@@ -20,7 +20,7 @@ from tests.training.test_resume import interrupt_second_epoch, weights_of
 @pytest.fixture
 def bare(quick):
     settings = {"order": ["type"], "anonymize": "none", "lexical": False, "test_size": 0}
-    return {**quick, **settings, "batch_size": 4, "epochs": 6}
+    return {**quick, **settings, "batch_size": 4, "epochs": 6, "split": "random", "retries": 0}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_one_phrase_anywhere_in_a_long_note_decides(tmp_path, bare, settings):
 
 
 def test_the_reasons_are_not_lost_in_a_shift_of_the_passages(bare):
-    model = train(long_notes(16), {**bare, "lexical": True})
+    model = train(long_notes(16), {**bare, "lexical": True, "hide_context": 0, "warm_start": False})
     for prediction in model.predict(long_notes(6, seed=9), explain=True):
         assert {"placas", "comedones"} & set(prediction.reasons[0].phrase.split())
 

@@ -77,7 +77,7 @@ def test_the_old_model_stands_until_its_replacement_is_whole(
 ):
     out = tmp_path / "model"
     chain_model.save(out)
-    with pytest.raises(CascadeError, match="Add --overwrite"):
+    with pytest.raises(CascadeError, match="Add overwrite=True"):
         train(toy_notes(), settings, out=out)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         interrupt_second_epoch(patch)
@@ -94,6 +94,6 @@ def test_other_peoples_files_are_never_replaced(tmp_path, settings, name):
     theirs = tmp_path / name
     theirs.parent.mkdir()
     theirs.write_text("mine")
-    with pytest.raises(CascadeError, match="--out"):
+    with pytest.raises(CascadeError, match=r"(as|change) out\."):
         train(toy_notes(), settings, out=tmp_path / "model", overwrite=True)
     assert theirs.read_text() == "mine"

@@ -116,3 +116,8 @@ def test_a_missing_patient_ties_no_notes_together(nobody):
     notes = notes_of(a=50, b=50)
     unnamed = [dataclasses.replace(note, patient=nobody) for note in notes]
     assert assign_parts(unnamed, Config()) == assign_parts(notes, Config())
+
+
+def test_a_dozen_notes_fill_every_part_whatever_the_seed():
+    for seed in range(30):
+        assert len(set(assign_parts(notes_of(a=6, b=6), Config(seed=seed)))) == 4

@@ -153,6 +153,7 @@ def test_a_grid_averages_seeds_within_one_threshold_and_outlives_failures(tmp_pa
         "learning_rate": [1e30, 1e-2],
         "epochs": 4,
         "seed": [7, 8],
+        "split": "random",
     }
     result = sweep(notes, {**brief, **grid}, out=tmp_path / "out", oracle=True)
     assert [t["status"] for t in result.trials] == ["failed", "failed", "ok", "ok"] * 2 + [

@@ -51,7 +51,7 @@ def test_an_accuracy_given_the_true_relations_says_so(quick, caplog, settings, f
 def test_rows_set_aside_and_classes_dropped_are_counted(quick, caplog):
     rare = [{"id": f"r{i}", "text": f"rara {'x' * i}", "label": "rara"} for i in range(12)]
     unusable = [{"id": "u", "text": "sin etiqueta"}, {"id": "e", "text": " ", "label": "acné"}]
-    settings = {**quick, "order": [], "epochs": 1, "min_examples": 13}
+    settings = {**quick, "order": [], "epochs": 1, "min_examples": 13, "split": "random"}
     model = train([*toy_notes(), *rare, *unusable], settings)
     assert "Rows with no label, set aside: 1" in caplog.text
     assert "Notes with no text, set aside: 1" in caplog.text
@@ -63,10 +63,11 @@ def test_rows_set_aside_and_classes_dropped_are_counted(quick, caplog):
 
 def test_absent_components_are_off(single):
     off = {"lexical": False, "temperature": False, "calibration_size": 0, "anonymize": "none"}
-    model = train(toy_notes(), {**single, **off, "freeze_embeddings": False})
+    model = train(toy_notes(), {**single, **off, "freeze_embeddings": False, "assertions": False})
     manifest = json.loads((model.folder / "manifest.json").read_bytes())
-    assert set(manifest["components"]) == {"reading", "chain"}
-    assert [path.name for path in (model.folder / "weights").iterdir()] == ["stage-0.safetensors"]
+    assert set(manifest["components"]) == {"reading", "chain", "outside", "acceptance", "drift"}
+    files = {path.stem for path in (model.folder / "weights").iterdir()}
+    assert files == {"stage-0", "rivals", "vocabulary"}
     assert model.predict(["placas escamas"])[0].suggestions[0].label == "psoriasis"
     with pytest.raises(CascadeError, match="no calibration notes"):
         model.predict(["placas"], coverage=0.9)
