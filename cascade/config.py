@@ -28,6 +28,7 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "split": "random",
     "hide_context": 0.0,
     "warm_start": False,
+    "heads_first": False,
     "retries": 0,
 }
 _FILE_KEYS = ("relations", "lists", "label_map")
@@ -87,6 +88,7 @@ class Config(BaseModel):
     batch_tokens: _Count = 4096
     learning_rate: _Rate = 1e-4
     head_learning_rate: _Rate = 3e-3
+    heads_first: Literal["auto", True, False] = "auto"
     retries: Annotated[int, Field(ge=0, le=10, strict=True)] = 2
     warmup: _Share = 0.1
     weight_decay: _Share = 0.01

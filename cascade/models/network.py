@@ -38,6 +38,10 @@ class Network(nn.Module):
         )
         return mean_of_tokens(states, batch.mask)
 
+    def pooled_heads(self) -> list[nn.Linear]:
+        """The heads that read the pooled state, in the order of their logits."""
+        return [self.head]
+
     def log_probs(self, logits: Tensor) -> Tensor:
         return logits.log_softmax(dim=1)
 

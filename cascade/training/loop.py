@@ -23,7 +23,6 @@ from cascade.models.threads import share_cores
 from cascade.models.tokens import Window
 from cascade.processes import merge_shares, on_first_process, own_share, process_count
 from cascade.training.accelerator import new_accelerator, training_precision
-from cascade.training.dropout import quicken_dropout
 from cascade.training.examples import Example, plan_batches, within_budget
 from cascade.training.graphs import GraphedNetwork
 
@@ -58,8 +57,6 @@ class Loop:
         self.precision = training_precision(config.precision)
         self.accelerator: Accelerator = new_accelerator(self.precision)
         network.to(self.accelerator.device)
-        if self.accelerator.device.type == "cpu":
-            quicken_dropout(network)
         optimizer = _optimizer(network, config)
         steps = config.epochs * math.ceil(len(examples) / config.batch_size)
         # Left unprepared: accelerate would step it once for every process.

@@ -33,6 +33,7 @@ from cascade.training.corpus import Corpus
 from cascade.training.examples import Example
 from cascade.training.loop import History, Loop
 from cascade.training.passages import PASSAGES, need_passages, rank_passages
+from cascade.training.probing import fit_heads_first
 from cascade.training.splits import TRAIN, VALIDATION
 from cascade.training.warm_start import DISEASE_HEAD, RelationNetwork, start_from
 
@@ -147,12 +148,16 @@ def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
         network: Network = RelationNetwork(encoder, classes, len(tree.paths))
     else:
         network = Network(encoder, classes)
-    earlier = [job.stage_folder(*key) for key in job.places(prefix)[:-1]]
-    handing_on = [folder for folder in earlier if (folder / _HANDED_ON).is_file()]
-    if job.config.warm_start and handing_on:
-        weights = load_file(handing_on[-1] / STAGE_WEIGHTS) | load_file(handing_on[-1] / _HANDED_ON)
+    if earlier := _stage_to_start_from(job, prefix):
+        weights = load_file(earlier / STAGE_WEIGHTS) | load_file(earlier / _HANDED_ON)
         start_from(network, weights, _columns(tree, depth))
     return network
+
+
+def _stage_to_start_from(job: Job, prefix: Sequence[str]) -> Path | None:
+    earlier = [job.stage_folder(*key) for key in job.places(prefix)[:-1]]
+    handing_on = [folder for folder in earlier if (folder / _HANDED_ON).is_file()]
+    return handing_on[-1] if job.config.warm_start and handing_on else None
 
 
 def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None:
@@ -175,7 +180,11 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
 
     def attempt(config: Config, checkpoint: Path) -> Loop:
         torch.manual_seed(seed)
-        loop = Loop(build_network(job, tree, depth), examples[TRAIN], config, seed, graphs=True)
+        network = build_network(job, tree, depth).to(processes().device)
+        is_new = not _stage_to_start_from(job, prefix)
+        if is_new and fit_heads_first(network, examples[TRAIN], config):
+            logger.info("%s: the heads are fitted first, on the untouched encoder.", name)
+        loop = Loop(network, examples[TRAIN], config, seed, graphs=True)
         loop.run(name, examples[VALIDATION], checkpoint, told_truth=told_truth)
         return loop
 

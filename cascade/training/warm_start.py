@@ -32,6 +32,9 @@ class RelationNetwork(Network):
         with torch.autocast(pooled.device.type, enabled=False):
             return torch.cat([self.head(pooled), self.disease_head(pooled)], dim=1)
 
+    def pooled_heads(self) -> list[nn.Linear]:
+        return [self.head, self.disease_head]
+
     def log_probs(self, logits: Tensor) -> Tensor:
         return logits[:, : self.head.out_features].log_softmax(dim=1)
 

@@ -5,12 +5,13 @@ import logging
 import numpy as np
 import pytest
 import torch
+from transformers import AutoModel
 
 from cascade import CascadeError, train
 from cascade.models.tokens import Window
 from cascade.training.examples import Example
 from cascade.training.loop import Loop
-from tests.support.toy import toy_notes
+from tests.support.toy import tiny_encoder, toy_notes
 from tests.training.test_resume import weights_of
 
 
@@ -84,3 +85,41 @@ def test_a_stage_that_always_collapses_fails_the_run_unless_retries_are_off(
         train(toy_notes(), {**bare, "epochs": 1})
     train(toy_notes(), {**bare, "epochs": 1, "retries": 0})
     assert "Lower learning_rate (now 0.01)" in caplog.text
+
+
+@pytest.fixture(scope="module")
+def crowded_encoder(tmp_path_factory):
+    """Like a plain masked language model's, its states are tiny beside what they all share."""
+    folder = tiny_encoder(tmp_path_factory.mktemp("crowded"))
+    model = AutoModel.from_pretrained(folder)
+    last = model.encoder.layer[-1].output.LayerNorm
+    last.weight.data *= 0.03
+    last.bias.data[0] = 18
+    model.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    "model", [{}, {"order": ["type"]}, {"order": ["type"], "architecture": "fused"}]
+)
+def test_heads_fitted_first_see_past_what_all_states_share(bare, crowded_encoder, model):
+    brief = {"epochs": 1, "learning_rate": 1e-4, "head_learning_rate": 3e-3, "retries": 0}
+    settings = {**bare, **model, **brief, "encoder": crowded_encoder}
+    new = toy_notes(5, seed=1)
+
+    def accuracy(**changes):
+        trained = train(toy_notes(), settings | changes)
+        best = trained.scorer.score([note["text"] for note in new]).log_probs.argmax(axis=1)
+        return np.mean(
+            [trained.labels[i] == note["label"] for i, note in zip(best, new, strict=True)]
+        )
+
+    assert accuracy() > 0.8 > 0.4 > accuracy(heads_first=False)
+
+
+def test_an_encoder_whose_states_are_spread_trains_as_without_that_phase(bare):
+    auto, off, on = (
+        weights_of(train(toy_notes(), {**bare, "epochs": 1, "heads_first": choice}))
+        for choice in ("auto", False, True)
+    )
+    assert auto == off != on

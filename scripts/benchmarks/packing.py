@@ -1,4 +1,4 @@
-"""What skipping the padding and quick dropout each save in a training pass on a CPU.
+"""What skipping the padding saves in a training pass on a CPU.
 
 The variants take turns on the same batches, and are compared by CPU time.
 """
@@ -17,7 +17,6 @@ from cascade.config import SMALL_ENCODER
 from cascade.models.batches import pack
 from cascade.models.encoders import Pretrained
 from cascade.models.network import Network
-from cascade.training.dropout import quicken_dropout
 from cascade.training.examples import Example, plan_batches
 from cascade.training.splits import TRAIN
 from cascade.training.stages import Job
@@ -25,14 +24,12 @@ from cascade.training.train import prepare_corpus
 
 
 def variants(encoder: Pretrained) -> dict[str, Network]:
-    both = Network(encoder.load(attention_probs_dropout_prob=0.0), 2).train()
-    both.encoder.get_input_embeddings().requires_grad_(False)
-    stock_dropout = copy.deepcopy(both)
-    quicken_dropout(both)
-    padded = copy.deepcopy(both)
+    packed = Network(encoder.load(attention_probs_dropout_prob=0.0), 2).train()
+    packed.encoder.get_input_embeddings().requires_grad_(False)
+    padded = copy.deepcopy(packed)
     # This flag alone decides whether padding is skipped. The encoder keeps its dropout.
     padded.training = False
-    return {"Both": both, "With padding": padded, "With torch's dropout": stock_dropout}
+    return {"Packed": packed, "Padded": padded}
 
 
 def main() -> None:
@@ -57,7 +54,7 @@ def main() -> None:
             # The first batch only warms up.
             nanoseconds[name] += (time.process_time_ns() - start) * bool(number)
     for name, spent in nanoseconds.items():
-        print(f"{name}: {spent / 1e9:.1f} s, {spent / nanoseconds['Both']:.2f} ×")
+        print(f"{name}: {spent / 1e9:.1f} s, {spent / nanoseconds['Packed']:.2f} ×")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What makes a CPU train faster changes nothing that it learns."""
+"""Skipping the padding on a CPU changes nothing that a network learns."""
 
 import pytest
 import torch
@@ -8,7 +8,6 @@ from cascade.models.encoders import Pretrained
 from cascade.models.fused_network import FusedNetwork
 from cascade.models.network import Network
 from cascade.models.tokens import NoteTokenizer, Reading
-from cascade.training.dropout import QuickDropout
 from tests.models.test_decoding import tree_of
 from tests.support.toy import tiny_encoder
 
@@ -32,12 +31,3 @@ def test_skipping_the_padding_gives_the_same_gradients(tmp_path, family, fused, 
         return torch.autograd.grad(loss, list(network.parameters()))
 
     torch.testing.assert_close(gradients(True), gradients(False), atol=1e-4, rtol=1e-3)
-
-
-def test_quick_dropout_drops_its_share_everywhere_and_keeps_the_mean():
-    torch.manual_seed(0)
-    ones = torch.ones(100_000, 4)
-    dropped = QuickDropout(0.1)(ones)
-    assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([0.1] * 4, abs=0.005)
-    assert dropped.mean().item() == pytest.approx(1, abs=0.005)
-    assert QuickDropout(0.1).eval()(ones).equal(ones)
