@@ -24,7 +24,7 @@ def command(
     max_changed: Annotated[
         float,
         typer.Option(help="Share of answers that skipping the encoder may change. 0: never skip."),
-    ] = 0.02,
+    ] = 0.03,
     overwrite: Overwrite = False,
     lists: Lists = None,
     *,

@@ -15,6 +15,8 @@ from cascade.models.task import SeveralDiagnoses, Task
 
 # Keeps the log odds of a certain or an impossible diagnosis finite.
 _LOG_RANGE = (-100.0, -1e-12)
+# The most, in log odds, that a note's length adds to its lead or takes from it.
+_MOST_FOR_LENGTH = 1.0
 
 
 class TwoSpeeds(Protocol):
@@ -32,11 +34,11 @@ def score_with_exit(
     """Copies of `whole` all go the way that it went, so that their scores compare with its own."""
     task = scorer.manifest.task
     if whole is not None:
-        [is_sure] = leads(task, scorer.score_cheaply([whole]).log_probs) >= rule.lead
+        [is_sure] = skips(task, rule, scorer.score_cheaply([whole]).log_probs, [whole])
         if not is_sure:
             return scorer.score_fully(texts, whole)
     cheap = scorer.score_cheaply(texts)
-    unsure = np.flatnonzero(leads(task, cheap.log_probs) < rule.lead).tolist()
+    unsure = np.flatnonzero(~skips(task, rule, cheap.log_probs, texts)).tolist()
     log_probs = rescaled(task, cheap.log_probs, rule.scale)
     cheap = dataclasses.replace(
         cheap, log_probs=log_probs, stages=_stages(scorer.cascade, log_probs), parts={}
@@ -44,6 +46,19 @@ def score_with_exit(
     if whole is not None or not unsure:
         return cheap
     return _merged(cheap, scorer.score_fully([texts[row] for row in unsure]), unsure)
+
+
+def skips(task: Task, rule: EarlyExit, cheap: np.ndarray, texts: Sequence[str]) -> np.ndarray:
+    """Which notes the cheap experts answer alone, given their log-probabilities."""
+    return leads(task, cheap) + length_allowance(rule, texts) >= rule.lead
+
+
+def length_allowance(rule: EarlyExit, texts: Sequence[str]) -> np.ndarray:
+    """Twice the length needs half the odds, so the encoder's time goes where it changes most."""
+    if not rule.usual_length:
+        return np.zeros(len(texts))
+    lengths = np.array([max(len(text), 1) for text in texts])
+    return np.log(lengths / rule.usual_length).clip(-_MOST_FOR_LENGTH, _MOST_FOR_LENGTH)
 
 
 def leads(task: Task, log_probs: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ class EarlyExit(BaseModel, frozen=True, extra="forbid"):
     lead: float
     # Multiplies their logits, so that their probabilities are those that the encoder would leave.
     scale: float = 1.0
+    # In characters. A longer note costs the encoder more, so it needs less of a lead to skip it.
+    usual_length: float | None = None
 
 
 def graph_file(weights: str) -> str:

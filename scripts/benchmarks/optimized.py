@@ -1,6 +1,6 @@
 """An optimized model beside its original and a plain int8 ONNX classifier, on real notes.
 
-    OMP_NUM_THREADS=1 python scripts/benchmarks/optimized.py MODEL OPTIMIZED dev.jsonl --work DIR
+    OMP_NUM_THREADS=1 python scripts/benchmarks/optimized.py MODEL COPY... dev.jsonl --work DIR
 
 Give notes that neither training nor `cascade optimize` had. Times are of the CPU, and the systems
 take turns, so that the ratios hold on a busy machine.
@@ -92,7 +92,8 @@ def _export_plain(encoder: str, classes: int, graph: Path) -> None:
     quantize_dynamic(exported, graph)
 
 
-def quality(model: Any, notes: Path) -> dict[str, float]:
+def quality(model: Any, notes: Path, originals: Sequence[str]) -> dict[str, float]:
+    """`originals` are the original's first suggestions."""
     import numpy as np
 
     from cascade.evaluation.confidence import calibration
@@ -104,6 +105,7 @@ def quality(model: Any, notes: Path) -> dict[str, float]:
     chances = np.array([[each.probability for each in answer.suggestions] for answer in answers])
     hits = np.array(ranked) == np.array(truth)[:, None]
     figures = {"accuracy": hits[:, 0].mean(), "top-2": hits[:, :2].any(axis=1).mean()}
+    figures["first suggestions changed"] = (np.array(ranked)[:, 0] != originals).sum()
     figures["calibration error"] = calibration(chances[:, 0], hits[:, 0])["ece"]
     for coverage in _COVERAGES:
         if (threshold := model.scorer.set_threshold(coverage)) is not None:
@@ -116,10 +118,11 @@ def quality(model: Any, notes: Path) -> dict[str, float]:
         figures["accepted at 0.9"] = accepted.mean()
         figures["right among accepted"] = hits[accepted, 0].mean()
     if rule := model.manifest.components.early_exit:
-        from cascade.inference.early_exit import leads
+        from cascade.inference.early_exit import skips
 
-        cheap = model.scorer.score_cheaply([answer.text for answer in answers]).log_probs
-        figures["skipped the encoder"] = (leads(model.manifest.task, cheap) >= rule.lead).mean()
+        texts = [answer.text for answer in answers]
+        cheap = model.scorer.score_cheaply(texts).log_probs
+        figures["skipped the encoder"] = skips(model.manifest.task, rule, cheap, texts).mean()
     return figures
 
 
@@ -150,13 +153,14 @@ def speeds(systems: dict[str, Rows], texts: list[str], rounds: int) -> dict[str,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("original", "optimized", "notes"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("original", type=Path)
+    parser.add_argument("copies", type=Path, nargs="+", help="what `cascade optimize` wrote")
+    parser.add_argument("notes", type=Path)
     parser.add_argument("--work", type=Path, required=True, help="keeps the plain classifier")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
-    folders = {"original": arguments.original, "optimized": arguments.optimized}
+    folders = {"original": arguments.original, **{copy.name: copy for copy in arguments.copies}}
     texts = [json.loads(line)["text"] for line in arguments.notes.read_bytes().splitlines()]
 
     # Before anything is imported: a child's peak memory starts from its parent's.
@@ -176,15 +180,19 @@ def main() -> None:
     models = {name: Cascade.load(folder, device="cpu") for name, folder in folders.items()}
     systems = {name: rows_of(model) for name, model in models.items()}
     original = models["original"]
+    # By default it takes bf16 where the CPU has it.
+    in_fp32 = Cascade.load(arguments.original, device="cpu", precision="fp32")
+    systems["original in fp32"] = rows_of(in_fp32)
     encoder = original.manifest.settings["encoder"]
     systems["plain int8"] = plain_classifier(encoder, original.labels, arguments.work)
     for name, figures in speeds(systems, texts, arguments.rounds).items():
         table[name] = figures | table.get(name, {})
+    firsts = [answer.suggestions[0].label for answer in original.predict(texts)]
     for name, model in models.items():
-        table[name] |= quality(model, arguments.notes)
+        table[name] |= quality(model, arguments.notes, firsts)
 
-    print(f"| {len(texts)} notes | {' | '.join(table)} |\n|---|---|---|---|")
-    for key in table["optimized"]:
+    print(f"| {len(texts)} notes | {' | '.join(table)} |\n|{'---|' * (len(table) + 1)}")
+    for key in dict.fromkeys(key for figures in table.values() for key in figures):
         cells = (f"{figures[key]:.4g}" if key in figures else "" for figures in table.values())
         print(f"| {key} | {' | '.join(cells)} |")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_expit, log_softmax
 
-from cascade.inference.early_exit import leads, rescaled
+from cascade.inference.early_exit import leads, rescaled, skips
 from cascade.models.calibration import Blend, conformal_threshold
 from cascade.models.manifest import Components
 from cascade.models.optimized import EarlyExit
@@ -23,23 +23,43 @@ def experts(task, notes, seed, disagreement=1.0):
     return task.log_probs(cheap), task.log_probs(full)
 
 
+def fitted(task, cheap, full):
+    return fit_exit(task, ["nota"] * len(cheap), cheap, full, 0.03, USUAL)
+
+
 @pytest.mark.parametrize("task", [OneDiagnosis(), SeveralDiagnoses(0.4)])
 def test_new_notes_change_no_more_often_than_was_asked(task):
     cheap, full = experts(task, 5000, seed=0)
-    lead, changed = leads(task, cheap), changed_answers(task, cheap, full)
-    rules = [fit_exit(task, *experts(task, 300, seed), 0.02, USUAL) for seed in range(1, 30)]
-    assert 0.005 < np.mean([changed[lead >= rule.lead].sum() / 5000 for rule in rules]) < 0.024
+    changed = changed_answers(task, cheap, full)
+    texts = ["a" * length for length in np.random.default_rng(0).integers(20, 400, 5000)]
+    rules = [
+        fit_exit(task, texts[:300], *experts(task, 300, seed), 0.03, USUAL) for seed in range(1, 30)
+    ]
+    shares = [changed[skips(task, rule, cheap, texts)].sum() / 5000 for rule in rules]
+    assert 0.005 < np.mean(shares) < 0.03
+
+
+def test_a_longer_note_needs_less_of_a_lead_but_no_length_excuses_a_tie():
+    rule, texts = EarlyExit(lead=2, usual_length=100), ["a" * n for n in (50, 100, 200, 99_999)]
+
+    def skipping(lead):
+        cheap = log_softmax(np.tile([lead, 0.0], (len(texts), 1)), axis=1)
+        return skips(OneDiagnosis(), rule, cheap, texts).tolist()
+
+    assert skipping(2.1) == [False, True, True, True]
+    assert skipping(1.5) == [False, False, True, True]
+    assert skipping(0.9) == [False] * 4
 
 
 def test_an_encoder_that_knows_better_is_seldom_skipped():
     task = OneDiagnosis()
     cheap, full = experts(task, 1000, seed=0, disagreement=20)
-    assert (leads(task, cheap) >= fit_exit(task, cheap, full, 0.02, USUAL).lead).mean() < 0.05
+    assert (leads(task, cheap) >= fitted(task, cheap, full).lead).mean() < 0.05
 
 
 def test_a_few_notes_cannot_loosen_the_usual_rule():
     task = OneDiagnosis()
-    assert fit_exit(task, *experts(task, 20, 0, disagreement=0), 0.02, USUAL) == USUAL
+    assert fitted(task, *experts(task, 20, 0, disagreement=0)).lead == USUAL.lead
 
 
 def test_without_notes_a_strong_encoder_is_skipped_less():
@@ -51,7 +71,7 @@ def test_overconfident_experts_are_scaled_to_the_whole_model():
     task = OneDiagnosis()
     _, full = experts(task, 500, seed=0)
     cheap = log_softmax(2 * full, axis=1)
-    rule = fit_exit(task, cheap, full, 0.02, USUAL)
+    rule = fitted(task, cheap, full)
     assert np.exp(rescaled(task, cheap, rule.scale)) == pytest.approx(np.exp(full), abs=0.01)
 
 

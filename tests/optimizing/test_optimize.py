@@ -169,7 +169,7 @@ def test_the_command_takes_unlabelled_notes(cli, fused_model, exported_once, tmp
     assert "Add --overwrite" in again.err
     again = cli("optimize", fused_model.folder, "--out", tmp_path / "copy", "--overwrite")
     assert "unmeasured" in again.err
-    assert Cascade.load(tmp_path / "copy").manifest.components.early_exit
+    assert Cascade.load(tmp_path / "copy").manifest.components.early_exit.usual_length
 
 
 def test_of_the_training_notes_only_the_held_out_ones_count(fused_model, exported_once, tmp_path):

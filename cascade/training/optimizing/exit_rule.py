@@ -1,11 +1,13 @@
 """Choosing how sure the cheap experts must be to answer alone. It needs no labels."""
 
 import math
+import statistics
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from cascade.inference.early_exit import leads, rescaled
+from cascade.inference.early_exit import leads, length_allowance, rescaled
 from cascade.models.manifest import Components
 from cascade.models.optimized import EarlyExit
 from cascade.models.task import Task
@@ -13,30 +15,40 @@ from cascade.models.task import Task
 # Their decision is seven times as likely as the next.
 _USUAL_LEAD = 2.0
 # Most changed answers were near ties. This is the share of them that may cost a right answer.
-_COSTLY_SHARE = 0.25
+_COSTLY_SHARE = 1 / 6
 _SCALES = (0.25, 4.0)
 _LEAST_NOTES_FOR_A_SCALE = 20
+# With the space after it.
+_CHARACTERS_IN_A_WORD = 6.5
 
 
 def usual_exit(components: Components) -> EarlyExit:
     """The rule when there are no notes. It asks more where the encoder outweighs the rest."""
     weight = components.lexical.weight if components.lexical else 1.0
-    return EarlyExit(lead=_USUAL_LEAD * max(1.0, (1 - weight) / weight))
+    length = components.drift.length.median * _CHARACTERS_IN_A_WORD if components.drift else None
+    return EarlyExit(lead=_USUAL_LEAD * max(1.0, (1 - weight) / weight), usual_length=length)
 
 
 def fit_exit(
-    task: Task, cheap: np.ndarray, full: np.ndarray, max_changed: float, usual: EarlyExit
+    task: Task,
+    texts: Sequence[str],
+    cheap: np.ndarray,
+    full: np.ndarray,
+    max_changed: float,
+    usual: EarlyExit,
 ) -> EarlyExit:
     """The least lead at which `max_changed` of new notes, on average, get another answer.
 
     Args:
         task: The model's.
-        cheap: The cheap experts' log-probabilities for notes that they did not learn from.
-        full: The whole model's, for the same notes.
+        texts: Notes that the model did not learn from.
+        cheap: The cheap experts' log-probabilities for them.
+        full: The whole model's.
         max_changed: A share of all notes.
         usual: Stands when there are too few notes to show so small a share.
     """
-    lead = leads(task, cheap)
+    rule = usual.model_copy(update={"usual_length": float(statistics.median(map(len, texts)))})
+    lead = leads(task, cheap) + length_allowance(rule, texts)
     order = np.argsort(-lead, kind="stable")
     changes = np.cumsum(changed_answers(task, cheap, full)[order])
     # The right answers lost, if the whole model's probabilities are true.
@@ -50,7 +62,8 @@ def fit_exit(
     if allowed < 0:
         least = max(least, usual.lead)
     sure = lead >= least
-    return EarlyExit(lead=float(least), scale=_fit_scale(task, cheap[sure], full[sure]))
+    scale = _fit_scale(task, cheap[sure], full[sure])
+    return rule.model_copy(update={"lead": float(least), "scale": scale})
 
 
 def changed_answers(task: Task, first: np.ndarray, second: np.ndarray) -> np.ndarray:

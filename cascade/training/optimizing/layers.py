@@ -10,6 +10,8 @@ from torch import Tensor, nn
 WEIGHT_STEPS = 64
 _UNSEEN = -1e4
 _TINY = 1e-8
+# GELU goes no further below zero, so its largest value is its largest size, with no pass for `abs`.
+_DEEPEST_DIP = 0.17
 
 
 def quantize_rows(matrix: Tensor, steps: int) -> tuple[Tensor, Tensor]:
@@ -51,9 +53,8 @@ class Int8Linear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         return self._product(states, None, self.bias)
 
-    def by_token(self, states: Tensor) -> Tensor:
+    def by_token(self, states: Tensor, sizes: Tensor) -> Tensor:
         """With a scale for each token, where a few tokens' huge values would flatten the rest."""
-        sizes = states.abs().amax(dim=-1, keepdim=True) + _TINY
         return self._product(states / sizes) * sizes + self.bias
 
     def _product(self, states: Tensor, *zero_point_and_bias: Tensor | None) -> Tensor:
@@ -77,11 +78,16 @@ class Int8Layer(nn.Module):
         self.second_norm = layer.output.LayerNorm
 
     def forward(self, states: Tensor, bias: Tensor | None) -> Tensor:
-        inputs = (*self.project(states).split(states.shape[-1], dim=-1), None, None, bias)
+        size, projected = states.shape[-1], self.project(states)
+        # `split` would export as a sequence, which is copied twice.
+        thirds = (projected[..., start : start + size] for start in range(0, 3 * size, size))
+        inputs = (*thirds, None, None, bias)
         attended = _fused("MultiHeadAttention", inputs, states.shape, num_heads=self.heads)
         states = self.first_norm(states + self.mix(attended))
-        wide = self.activation(self.widen.by_token(states))
-        return self.second_norm(states + self.narrow.by_token(wide))
+        sizes = states.abs().amax(dim=-1, keepdim=True) + _TINY
+        wide = self.activation(self.widen.by_token(states, sizes))
+        sizes = wide.amax(dim=-1, keepdim=True).clamp(min=_DEEPEST_DIP)
+        return self.second_norm(states + self.narrow.by_token(wide, sizes))
 
 
 class Int8Layers(nn.Module):

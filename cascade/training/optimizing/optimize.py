@@ -10,7 +10,7 @@ from typing import Any
 from cascade.errors import CascadeError, option
 from cascade.files import atomic_folder, user_path
 from cascade.inference.cascade import Cascade
-from cascade.inference.early_exit import leads
+from cascade.inference.early_exit import skips
 from cascade.inference.scorer import Scorer
 from cascade.models import folder as layout
 from cascade.models.card import model_card
@@ -38,7 +38,7 @@ def optimize(
     notes: NoteSource | None = None,
     *,
     out: str | Path,
-    max_changed: float = 0.02,
+    max_changed: float = 0.03,
     overwrite: bool = False,
     lists: str | Path | None = None,
     read: ReadOptions | None = None,
@@ -89,7 +89,7 @@ def optimize(
 
 def _check(source: Path, out: Path, max_changed: float, overwrite: bool) -> None:
     if not 0 <= max_changed < 1:
-        raise CascadeError(f"{option('max_changed')} is {max_changed}. Give a share, such as 0.02.")
+        raise CascadeError(f"{option('max_changed')} is {max_changed}. Give a share, such as 0.03.")
     if Manifest.load(source).components.int8:
         raise CascadeError(f"{source} is already optimized. Give the model that it was made from.")
     if out.resolve().is_relative_to(source.resolve()):
@@ -131,8 +131,9 @@ def _calibrate(
     before = Run.of(original.score, compared, "Scoring with the original")
     if usual := components.early_exit:
         cheap = Run.of(scorer.score_cheaply, compared, "Scoring with the cheap experts").log_probs
-        components.early_exit = fit_exit(task, cheap, before.log_probs, max_changed, usual)
-        skipped = int((leads(task, cheap) >= components.early_exit.lead).sum())
+        texts = [note.text for note in compared]
+        components.early_exit = fit_exit(task, texts, cheap, before.log_probs, max_changed, usual)
+        skipped = int(skips(task, components.early_exit, cheap, texts).sum())
     after = Run.of(scorer.score, compared, "Scoring with the copy")
     if carry_thresholds(components, before.log_probs, after.log_probs):
         thresholds = dict.fromkeys(thresholds, "carried_over")
