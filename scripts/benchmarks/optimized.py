@@ -20,6 +20,8 @@ from typing import Any
 Rows = Callable[[Sequence[str]], list[dict[str, Any]]]
 
 _COVERAGES = (0.8, 0.9)
+# A fast system repeats the notes for this long, so that a passing disturbance weighs no more on it.
+_TURN_SECONDS = 3
 
 
 def cold_start(model: Path, note: Path) -> dict[str, float]:
@@ -128,14 +130,16 @@ def quality(model: Any, notes: Path, originals: Sequence[str]) -> dict[str, floa
 
 def speeds(systems: dict[str, Rows], texts: list[str], rounds: int) -> dict[str, dict[str, float]]:
     """From text to rows: all the notes together, then some one at a time."""
-    together, alone = dict.fromkeys(systems, 0.0), dict.fromkeys(systems, 0.0)
+    together, alone, notes = (dict.fromkeys(systems, 0.0) for _ in range(3))
     singles = texts[:: max(1, len(texts) // 20)]
     for rows in systems.values():
         rows(texts[:8])
     for _ in range(rounds):
         for name, rows in systems.items():
             start = time.process_time()
-            json.dumps(rows(texts))
+            while time.process_time() - start < _TURN_SECONDS:
+                json.dumps(rows(texts))
+                notes[name] += len(texts)
             together[name] += time.process_time() - start
     for text in singles:
         for name, rows in systems.items():
@@ -144,7 +148,7 @@ def speeds(systems: dict[str, Rows], texts: list[str], rounds: int) -> dict[str,
             alone[name] += time.process_time() - start
     return {
         name: {
-            "notes a CPU second": rounds * len(texts) / together[name],
+            "notes a CPU second": notes[name] / together[name],
             "one warm note, mean CPU ms": 1000 * alone[name] / len(singles),
         }
         for name in systems

@@ -36,6 +36,24 @@ def copy(fused_model, tmp_path_factory):
     return made
 
 
+@pytest.fixture(scope="module")
+def chain_copy(tmp_path_factory):
+    return optimize(STORED_CHAIN, out=tmp_path_factory.mktemp("chain") / "copy", max_changed=0)
+
+
+@pytest.fixture(scope="module")
+def coding_original(quick, tmp_path_factory):
+    settings = {**quick, "epochs": 2, "architecture": "fused", "freeze_embeddings": False}
+    catalogue = write_catalogue(tmp_path_factory.mktemp("catalogue"))
+    return train(coded_notes(), {**settings, "catalogue": catalogue})
+
+
+@pytest.fixture(scope="module")
+def coding_copy(coding_original, tmp_path_factory):
+    out = tmp_path_factory.mktemp("coding") / "copy"
+    return optimize(coding_original, coded_notes(60, seed=1), out=out)
+
+
 @pytest.fixture
 def exported_once(copy, monkeypatch):
     """Tracing takes seconds, so later copies of the same model take the first one's graph."""
@@ -63,8 +81,8 @@ def test_int8_gives_the_originals_probabilities(copy, fused_model):
     )
 
 
-def test_a_stored_chain_is_optimized_with_one_table_of_words(tmp_path):
-    made = optimize(STORED_CHAIN, out=tmp_path / "copy", max_changed=0)
+def test_a_stored_chain_is_optimized_with_one_table_of_words(chain_copy):
+    made = chain_copy
     assert made.manifest.components.early_exit is None
     ours, theirs = (
         model.scorer.cascade.score(TEXTS) for model in (made, Cascade.load(STORED_CHAIN))
@@ -73,10 +91,8 @@ def test_a_stored_chain_is_optimized_with_one_table_of_words(tmp_path):
     assert len(list(made.folder.rglob("*.words.*"))) == 1
 
 
-def test_a_catalogue_model_of_several_diagnoses_keeps_its_selections(quick, tmp_path):
-    settings = {**quick, "epochs": 2, "architecture": "fused", "freeze_embeddings": False}
-    model = train(coded_notes(), {**settings, "catalogue": write_catalogue(tmp_path)})
-    made = optimize(model, coded_notes(60, seed=1), out=tmp_path / "copy")
+def test_a_catalogue_model_of_several_diagnoses_keeps_its_selections(coding_copy, coding_original):
+    made, model = coding_copy, coding_original
     measured = report_of(made)["measured"]
     assert measured["skipped_encoder"] > 0
     # The notes give codes, and the model's labels are titles.
@@ -183,16 +199,37 @@ def test_of_the_training_notes_only_the_held_out_ones_count(fused_model, exporte
     assert [path.name for path in tmp_path.iterdir()] == ["copy"]
 
 
-def test_other_commands_take_it(cli, copy, fused_model, tmp_path):
+def test_it_is_compared_with_its_original(cli, copy, fused_model, tmp_path):
     notes = write_jsonl(tmp_path / "notes.jsonl", toy_notes(5, seed=9))
-    for command in (
-        ("predict", copy.folder, notes, "--coverage", "0.8", "-o", tmp_path / "rows.csv"),
-        ("evaluate", copy.folder, notes, "--oracle", "--out", tmp_path / "evaluation"),
-        ("compare", fused_model.folder, copy.folder, notes, "--out", tmp_path / "comparison"),
-        ("drift", copy.folder, notes, "--out", tmp_path / "drift"),
-    ):
-        done = cli(*command)
-        assert done.status == 0, done.err
+    done = cli("compare", fused_model.folder, copy.folder, notes, "--out", tmp_path / "comparison")
+    assert done.status == 0, done.err
+    assert copy.manifest.id in (tmp_path / "comparison" / "comparison.json").read_text("utf-8")
+
+
+def test_every_command_takes_every_kind_of_copy_without_torch(
+    copy, chain_copy, coding_copy, tmp_path
+):
+    notes = write_jsonl(tmp_path / "notes.jsonl", toy_notes(4, seed=9))
+    coded = write_jsonl(tmp_path / "coded.jsonl", coded_notes(24, seed=3))
+    cases = [
+        (copy.folder, notes, "--accept=0.8"),
+        (chain_copy.folder, notes, "--coverage=0.5"),
+        (coding_copy.folder, coded, "--accept=0.7"),
+    ]
+    script = Path(__file__).with_name("every_command.py")
+    command = [sys.executable, script, tmp_path, json.dumps(cases, default=str)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines()[-1] == "Imported: nothing"
+    for number, model in enumerate((copy, chain_copy, coding_copy)):
+        out = tmp_path / str(number)
+        rows = [json.loads(row) for row in (out / "rows.jsonl").read_bytes().splitlines()]
+        served = json.loads((out / "served.json").read_bytes())["predictions"]
+        assert {row["model"] for row in [*rows, *served]} == {model.manifest.id}
+        assert [row["stages"] for row in served] == [row["stages"] for row in rows]
+        assert any(row["reasons"] for row in rows)
+        assert (out / "evaluation" / "metrics.json").is_file()
+        assert (out / "drift" / "drift.json").is_file() == bool(model.manifest.components.drift)
 
 
 def test_mistakes_are_refused_before_any_work(copy, fused_model, tmp_path):
