@@ -36,6 +36,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 SVM = "TF-IDF SVM"
 RAW_SVM = "TF-IDF SVM, not anonymized"
 CUT_SVM = "TF-IDF SVM, first window"
+LEXICAL = "lexical expert alone"
 COVERAGE = 0.9
 # Beside every system against the SVM.
 PAIRS = [
@@ -46,7 +47,8 @@ PAIRS = [
     ("fused, bare", "first-window, bare"),
     ("fused, bare", "first-passages, bare"),
     ("fused, blended", "first-window, blended"),
-    ("fused, blended", "fused, lexical alone"),
+    ("fused, blended", LEXICAL),
+    ("chain, blended", LEXICAL),
     ("fused, blended", RAW_SVM),
 ]
 
@@ -143,8 +145,8 @@ def model_outcomes(
     yield f"{variant}, bare", hits(key, scores.parts["cascade"])
     if variant == "first-window":
         yield CUT_SVM, first_window_svm(model, corpus)
-    if variant == "fused":
-        yield "fused, lexical alone", hits(key, scores.parts["lexical"])
+    # The same in every variant.
+    yield LEXICAL, hits(key, scores.parts["lexical"])
 
     probabilities = np.exp(scores.log_probs)
     confidence = probabilities.max(axis=1)
