@@ -4,17 +4,23 @@ The commands run in a process with its own empty home, cache and temporary folde
 at DEBUG, no offline switch set, and no use of sockets.
 """
 
+import contextlib
+import html
 import json
 import os
 import pickle
+import re
 import shutil
 import socket
 import subprocess
 import sys
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import datasets
+import httpx2
 import pandas as pd
 import pytest
 
@@ -152,6 +158,52 @@ def test_predict_evaluate_and_compare(machine, model, settings):
     other = ("--set=architecture=fused", "--set=anonymize=none", *settings)
     machine.run("train", "--data", notes, "--out", "fused", *other)
     machine.run("compare", model, "fused", later, "--out", "comparison")
+
+
+def test_assertions_drift_and_optimize(machine, model):
+    later = machine.given / "later.jsonl"
+    machine.run("assertions", later, "-o", "assertions.jsonl")
+    machine.run("drift", model, later, "--out", "drift")
+    machine.run("optimize", model, "--data", later, "--out", "optimized")
+    machine.run("predict", "optimized", later)
+
+
+def work_as_a_coder(client, upload):
+    """True once it is done, and None while the server is not listening yet."""
+    with contextlib.suppress(httpx2.ConnectError):
+        client.get("/")
+        for body, status in ({"text": MARKER}, 200), ({"text": [MARKER]}, 422):
+            assert client.post("/v1/predict", json={"notes": [body]}).status_code == status
+            assert client.post("/review/preview", json=body).status_code == status
+        assert "finished" in client.post("/review/upload", content=upload).text
+        assert MARKER in client.get("/queue", params={"words": MARKER}).text
+        ticked = re.search('data-chosen="(.*?)"', client.post("/review/notes/1/open").text)[1]
+        decision = {"version": 0, "action": "code", "diagnoses": json.loads(html.unescape(ticked))}
+        assert client.post("/review/notes/1/decision", json=decision).status_code == 200
+        return True
+
+
+def test_the_service_and_the_review_store(machine, model):
+    store, notes = machine.asked / "review.db", machine.given / "notes.xlsx"
+    machine.run("users", "add", "historia", "--token", "--users", "users.json")
+    machine.run("review", "labels", notes)
+    machine.run("review", "add", model, machine.given / "later.jsonl", "--store", store)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=120)
+    with client, ThreadPoolExecutor(1) as pool:
+        serving = pool.submit(lambda: machine.run("serve", model, "--store", store, "--port", port))
+        try:
+            while not (serving.done() or work_as_a_coder(client, notes.read_bytes())):
+                time.sleep(0.2)
+        finally:
+            if not serving.done():
+                machine.process.terminate()
+        serving.result()
+    machine.run("review", "export", "--store", store, "-o", machine.asked / "coded.csv")
+    assert holds_marker(store) and holds_marker(machine.asked / "coded.csv")
+    machine.run("review", "forget", "--older-than", 0, "--store", store)
+    assert not holds_marker(store)
 
 
 def test_a_sweep_over_a_dataset_fills_no_cache(machine, settings):
