@@ -126,7 +126,7 @@ BREATH_SOUNDS = word_set("mp mv mpc murmullo pulmonar pulmones vesicular")
 # Names unless the next two lists say otherwise.
 SOMETIMES_WORDS = word_set("""
     amparo angustias ascension aurora concepcion consuelo esperanza espinosa luna marcos marina
-    milagros nieves purificacion remedios rosario
+    milagros nieves purificacion remedios rocio rosario
 """)
 # Beside these, a name that is also a word is the word: "sin dolores", "dolores articulares".
 BEFORE_A_SYMPTOM = word_set("sin ni presenta refiere niega")
@@ -138,7 +138,7 @@ BEFORE_A_WORD = word_set("""
 AFTER_A_WORD = word_set("""
     abdominales articulares musculares oseos lumbares toracicos generalizados intensos leves
     difusos caseros costal positivo positivos positiva negativo negativos negativa anterior
-    posterior palido palida oscuro nacarado amarillento grisaceo
+    posterior palido palida oscuro nacarado amarillento grisaceo hemorragico sangrante
 """)
 
 PARTICLES = word_set("de del la las los y i da das do dos di du van von der den el al ben bin d o")

@@ -20,7 +20,7 @@ from anonymize.words import (
     spelling_likeness,
 )
 
-_MOST_REMEMBERED = 200_000
+_MOST_REMEMBERED = 50_000
 _LONGEST_WORD = 30
 _FIRST_CYRILLIC = "\u0400"
 _PLAIN = (Kind.WORD, Kind.VERB, Kind.CLINICAL, Kind.NEVER, Kind.LETTER)

@@ -93,6 +93,8 @@ BOTH = [
     "Con Hipoacucia Severa, fracturas costales y angioma rubí, se obtura con eugenato.",
     "Fdo: Dra. {Ana Ruiz}. Servicio de Urología. {Instituto de Medicina Legal}. {C/ Sol 3}.",
     "Dr. {Gil}, DIABETES, HIPERTENSO, vive en {calle Goya 3}. Timolol (Timoftol®, {Merck Sharp}).",
+    "Rocío hemorrágico al raspado. Benzoilo de día.",
+    "La trae {Rocío}. {Rocío} tiene tos.",
     "SOSPECHA DE LUPUS, ANA Y ANCA NEGATIVOS. ANA (+). MP + SRA ABD BLANDO. TEST DE ELISA.",
     "Protesis Dental Removible Edente Superior. Usa Mirena y Nexplanon. Condromalacia Rotuliana.",
     "Enfermedad de Quervain, Babinsky negativo, con Alzheimer. Rosa de Bengala, aloe vera.",
