@@ -29,6 +29,9 @@ _OTHER_DIAGNOSIS_ALARMS = 0.075
 _NOT_CLINICAL_ALARMS = 0.01
 # With fewer notes than this, a quantile or a weight would be noise.
 _FEWEST_NOTES = 20
+# A few easy notes would set the threshold of other diagnoses too low, so a lower one than this is
+# pulled toward it, with the weight of so many notes.
+_USUAL_THRESHOLD, _USUAL_THRESHOLD_NOTES = 0.7, 200
 
 
 class LinearTest(BaseModel, frozen=True):
@@ -86,7 +89,11 @@ def fit_outside(
         return outside
     weights = _learned(measures, own)
     test = _limited(weights, of_own, _OTHER_DIAGNOSIS_ALARMS, outside.flags(of_own))
-    return outside.model_copy(update={"other_diagnosis": test})
+    doubt = _USUAL_THRESHOLD_NOTES / (_USUAL_THRESHOLD_NOTES + int(own.sum()))
+    threshold = test.threshold + doubt * max(0.0, _USUAL_THRESHOLD - test.threshold)
+    return outside.model_copy(
+        update={"other_diagnosis": LinearTest(weights=weights, threshold=threshold)}
+    )
 
 
 def _limited(
