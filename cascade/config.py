@@ -96,6 +96,7 @@ class Config(BaseModel):
     freeze_embeddings: bool = True
     precision: Precision = "auto"
     compile: bool = False
+    cuda_graphs: bool = False
 
     def __init__(self, /, **settings: Any) -> None:
         try:

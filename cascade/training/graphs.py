@@ -2,6 +2,7 @@
 
 Python takes several times as long to launch a pass's kernels as a large GPU takes to run them.
 A graph records them once for each shape of batch, and then launches them all in one call.
+So a network's forward pass must depend on its batch alone, and never wait for the device.
 """
 
 import functools

@@ -34,20 +34,10 @@ _GPU_CHECKPOINT_SECONDS = 60
 
 
 class Loop:
-    """Trains one network. Each epoch is seeded, so a resumed run ends as an unbroken one does.
-
-    `graphs` promises that the network's forward pass depends on its batch alone and never waits
-    for the device, so that one GPU can replay it as a CUDA graph.
-    """
+    """Trains one network. Each epoch is seeded, so a resumed run ends as an unbroken one does."""
 
     def __init__(
-        self,
-        network: Network,
-        examples: Sequence[Example],
-        config: Config,
-        seed: int,
-        *,
-        graphs: bool = False,
+        self, network: Network, examples: Sequence[Example], config: Config, seed: int
     ) -> None:
         self.network = network
         self.examples = examples
@@ -68,7 +58,7 @@ class Loop:
         self.model, self.optimizer = self.accelerator.prepare(network, optimizer)
         self._trained = [p for p in network.parameters() if p.requires_grad]
         on_one_gpu = self.accelerator.device.type == "cuda" and process_count() == 1
-        graphs = graphs and on_one_gpu and not config.compile
+        graphs = config.cuda_graphs and on_one_gpu and not config.compile
         self._graphed = GraphedNetwork(self.model) if graphs else None
 
     def run(

@@ -184,7 +184,7 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
         is_new = not _stage_to_start_from(job, prefix)
         if is_new and fit_heads_first(network, examples[TRAIN], config):
             logger.info("%s: the heads are fitted first, on the untouched encoder.", name)
-        loop = Loop(network, examples[TRAIN], config, seed, graphs=True)
+        loop = Loop(network, examples[TRAIN], config, seed)
         loop.run(name, examples[VALIDATION], checkpoint, told_truth=told_truth)
         return loop
 

@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 # These change how a run computes and not what, so it may resume with other values. Files are
 # compared by what was read from them, wherever they now lie.
-_FREE_TO_CHANGE = {"batch_tokens", "compile", "baselines"}
+_FREE_TO_CHANGE = {"batch_tokens", "compile", "cuda_graphs", "baselines"}
 _FREE_TO_CHANGE |= {"relations", "lists", "label_map", "catalogue"}
 
 

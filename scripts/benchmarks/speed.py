@@ -38,6 +38,8 @@ BARE: dict[str, Any] = {
     "lexical": False,
     "temperature": False,
     "min_examples": 1,
+    "retries": 0,
+    "cuda_graphs": True,
     "batch_size": stock_chain.BATCH,
     **dict.fromkeys(("test_size", "validation_size", "calibration_size"), 0),
 }

@@ -22,7 +22,10 @@ NEW = toy_notes(5, seed=1)
 
 
 @pytest.mark.parametrize("architecture", ["chain", "fused"])
-@pytest.mark.parametrize("extra", [{"precision": "auto"}, {"precision": "fp16"}, {"compile": True}])
+@pytest.mark.parametrize(
+    "extra",
+    [{"precision": "auto"}, {"precision": "fp16"}, {"compile": True}, {"cuda_graphs": True}],
+)
 def test_it_learns_on_the_gpu_and_predicts_alike_on_the_cpu(quick, architecture, extra):
     torch.cuda.reset_peak_memory_stats()
     model = train(toy_notes(), {**quick, **extra, "architecture": architecture, "lexical": False})
