@@ -9,7 +9,6 @@ all of the second. DIR gets the model, which a second run reuses, and prediction
 import argparse
 import dataclasses
 import json
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import numpy as np
 
 from cascade import Cascade, evaluate, train
 from cascade.config import Config, load_config
+from cascade.console import log_to_stderr
 from cascade.evaluation.bootstrap import paired_difference
 from cascade.models.ranking.candidates import Candidates, batches, propose
 from cascade.models.ranking.panel import Panel, Statements
@@ -152,7 +152,6 @@ def main() -> None:
     parser.add_argument("--experts", action="store_true", help="take each expert out in turn")
     parser.add_argument("--baselines", action="store_true")
     arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
     config, folder = load_config(SETTINGS, arguments.set), arguments.out / "model"
     notes = arguments.corpus / "train.jsonl"
     model = Cascade.load(folder) if folder.exists() else train(notes, config, out=folder)
@@ -172,4 +171,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with log_to_stderr():
+        main()

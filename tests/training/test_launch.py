@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cascade import Cascade, train
-from tests.support.toy import tiny_encoder, toy_notes, write_jsonl
+from tests.support.toy import coded_notes, tiny_encoder, toy_notes, write_catalogue, write_jsonl
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 
@@ -47,6 +47,16 @@ def test_two_processes_train_the_model_that_one_would(tmp_path, quick):
     for stage, history in Cascade.load(tmp_path / "model").manifest.history.items():
         for together, expected in zip(history, alone.manifest.history[stage], strict=True):
             assert together == pytest.approx(expected, abs=1e-3)
+
+
+def test_two_processes_train_a_model_of_several_diagnoses_with_a_catalogue(tmp_path, quick):
+    settings = {**quick, "epochs": 2, "baselines": False, "catalogue": write_catalogue(tmp_path)}
+    data = write_jsonl(tmp_path / "notes.jsonl", coded_notes(80))
+    assignments = [f"--set={key}={value}" for key, value in settings.items()]
+    done = launch("train.py", "--data", data, "--out", tmp_path / "model", *assignments)
+    assert done.stderr.count("Experts, on all") == 1
+    [row] = Cascade.load(tmp_path / "model").predict(["placas escamas. comedones pústulas"])
+    assert {s.code for s in row.suggestions if s.selected} == {"L40", "L70"}
 
 
 def test_two_processes_predict_each_note_once_and_in_order(tmp_path, chain_model):
