@@ -49,7 +49,7 @@ class Config(BaseModel):
     diagnoses: Literal["auto", "one", "several"] = "auto"
     catalogue: Annotated[str, Field(min_length=1)] | None = None
     code_system: Annotated[str, Field(min_length=1)] = "auto"
-    assertions: bool = True
+    assertions: Literal["auto", True, False] = "auto"
     min_examples: _Count = 5
     max_classes: Annotated[int, Field(ge=2)] | None = None
     relations: Path | None = None

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from cascade.assertions.labels import labels_follow_denials
 from cascade.config import Config
 from cascade.errors import CascadeError, option, setting
 from cascade.labels.catalogues import BUILT_IN, load_catalogue
@@ -74,8 +75,23 @@ def select_classes(split: Split, config: Config) -> Corpus:
         # A label is written with the answer in hand, so it is a name only where there is no other.
         names=[own or (d.label,) for d, own in zip(diseases, all_names, strict=True)],
         ranks=ranks,
-        assertions=config.assertions,
+        assertions=_uses_assertions(split, labels, config),
     )
+
+
+def _uses_assertions(split: Split, titles: Mapping[str, str], config: Config) -> bool:
+    # With several diagnoses, the ranker learns code by code whether a denial counts.
+    if config.assertions != "auto" or not split.task.is_exclusive:
+        return bool(config.assertions)
+    notes = split.parts[TRAIN]
+    if not labels_follow_denials([(n.text, titles.get(n.label or "", "")) for n in notes]):
+        return True
+    logger.warning(
+        "Many labels name a finding that their note denies or gives to a relative, so this model "
+        "takes such findings as evidence. To keep it from that, use %s.",
+        setting("assertions", True),
+    )
+    return False
 
 
 def check_order(order: Sequence[str], diseases: Sequence[Disease]) -> None:

@@ -114,7 +114,7 @@ def frames(given: argparse.Namespace) -> None:
 def corpora(given: argparse.Namespace) -> None:
     """Top-1 accuracy on dev, or with several codes the mean average precision."""
     for corpus in given.corpora:
-        for used in (False, True):
+        for used in ("false", "true", "auto"):
             figures = []
             for seed in range(given.seeds):
                 own = [f"assertions={used}", f"seed={seed}", "test_size=0", "baselines=false"]

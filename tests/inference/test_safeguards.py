@@ -125,6 +125,15 @@ def test_notes_of_dropped_classes_count_as_wrong():
         model.predict(["Colelitiasis"], accept=0.9)
 
 
+def test_denials_count_where_the_labels_follow_them(caplog):
+    notes = referrals(60)
+    for note in notes[::3]:
+        note["text"] = f"No presenta {note['label']}. {note['text'].split(', ', 1)[1]}"
+    assert train(notes, SETTINGS).manifest.components.assertions is None
+    assert "use assertions=True" in caplog.text
+    assert train(notes, {**SETTINGS, "assertions": True}).manifest.components.assertions
+
+
 def test_an_old_model_flags_only_a_note_with_nothing_to_read(tmp_path):
     old = Cascade.load(OLD_MODEL)
     predictions = old.predict(["12345", "Juan Pérez García", "El tren llega tarde"])
