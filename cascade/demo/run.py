@@ -54,6 +54,9 @@ def run_demo(
     )
     console.print(where, soft_wrap=True)
     store = _fill_store(model, unseen, out)
+    console.print(
+        _("Its test notes are worded unlike the others, so it may mark some as outside the model.")
+    )
     console.print(_("To code its test notes in the review app, run:"))
     console.print(shlex.join(["cascade", "serve", str(out), "--store", str(store)]), soft_wrap=True)
 

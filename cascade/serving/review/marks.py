@@ -86,7 +86,7 @@ def supports_in(shown: str, prediction: Prediction) -> list[Support]:
     They differ where the model's own anonymizer masks in another way.
     """
     moved = _same_words(prediction.text, shown)
-    supports = []
+    supports: list[Support] = []
     for start, end, diagnosis in _evidence(prediction):
         if words := [word for at, word in moved if start <= at < end]:
             start, end = words[0].start(), words[-1].end()

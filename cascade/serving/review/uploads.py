@@ -34,7 +34,8 @@ class Reading(BaseModel):
     def options(self, usual_text_columns: list[str]) -> ReadOptions:
         given = {name: value for name, value in self.model_dump().items() if value}
         columns = tuple(filter(None, map(str.strip, self.text_columns)))
-        return ReadOptions(**given | {"text_columns": columns or tuple(usual_text_columns)})
+        given["text_columns"] = columns or tuple(usual_text_columns)
+        return ReadOptions(**given)
 
 
 def refused(error: CascadeError) -> dict[str, str | None]:
