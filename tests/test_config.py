@@ -26,7 +26,7 @@ def test_a_file_of_the_first_release_keeps_its_defaults(tmp_path):
     old, new = load_config(tmp_path / "old.yaml"), load_config(tmp_path / "new.yaml")
     assert (old.anonymize, old.assertions, old.hide_context) == ("strict", False, 0)
     assert (old.epochs, old.warm_start) == (3, True)
-    assert (new.anonymize, new.assertions, new.hide_context) == ("clinical", True, 0.5)
+    assert (new.anonymize, new.assertions, new.hide_context) == ("clinical", "auto", 0.5)
 
 
 def test_the_chain_is_the_default_and_fused_has_a_config():
