@@ -1,5 +1,5 @@
 # Code every note: any code of the catalogue, and several to a note where the export has several.
-#   cascade train --config configs/coding.yaml --data export.csv --out model
+#   cascade train configs/coding.yaml --data export.csv --out model
 
 # cie10 is built in. For any other list, give the path of a table with a code and a title column.
 catalogue: cie10
