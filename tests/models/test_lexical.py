@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
-from cascade.models.experts import lexical
+from cascade.models.experts import lexical, linear
 from cascade.models.experts.lexical import LexicalExpert
 from tests.support.toy import DISEASES, toy_notes
 
@@ -46,3 +47,11 @@ def test_a_name_in_one_patients_notes_leaves_no_trace(patients, is_kept):
         return expert.margins(["Zubizarreta", "placas Zubizarreta"])
 
     assert np.array_equal(margins("Zubizarreta"), margins("")) != is_kept
+
+
+def test_among_many_features_a_class_may_have_only_notes_without_any(monkeypatch):
+    monkeypatch.setattr(linear, "_FEATURES", 2)
+    monkeypatch.setattr(linear, "_FEWEST_FEATURES", 2)
+    features = sparse.csr_matrix(np.array([[1, 1, 0], [0, 1, 1], [0, 0, 0]], np.float32))
+    coefficients, intercepts = linear.fit_one_against_rest(features, sparse.eye(3))
+    assert (features @ coefficients + intercepts).argmax(axis=1).tolist() == [[0], [1], [2]]

@@ -83,7 +83,8 @@ def _problems(
         likeness = by_feature[total.indices[search]].T @ lead[search]
         negatives = _negatives(likeness, own, max(most_negatives, 3 * len(positives)), random)
         used = present
-        if len(present) > most_features:
+        # A class whose notes have no feature left would have nothing to be fitted on.
+        if len(present) > most_features and total.nnz:
             used = np.sort(total.indices[largest(lead, most_features)])
         rows = np.concatenate([positives, negatives])
         # Cut first whichever way leaves less: the notes of a large corpus, or a long note's words.
