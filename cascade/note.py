@@ -5,6 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+# What exports write in place of an id that they lack.
+_PLACEHOLDERS = frozenset(
+    ("", "null", "nan", "none", "na", "n/a", "n/d", "#n/a", "<na>", "nulo", "\\n", "-")
+)
+
+
+def is_placeholder(identifier: str) -> bool:
+    return identifier.casefold() in _PLACEHOLDERS
+
 
 class Diagnosis(NamedTuple):
     label: str | None
@@ -31,6 +40,10 @@ class Note:
     secondary: tuple[Diagnosis, ...] = ()
     # The code system that the source names, such as "icd10" or "icpc2".
     code_system: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.patient and is_placeholder(self.patient):
+            object.__setattr__(self, "patient", None)
 
     @property
     def diagnoses(self) -> tuple[Diagnosis, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from cascade.inference.held_out import HeldOut
 from cascade.models.manifest import Manifest
+from cascade.models.patients import patient_numbers as patient_numbers
 from cascade.models.scores import Scores
 from cascade.note import Note
 
@@ -55,13 +56,6 @@ def is_own(notes: Iterable[Note], manifest: Manifest) -> np.ndarray:
     """Which notes have a diagnosis that the model can suggest."""
     labels, task = {disease.label for disease in manifest.diseases}, manifest.task
     return np.array([any(d.label in labels for d in task.targets(note)) for note in notes], bool)
-
-
-def patient_numbers(notes: Sequence[Note]) -> np.ndarray:
-    """The same number for one patient's notes and, where there is no patient, for one text."""
-    numbers: dict[tuple[bool, str], int] = {}
-    keys = ((bool(note.patient), note.patient or note.text) for note in notes)
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)
 
 
 def sample(items: Sequence[Item], count: int = _MOST_NOTES) -> list[Item]:

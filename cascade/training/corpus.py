@@ -18,12 +18,13 @@ from cascade.labels.spelling import read_label_map, relabel, system_of
 from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.manifest import AnonymizerComponent
 from cascade.models.masked_text import masked_key
+from cascade.models.patients import patient_numbers
 from cascade.models.seen import SeenNotes
 from cascade.models.task import Task, task_for
 from cascade.models.tree import Disease
 from cascade.note import Note, ReadOptions
 from cascade.training.sources import Sources, read_sources
-from cascade.training.splits import PARTS, TEST, assign_parts, patient_numbers
+from cascade.training.splits import PARTS, TEST, assign_parts
 from cascade.workers import all_cores
 
 logger = logging.getLogger(__name__)

@@ -17,13 +17,14 @@ from cascade.models.experts.findings import FindingExpert
 from cascade.models.experts.titles import TitleExpert
 from cascade.models.experts.words import Words
 from cascade.models.folder import WEIGHTS
+from cascade.models.patients import patient_numbers
 from cascade.models.ranking.candidates import Candidates, batches, propose
 from cascade.models.ranking.coder import Coder
 from cascade.models.ranking.kinship import Kinship
 from cascade.models.ranking.panel import Panel, Statements
 from cascade.models.ranking.ranker import Ranker
 from cascade.training.corpus import Corpus
-from cascade.training.splits import TRAIN, VALIDATION, patient_numbers
+from cascade.training.splits import TRAIN, VALIDATION
 from ontology.codes import category
 from ontology.findings import findings_of
 

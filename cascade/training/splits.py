@@ -8,12 +8,10 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
-
 from cascade.config import Config
 from cascade.errors import CascadeError, option
 from cascade.labels.spelling import label_key
+from cascade.models.patients import Group, patient_groups
 from cascade.models.seen import text_key
 from cascade.note import Note
 
@@ -28,14 +26,6 @@ _PART_NAMES = {
 }
 # A class that comes from fewer independent groups of notes stays whole in train.
 _MIN_GROUPS = 3
-
-# What exports write where there is no patient.
-_NOBODY = frozenset(
-    ("", "null", "nan", "none", "na", "n/a", "n/d", "#n/a", "<na>", "nulo", "\\n", "-")
-)
-
-# Rows of notes that must stay on one side: a patient's, and those with the same id or text.
-Group = list[int]
 
 
 def assign_parts(
@@ -74,36 +64,12 @@ def assign_parts(
     return parts
 
 
-def patient_numbers(notes: Sequence[Note]) -> np.ndarray:
-    """The same number for the notes that may be one patient's."""
-    numbers = np.zeros(len(notes), int)
-    for number, group in enumerate(sorted(_groups(notes))):
-        numbers[group] = number
-    return numbers
-
-
-def _patient(note: Note) -> str | None:
-    return None if (note.patient or "").casefold() in _NOBODY else note.patient
-
-
-def _groups(notes: Sequence[Note]) -> list[Group]:
-    linked = DisjointSet(range(len(notes)))
-    first_with: dict[tuple[str, str], int] = {}
-    for row, note in enumerate(notes):
-        links = {"text": text_key(note.text), "patient": _patient(note)}
-        links["id"] = None if note.id.casefold() in _NOBODY else note.id
-        for kind, value in links.items():
-            if value and (first := first_with.setdefault((kind, value), row)) != row:
-                linked.merge(row, first)
-    return list(map(sorted, linked.subsets()))
-
-
 def _shuffled_groups(notes: Sequence[Note], seed: int) -> list[Group]:
     def order(group: Group) -> bytes:
         first = min(text_key(notes[row].text) for row in group)
         return hashlib.sha256(f"{seed} {first}".encode()).digest()
 
-    groups = sorted(_groups(notes), key=order)
+    groups = sorted(patient_groups(notes), key=order)
     largest = max(map(len, groups))
     if largest > max(10, len(notes) / 4):
         logger.warning(
@@ -117,7 +83,7 @@ def _shuffled_groups(notes: Sequence[Note], seed: int) -> list[Group]:
 
 def _draw(group: Group, notes: Sequence[Note], texts: Sequence[str], seed: int) -> float:
     """A number from 0 to 1 that no label, and no other patient's note, can change."""
-    patients = [patient for row in group if (patient := _patient(notes[row]))]
+    patients = [patient for row in group if (patient := notes[row].patient)]
     name = min(patients or [text_key(texts[row]) for row in group])
     return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode()).digest()[:6]) / 2**48
 

@@ -146,11 +146,12 @@ def test_stopping_the_baselines_leaves_the_model(tmp_path, monkeypatch):
     ]
 
 
-def test_no_file_depends_on_a_name_in_one_patients_notes():
+@pytest.mark.parametrize("shared_column", ["patient", "id"])
+def test_no_file_depends_on_a_name_in_one_patients_notes(shared_column):
     def files(name):
         notes = toy_notes(8)
         for note in random.Random(0).sample(notes, 2):
-            note |= {"text": f"{note['text']} {name}", "patient": "the same"}
+            note |= {"text": f"{note['text']} {name}", shared_column: "the same"}
         settings = {"anonymize": "none", "test_size": 0, "calibration_size": 0}
         digests = train(notes, WORDS_ONLY | settings).manifest.digests
         return {
@@ -158,3 +159,8 @@ def test_no_file_depends_on_a_name_in_one_patients_notes():
         }
 
     assert files("zubizarreta") == files("urrutikoetxea")
+
+
+def test_notes_whose_patient_is_null_are_not_tested_as_one_patients():
+    model = train([note | {"patient": "NULL"} for note in toy_notes(8)], WORDS_ONLY)
+    assert model.manifest.components.acceptance.notes > 30
