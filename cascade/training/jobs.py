@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from cascade.config import NO_ENCODER, Config
-from cascade.errors import CascadeError
+from cascade.errors import CascadeError, option
+from cascade.models.patients import patient_numbers
 from cascade.models.runtime import Placement
 from cascade.training.corpus import Corpus
+from cascade.training.splits import TRAIN, VALIDATION
 
 if TYPE_CHECKING:
     from cascade.models.encoders import Pretrained
@@ -53,11 +55,23 @@ def resolved(config: Config, corpus: Corpus) -> Config:
 
 
 def new_job(corpus: Corpus, config: Config, encoder: "Pretrained | None", folder: Path) -> AnyJob:
+    if corpus.ranks:
+        _require_two_patients(corpus)
     if encoder is None:
         return WordsJob(corpus, config, folder)
     from cascade.training.stages import Job
 
     return Job(corpus, config, encoder, folder)
+
+
+def _require_two_patients(corpus: Corpus) -> None:
+    """Said now, as the ranker is fitted only after the encoder's hours."""
+    if not patient_numbers(corpus.kept(TRAIN) + corpus.kept(VALIDATION)).any():
+        raise CascadeError(
+            f"{corpus.split.name}: the training notes are all tied together by patient, id or "
+            "repeated text, so none can be held out to fit the ranker. "
+            f"Check {option('patient_column')} and {option('id_column')}."
+        )
 
 
 def train_networks(job: AnyJob, order: Sequence[str]) -> None:

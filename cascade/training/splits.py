@@ -53,6 +53,8 @@ def assign_parts(
     # Dealing keeps rare classes in train, where a catalogue's model must be tested on them too.
     if config.split == "stable" or config.catalogue:
         texts = raw_texts or [note.text for note in notes]
+        # By lot, such a group could take most of the notes from train.
+        free = [group for group in free if not _is_outsized(group, notes)]
         draws = [_draw(group, notes, texts, config.seed) for group in free]
         dealt = _by_lot(free, draws, shares)
     else:
@@ -64,18 +66,21 @@ def assign_parts(
     return parts
 
 
+def _is_outsized(group: Group, notes: Sequence[Note]) -> bool:
+    return len(group) > max(10, len(notes) / 4)
+
+
 def _shuffled_groups(notes: Sequence[Note], seed: int) -> list[Group]:
     def order(group: Group) -> bytes:
         first = min(text_key(notes[row].text) for row in group)
         return hashlib.sha256(f"{seed} {first}".encode()).digest()
 
     groups = sorted(patient_groups(notes), key=order)
-    largest = max(map(len, groups))
-    if largest > max(10, len(notes) / 4):
+    if _is_outsized(largest := max(groups, key=len), notes):
         logger.warning(
             "%d of the %d notes are tied together by patient, id or repeated text, so the parts "
             "may be uneven. Check that the patient column holds one id a patient.",
-            largest,
+            len(largest),
             len(notes),
         )
     return groups

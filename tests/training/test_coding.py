@@ -164,3 +164,8 @@ def test_no_file_depends_on_a_name_in_one_patients_notes(shared_column):
 def test_notes_whose_patient_is_null_are_not_tested_as_one_patients():
     model = train([note | {"patient": "NULL"} for note in toy_notes(8)], WORDS_ONLY)
     assert model.manifest.components.acceptance.notes > 30
+
+
+def test_notes_that_are_all_one_patients_are_refused_with_the_cause():
+    with pytest.raises(CascadeError, match=r"all tied together .* Check patient_column"):
+        train([note | {"patient": "ANON"} for note in toy_notes(8)], WORDS_ONLY)

@@ -121,3 +121,10 @@ def test_a_missing_patient_ties_no_notes_together(nobody):
 def test_a_dozen_notes_fill_every_part_whatever_the_seed():
     for seed in range(30):
         assert len(set(assign_parts(notes_of(a=6, b=6), Config(seed=seed)))) == 4
+
+
+def test_a_patient_with_most_of_the_notes_stays_in_train_whatever_the_seed():
+    notes = notes_of(a=50, b=50)
+    notes[:60] = [dataclasses.replace(note, patient="0") for note in notes[:60]]
+    for seed in range(20):
+        assert set(assign_parts(notes, Config(seed=seed))[:60]) == {"train"}
