@@ -67,14 +67,14 @@ class _Merged(NoteReader):
 
     def __iter__(self) -> Iterator[Note]:
         notes: list[Note] = []
-        for reader in self._readers:
+        for number, reader in enumerate(self._readers, 1):
             later = [dataclasses.replace(n, kept={**self._defaults, **n.kept}) for n in reader]
-            notes = _merge(notes, later, reader) if notes else later
+            notes = _merge(notes, later, reader, number) if notes else later
             self.skipped += reader.skipped
         return iter(notes)
 
 
-def _merge(earlier: list[Note], later: list[Note], reader: NoteReader) -> list[Note]:
+def _merge(earlier: list[Note], later: list[Note], reader: NoteReader, number: int) -> list[Note]:
     """A note that comes again keeps its first text, id and patient, and so its part of a split."""
     same = _match(earlier, later)
     merged, changed = list(earlier), 0
@@ -100,7 +100,10 @@ def _merge(earlier: list[Note], later: list[Note], reader: NoteReader) -> list[N
         f"{len(same):,}",
         f"{changed:,}",
     )
-    if shared := sum(note.id in taken for note in new) if "id" in reader.columns else 0:
+    if "id" not in reader.columns:
+        # Rows that share an id are split as one patient's, and a row number is no such tie.
+        new = [dataclasses.replace(n, id=f"{number}:{n.id}") if n.id in taken else n for n in new]
+    elif shared := sum(note.id in taken for note in new):
         logger.warning(
             "%s: notes with the id of an earlier note but another text, kept as new notes: %d.",
             reader.name,

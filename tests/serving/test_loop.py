@@ -68,6 +68,11 @@ def test_the_last_label_wins_and_a_missing_one_changes_nothing():
     assert merged(*sources) == [(RAW, "c")]
 
 
+def test_row_numbers_tie_no_notes_of_two_sources_together():
+    read = read_sources([[row("caries", "a")], [row("gota", "b")]], ReadOptions())
+    assert [note.id for note in read] == ["1", "2:1"]
+
+
 def test_a_pseudonym_joins_its_patient():
     later = [row(MASKED, "b", patient=PSEUDONYM), row("otra", "b", patient=PSEUDONYM)]
     read = read_sources([[row(RAW, "a", patient="7")], later], ReadOptions())
