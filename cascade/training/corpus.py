@@ -14,7 +14,7 @@ from cascade.config import Config
 from cascade.console import progress
 from cascade.deidentify.running import anonymize_notes, build_anonymizer, lists_fingerprint
 from cascade.errors import CascadeError, option
-from cascade.labels.spelling import read_label_map, relabel, system_of
+from cascade.labels.spelling import read_label_map, relabel, system_of, written_codes
 from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.manifest import AnonymizerComponent
 from cascade.models.masked_text import masked_key
@@ -22,7 +22,7 @@ from cascade.models.patients import patient_numbers
 from cascade.models.seen import SeenNotes
 from cascade.models.task import Task, task_for
 from cascade.models.tree import Disease
-from cascade.note import Note, ReadOptions
+from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.training.sources import Sources, read_sources
 from cascade.training.splits import PARTS, TEST, assign_parts
 from cascade.workers import all_cores
@@ -116,7 +116,7 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
     if label_from == "label" and not any(note.label for note in raw) and any(n.code for n in raw):
         label_from = "code"
     if config.catalogue:
-        raw = [n if n.label or not n.code else dataclasses.replace(n, label=n.code) for n in raw]
+        raw = _with_labels_and_codes(raw)
     system = system_of(raw, config.code_system)
     raw = relabel(raw, label_from=label_from, label_map=label_map, code_system=config.code_system)
     raw = _set_aside(raw, [note.label is None for note in raw], "Rows with no label")
@@ -156,6 +156,21 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
         system,
         label_from,
     )
+
+
+def _with_labels_and_codes(notes: list[Note]) -> list[Note]:
+    """For a catalogue, a bare code is its own label, and a label column of codes gives codes."""
+    pairs = {diagnosis for note in notes for diagnosis in note.diagnoses}
+    if any(code for _, code in pairs) or not written_codes(pairs):
+        return [n if n.label or not n.code else dataclasses.replace(n, label=n.code) for n in notes]
+    return [
+        dataclasses.replace(
+            note,
+            code=note.label,
+            secondary=tuple(Diagnosis(label, label) for label, _ in note.secondary),
+        )
+        for note in notes
+    ]
 
 
 def _task(notes: Sequence[Note], config: Config) -> Task:

@@ -169,3 +169,13 @@ def test_notes_whose_patient_is_null_are_not_tested_as_one_patients():
 def test_notes_that_are_all_one_patients_are_refused_with_the_cause():
     with pytest.raises(CascadeError, match=r"all tied together .* Check patient_column"):
         train([note | {"patient": "ANON"} for note in toy_notes(8)], WORDS_ONLY)
+
+
+def test_codes_in_the_label_column_meet_the_catalogue_at_their_depth(tmp_path):
+    titles = "696,Piel\n696.1,Psoriasis\n706.1,Acné\n274,Gota\n274.1,Nefropatía gotosa\n"
+    (tmp_path / "icd9.csv").write_text(f"code,title\n{titles}", encoding="utf-8")
+    codes = {"psoriasis": "696.1", "acné": "706.1"}
+    notes = [{"text": n["text"], "label": codes.get(n["label"])} for n in toy_notes(8)]
+    model = train(notes, {**WORDS_ONLY, "catalogue": tmp_path / "icd9.csv"})
+    assert {disease.code for disease in model.manifest.diseases} == {"696.1", "706.1", "274.1"}
+    assert first(model, "placas escamas").label == "Psoriasis"
