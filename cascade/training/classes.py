@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from cascade.errors import CascadeError, option, setting
 from cascade.labels.catalogues import BUILT_IN, load_catalogue
 from cascade.labels.enrichment import relations_for
 from cascade.labels.spelling import label_key
+from cascade.models.patients import patient_numbers
 from cascade.models.scores import DISEASE
 from cascade.models.tree import Disease
 from cascade.note import Diagnosis, Note
@@ -34,8 +35,9 @@ def select_classes(split: Split, config: Config) -> Corpus:
     ranks = bool(config.catalogue or not config.has_encoder or not split.task.is_exclusive)
     codes = _usual_codes(split)
     catalogue = _catalogue(split, config, codes, ranks)
+    groups = _mapped_groups(split, catalogue) if config.catalogue and catalogue else {}
     if config.catalogue and catalogue:
-        split, codes = _merged_by_code(split, codes, catalogue, config)
+        split, codes = _merged_by_code(split, codes, groups.keys(), catalogue, config)
     totals = _counts(split, PARTS)
     taught = _counts(split, (TRAIN, VALIDATION) if ranks else (TRAIN,))
     ranked = sorted(totals, key=lambda label: (-totals[label], label))
@@ -45,7 +47,7 @@ def select_classes(split: Split, config: Config) -> Corpus:
     if config.catalogue:
         # A code that only the held-out notes have is known no better than any other.
         label_of = {code: label for label, code in codes.items()}
-        own = set(classes.values())
+        own = set(classes.values()).union(*groups.values())
         classes |= {label_of.get(code, code): code for code in names if code not in own}
     dropped = {label: totals[label] for label in ranked if label not in classes}
     _report(dropped, totals, len(classes), config)
@@ -65,7 +67,10 @@ def select_classes(split: Split, config: Config) -> Corpus:
     ]
     if config.has_encoder:
         check_order(config.order, diseases[: len(kept)])
-    all_names = [names.get(d.code or "", ()) for d in diseases]
+    all_names = [
+        tuple(name for code in groups.get(d.label, [d.code or ""]) for name in names.get(code, ()))
+        for d in diseases
+    ]
     return Corpus(
         dataclasses.replace(_renamed(split, labels), code_system=system),
         diseases[: len(kept)],
@@ -144,8 +149,22 @@ def _catalogue(
     return None
 
 
+def _mapped_groups(split: Split, catalogue: Catalogue) -> dict[str, list[str]]:
+    """The names under which a label map joins several codes, each with its codes."""
+    mapped = {label_key(label) for label in split.label_map.values()}
+    members = defaultdict(set)
+    for label, code in set(_diagnoses(split, PARTS)):
+        if label and code and label_key(label) in mapped and label not in catalogue.titles:
+            members[label].add(code)
+    return {label: sorted(codes) for label, codes in members.items() if len(codes) > 1}
+
+
 def _merged_by_code(
-    split: Split, codes: Mapping[str, str], catalogue: Catalogue, config: Config
+    split: Split,
+    codes: Mapping[str, str],
+    groups: Container[str],
+    catalogue: Catalogue,
+    config: Config,
 ) -> tuple[Split, dict[str, str]]:
     """With a catalogue a class is a code, and bears the commonest label that only it has."""
     distinct = Counter(_diagnoses(split, PARTS))
@@ -154,7 +173,9 @@ def _merged_by_code(
     mapped = {label_key(label) for label in split.label_map.values()}
 
     def code_of(label: str, code: str | None) -> str | None:
-        # A label map has the last word, and may merge several codes into one.
+        # A label map has the last word. No one code may stand for a group that it makes.
+        if label in groups:
+            return None
         if label_key(label) in mapped:
             return label if label in catalogue.titles else codes.get(label)
         return code or codes.get(label) or linked.get(label)
@@ -168,10 +189,19 @@ def _merged_by_code(
         taken.add(label)
         merged[diagnosis] = Diagnosis(label, code)
     # The commonest comes last, and so wins. A label that is its code needs no entry.
-    pairs = ((old.label, new.code) for old, new in reversed(merged.items()))
-    label_codes = {label: code for label, code in pairs if label and code and label != code}
+    pairs = ((old.label or "", new.code) for old, new in reversed(merged.items()) if new.code)
+    shared = _labels_of_several_patients(split)
+    label_codes = {label: code for label, code in pairs if label in shared and code != label}
     split = dataclasses.replace(_replaced(split, merged), label_codes=label_codes)
     return split, {label: code for code, label in label_of.items()}
+
+
+def _labels_of_several_patients(split: Split) -> set[str | None]:
+    """A label typed for one patient may name them, or their doctor, and so is not stored."""
+    notes = [note for part in PARTS for note in split.parts[part]]
+    numbered = zip(notes, patient_numbers(notes).tolist(), strict=True)
+    uses = {(d.label, patient) for note, patient in numbered for d in split.task.targets(note)}
+    return {label for label, count in Counter(label for label, _ in uses).items() if count > 1}
 
 
 def _linked(labels: Sequence[str], catalogue: Catalogue, config: Config) -> dict[str, str]:
@@ -229,7 +259,7 @@ def _report(dropped: Mapping[str, int], totals: Counter[str], classes: int, conf
     if (covered := 1 - lost / totals.total()) < _ENOUGH_COVERED:
         logger.warning(
             "The kept classes cover only %d%% of the notes' diagnoses, and the rest will get a "
-            "wrong answer. To suggest any code, use %s, or give your own catalogue's file.",
+            "wrong answer. To suggest any code, use %s for ICD-10, or your own catalogue's file.",
             100 * covered,
             setting("catalogue", BUILT_IN),
         )

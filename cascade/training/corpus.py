@@ -116,7 +116,8 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
     if label_from == "label" and not any(note.label for note in raw) and any(n.code for n in raw):
         label_from = "code"
     if config.catalogue:
-        raw = _with_labels_and_codes(raw)
+        raw = [n if n.label or not n.code else dataclasses.replace(n, label=n.code) for n in raw]
+    raw = _with_codes(raw)
     system = system_of(raw, config.code_system)
     raw = relabel(raw, label_from=label_from, label_map=label_map, code_system=config.code_system)
     raw = _set_aside(raw, [note.label is None for note in raw], "Rows with no label")
@@ -158,11 +159,11 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
     )
 
 
-def _with_labels_and_codes(notes: list[Note]) -> list[Note]:
-    """For a catalogue, a bare code is its own label, and a label column of codes gives codes."""
+def _with_codes(notes: list[Note]) -> list[Note]:
+    """A label column that holds nothing but codes gives the codes too."""
     pairs = {diagnosis for note in notes for diagnosis in note.diagnoses}
     if any(code for _, code in pairs) or not written_codes(pairs):
-        return [n if n.label or not n.code else dataclasses.replace(n, label=n.code) for n in notes]
+        return notes
     return [
         dataclasses.replace(
             note,

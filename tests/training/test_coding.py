@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from cascade import Cascade, CascadeError, train
+from cascade import Cascade, CascadeError, evaluate, train
 from cascade.training import ranking
 from tests.support.toy import CODED, coded_notes, toy_notes, write_catalogue, write_jsonl
 
@@ -179,3 +179,28 @@ def test_codes_in_the_label_column_meet_the_catalogue_at_their_depth(tmp_path):
     model = train(notes, {**WORDS_ONLY, "catalogue": tmp_path / "icd9.csv"})
     assert {disease.code for disease in model.manifest.diseases} == {"696.1", "706.1", "274.1"}
     assert first(model, "placas escamas").label == "Psoriasis"
+
+
+def test_codes_that_a_label_map_joins_take_its_name_and_no_one_code(tmp_path):
+    (tmp_path / "map.csv").write_text("from,to\nC43,cáncer de piel\nC44,cáncer de piel\n", "utf-8")
+    settings = {"catalogue": write_catalogue(tmp_path), "label_map": tmp_path / "map.csv"}
+    model = train(coded_notes(80, most=1), WORDS_ONLY | settings)
+    best = first(model, "perlada con telangiectasias")
+    assert (best.label, best.code) == ("cáncer de piel", None)
+    assert not {"C43", "C44"} & {disease.code for disease in model.manifest.diseases}
+
+
+def test_a_label_typed_for_one_patient_is_not_stored(tmp_path):
+    typed = {"text": "placas", "label": "psoriasis según Dr. Zubizarreta", "code": "L40"}
+    model = train([*toy_notes(8), typed], {**WORDS_ONLY, "catalogue": write_catalogue(tmp_path)})
+    files = [path for path in model.folder.rglob("*") if path.is_file()]
+    assert [path for path in files if b"zubizarreta" in path.read_bytes().lower()] == []
+    assert model.manifest.label_codes["psoriasis"] == "L40"
+
+
+def test_a_label_column_of_codes_shows_titles_without_a_catalogue():
+    notes = [{"text": note["text"], "label": note["code"]} for note in toy_notes(8)]
+    model = train(notes, WORDS_ONLY)
+    best = first(model, "placas escamas")
+    assert (best.label, best.code) == ("Psoriasis", "L40")
+    assert evaluate(model, notes).metrics["covered_share"] == 1
