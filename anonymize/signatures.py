@@ -85,7 +85,8 @@ def _pieces(
 ) -> Iterator[tuple[int, int, list[Word]]]:
     """Cut at punctuation, and before each word that opens a department, a label or a place."""
     for piece in _PIECE.finditer(text, start, end):
-        cut, words = piece.start(), []
+        cut = piece.start()
+        words: list[Word] = []
         for written in _WORD.finditer(text, *piece.span()):
             word = vocabulary[written[0]]
             is_inner = word.key in ("clinica", "y")  # "Psicología Clínica", "Ramón y Cajal"

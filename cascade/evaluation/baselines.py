@@ -70,7 +70,7 @@ def tfidf_scores(
     if len(np.unique(targets.indices)) < 2:
         return {}
     classifiers = Classifiers(
-        [training_notes[r].text for r in rows], targets, training.patients[rows]
+        [training_notes[r].text for r in rows.tolist()], targets, training.patients[rows]
     )
     return {name: score(slice(None)) for name, score in classifiers.scorers(texts)}
 

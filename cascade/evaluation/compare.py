@@ -146,7 +146,7 @@ def _measure(
     rubric, patients, deciding = rubric_of(task), after.key.patients, task.headline[0]
     leads = rubric.leads(after, before, k)
     shared = before.key.covered & after.key.covered
-    sides = (within(rubric.by_note(marks, k)[deciding], shared) for marks in (after, before))
+    own, rival = (within(rubric.by_note(marks, k)[deciding], shared) for marks in (after, before))
     apart = _coarser(before.key, after.key) | _coarser(after.key, before.key)
     apart |= list(map(_labelled_apart, old_notes, new_notes))
     if relabelled := int(apart.sum()):
@@ -159,7 +159,7 @@ def _measure(
         **leads[deciding + ALL_NOTES],
         "top_k": leads["top_k_accuracy" + ALL_NOTES],
         "leads": {name: lead for name, lead in leads.items() if name.endswith(ALL_NOTES)},
-        "shared_classes": paired_difference(*sides, patients[shared]) if shared.any() else None,
+        "shared_classes": paired_difference(own, rival, patients[shared]) if shared.any() else None,
         "notes": len(patients),
         "patients": len(set(patients)),
         "shared_notes": int(shared.sum()),

@@ -63,7 +63,7 @@ class Marks:
 
     def hits(self, k: int = 1) -> np.ndarray:
         """Whether each note has a true diagnosis among its first `k` suggestions."""
-        return self.right[:, :k].any(axis=1)
+        return self.right[:, :k].sum(axis=1) > 0
 
     def accuracy_at_k(self, notes: np.ndarray) -> list[float]:
         depths = range(1, min(PLOTTED_K, self.right.shape[1]) + 1)

@@ -77,7 +77,7 @@ def find_rivals(diseases: Sequence[Disease]) -> RivalTitles | None:
 
     def column(code: str) -> str:
         line = (code, *ancestors(code))
-        rival = code if category(code) in divided else category(code)
+        rival = code if category(code) in divided else category(code) or code
         return next((each for each in line if each in own), above.get(code, rival))
 
     columns = [column(code) for code in catalogue.titles]

@@ -1,14 +1,16 @@
 """The review page: each anonymized note beside its suggestions, the doubtful ones first."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from cascade.assertions import Scope
 from cascade.reports.language import N_
 from cascade.reports.names import stage_name
 from cascade.reports.page import render_page
+
+if TYPE_CHECKING:
+    from cascade.inference.prediction import Prediction, Reason
 
 KIND_NAMES = {
     "negated": N_("negated"),
@@ -19,26 +21,6 @@ KIND_NAMES = {
 _LONG_NOTE = 300
 
 
-# Predictions belong to inference, which stands above reports. These say what is read of them,
-# and are frozen so that frozen classes match.
-@dataclass(frozen=True)
-class Stretch(Protocol):
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Reviewed(Protocol):
-    text: str
-    suggestions: Sequence[Any]
-    relations: Mapping[str, str]
-    reasons: Sequence[Stretch] | None
-    scopes: Sequence[Scope] | None
-    outside: bool
-    review: bool | None
-    accepted: bool | None
-
-
 class Passage(NamedTuple):
     text: str
     is_reason: bool
@@ -46,7 +28,7 @@ class Passage(NamedTuple):
     kind: str | None
 
 
-def review_page(predictions: Iterable[Reviewed]) -> str:
+def review_page(predictions: Iterable["Prediction"]) -> str:
     """The one page that shows notes, as the model's anonymizer left them."""
     ordered = sorted(predictions, key=_doubtful_first)
     found = {scope.kind for prediction in ordered for scope in prediction.scopes or ()}
@@ -68,7 +50,7 @@ def review_page(predictions: Iterable[Reviewed]) -> str:
 
 
 def marked_passages(
-    text: str, reasons: Sequence[Stretch], scopes: Sequence[Scope]
+    text: str, reasons: Sequence["Reason"], scopes: Sequence[Scope]
 ) -> list[Passage]:
     """Cut a note into passages that are marked alike. Reasons and scopes may overlap."""
     is_reason = [False] * len(text)
@@ -82,12 +64,12 @@ def marked_passages(
     return [Passage("".join(each[0] for each in run), *marks) for marks, run in runs]
 
 
-def _quotes_evidence(prediction: Reviewed) -> bool:
+def _quotes_evidence(prediction: "Prediction") -> bool:
     """One sentence of a short note, under every suggestion, would only repeat the note."""
     sentences = {each.evidence.sentence for each in prediction.suggestions if each.evidence}
     return not prediction.outside and (len(prediction.text) > _LONG_NOTE or len(sentences) > 1)
 
 
-def _doubtful_first(prediction: Reviewed) -> tuple[bool, bool, float]:
+def _doubtful_first(prediction: "Prediction") -> tuple[bool, bool, float]:
     confidence = prediction.suggestions[0].probability if prediction.suggestions else 0.0
     return bool(prediction.accepted), not (prediction.review or prediction.outside), confidence

@@ -7,6 +7,7 @@ So a network's forward pass must depend on its batch alone, and never wait for t
 
 import functools
 from collections.abc import Sequence
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -50,7 +51,7 @@ class _Recording:
     """The two graphs for one shape, and the tensors through which they are fed and read."""
 
     def __init__(
-        self, network: nn.Module, parameters: list[nn.Parameter], batch: Batch, pool: object
+        self, network: nn.Module, parameters: list[nn.Parameter], batch: Batch, pool: Any
     ) -> None:
         self._batch = batch
         self._forward, self._backward = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
@@ -65,7 +66,7 @@ class _Recording:
             logits = network(batch)
         with torch.cuda.graph(self._backward, pool, stream):
             found = torch.autograd.grad(logits, parameters, self._gradient, materialize_grads=True)
-            torch._foreach_add_([p.grad for p in parameters], found)
+            torch._foreach_add_([cast(Tensor, p.grad) for p in parameters], list(found))
         self._logits = logits.detach()
         torch.cuda.current_stream().wait_stream(stream)
 

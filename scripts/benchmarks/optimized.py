@@ -28,7 +28,7 @@ def cold_start(model: Path, note: Path) -> dict[str, float]:
     """`cascade predict` on one note, in a process of its own."""
     start = time.perf_counter()
     command = [sys.executable, "-m", "cascade", "predict", model, note, "--device", "cpu"]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{model} did not predict.")

@@ -126,7 +126,7 @@ def bound(given: argparse.Namespace) -> None:
                 if level := fitted.level(given.target):
                     taken = fitted.reliability.of(chances, practice) >= level.threshold
                     shares.append(taken.mean())
-                    short += taken.any() and truth[taken].mean() < given.target
+                    short += bool(taken.any() and truth[taken].mean() < given.target)
             print(
                 f"{name}, {notes} notes of {per_note}: short in {short / given.trials:.1%}, "
                 f"refused in {1 - len(shares) / given.trials:.0%}, "

@@ -42,7 +42,8 @@ def read(path: Path) -> list[Note]:
 
 
 def accuracy(first: list[str], notes: list[Note]) -> float:
-    return round(np.mean([label == n.label for label, n in zip(first, notes, strict=True)]), 3)
+    right = sum(label == note.label for label, note in zip(first, notes, strict=True))
+    return round(right / len(notes), 3)
 
 
 def train(folder: Path) -> Figures:
@@ -139,7 +140,7 @@ def main() -> None:
         print(json.dumps(JOBS[arguments.jobs[0]](arguments.folder)))
         signal.setitimer(signal.ITIMER_REAL, 0)
         return
-    runs = [(job, job, {}) for job in arguments.jobs]
+    runs: list[tuple[str, str, dict[str, str]]] = [(job, job, {}) for job in arguments.jobs]
     if arguments.earlier:
         runs.append(("blend, earlier", "blend", {"PYTHONPATH": str(arguments.earlier)}))
     with tempfile.TemporaryDirectory() as folder:

@@ -19,7 +19,7 @@ _CLASSES_AT_A_TIME = 32
 
 def suits(targets: sparse.csc_matrix) -> bool:
     classes = np.count_nonzero(targets.getnnz(axis=0))
-    return targets.shape[0] <= _MOST_NOTES and classes >= _FEWEST_CLASSES
+    return bool(targets.shape[0] <= _MOST_NOTES and classes >= _FEWEST_CLASSES)
 
 
 def fit_ridge(

@@ -64,7 +64,7 @@ def optimize(
             `out` holds something else.
     """
     if isinstance(model, Cascade):
-        model, lists = model.folder, lists or model.preparer.lists
+        lists, model = lists or model.preparer.lists, model.folder
     source, out = user_path(model), user_path(out)
     _check(source, out, max_changed, overwrite)
     original = Cascade.load(source, lists=lists, device="cpu")
