@@ -9,6 +9,8 @@ from ontology.editions import CM
 from ontology.names import NAME_FILES
 from ontology.resources import list_files, read_names
 
+_GRADED_NAMES = 3
+
 
 @functools.cache
 def synonyms_of(system: str, edition: str) -> Mapping[str, Sequence[str]]:
@@ -17,7 +19,18 @@ def synonyms_of(system: str, edition: str) -> Mapping[str, Sequence[str]]:
     for codes, name in _entries(system, edition):
         for code in codes:
             names[code].append(name)
+    if system == ICDO:
+        for code, name in list(_graded(names)):
+            names[code].append(name)
     return dict(names)
+
+
+def _graded(names: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str]]:
+    """Each malignant morphology's usual names with each grade, as in 8140/32."""
+    for digit, grade in read_names("synonyms/grades.txt"):
+        for code, own in names.items():
+            if code.endswith("/3"):
+                yield from ((code + digit, f"{name} {grade}") for name in own[:_GRADED_NAMES])
 
 
 def _entries(system: str, edition: str) -> Iterator[tuple[list[str], str]]:

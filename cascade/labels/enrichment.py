@@ -80,10 +80,12 @@ def relations_for(
     table: Path | None = None,
     nomenclature: bool = True,
     code_system: str = AUTO,
+    advise: bool = True,
 ) -> list[dict[str, str]]:
     """One row per label, in order: its code, its relations and the source of each.
 
-    A label that is its own code takes them from the code alone, which is quick.
+    A label that is its own code takes them from the code alone, which is quick. With `advise`, it
+    warns of a relation that would give its stage little to learn.
     """
     named = {label: code for label, code in labels.items() if label != code} or labels
     system = _system(labels, code_system)
@@ -91,7 +93,8 @@ def relations_for(
         table=_own_rows(table, named), nomenclature=nomenclature, code_system=system
     )
     results = enricher.enrich_all(labels)
-    _warn_of_undivided([result for result in results if result.label in named])
+    if advise:
+        _warn_of_undivided([result for result in results if result.label in named])
     return [relation_row(_with_own_code(r, labels[r.label], system)) for r in results]
 
 

@@ -214,7 +214,9 @@ def _linked(labels: Sequence[str], catalogue: Catalogue, config: Config) -> dict
     linked = {label: by_title.get(label_key(label), "") for label in labels}
     if catalogue.system == ICD10:
         rest = {label: None for label, code in linked.items() if not code}
-        rows = relations_for(rest, table=config.relations, nomenclature=config.nomenclature)
+        rows = relations_for(
+            rest, table=config.relations, nomenclature=config.nomenclature, advise=False
+        )
         linked |= {label: row["code"] for label, row in zip(rest, rows, strict=True)}
     linked = {label: code for label, code in linked.items() if code in catalogue.titles}
     logger.warning(
@@ -292,6 +294,7 @@ def _relation_table(
         table=config.relations,
         nomenclature=config.nomenclature,
         code_system=system,
+        advise=config.has_encoder and not config.catalogue,
     )
 
 

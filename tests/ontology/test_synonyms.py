@@ -30,3 +30,9 @@ def test_every_morphology_is_well_formed():
 def test_every_pattern_expands_to_plain_words(system, edition):
     names = (name for names in synonyms_of(system, edition).values() for name in names)
     assert [name for name in names if not name or set(name) & set("{}<>|")] == []
+
+
+def test_a_graded_morphology_has_its_names_with_the_grade():
+    names = synonyms_of("icdo", "who")
+    assert "carcinoma epidermoide moderadamente diferenciado" in names["8070/32"]
+    assert "8140/01" not in names

@@ -75,7 +75,8 @@ def _descend(
     weights = [array.astype(np.float32) for array in (*first, *second)]
     hidden, hidden_bias, output, direct, bias = weights
     means, squares = ([np.zeros_like(array) for array in weights] for _ in range(2))
-    steps, decay = int(np.clip(_EPOCHS * notes / _BATCH_NOTES, *_STEPS)), _PRIOR / notes
+    # Notes of many diagnoses have more to teach.
+    steps, decay = int(np.clip(_EPOCHS * truth.sum() / _BATCH_NOTES, *_STEPS)), _PRIOR / notes
     order = np.concatenate(
         [random.permutation(notes) for _ in range(steps * _BATCH_NOTES // notes + 1)]
     )
