@@ -10,7 +10,8 @@ diagnoses: auto
 # The model suggests codes as deep as the training codes go. category cuts those to K02, L40...
 label_from: code
 
-# One encoder pass for each note. Write `encoder: none` for a words-only model, which needs no GPU.
+# One encoder pass for each note. Add `encoder: none` for a words-only model: it needs no GPU, and
+# on a small corpus it is as accurate.
 architecture: fused
 
 # A note keeps its part when more are added, so next month's model can be compared with this one.
