@@ -7,6 +7,10 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import log_softmax
 
+# Pseudo-counts for the lexical expert and the cascade. A few dozen notes fix the weight so poorly
+# that the blend can fall below the lexical expert alone, while thousands outweigh these.
+_PRIOR = np.array([24, 8])
+
 
 class Blend(BaseModel, frozen=True):
     """A product of experts. `weight` is the lexical expert's share of the exponent."""
@@ -46,14 +50,14 @@ class Temperature(BaseModel, frozen=True):
 
 
 def fit_blend(cascade: np.ndarray, margins: np.ndarray, targets: Sequence[int]) -> Blend:
-    """The likeliest blend of the validation notes' scores, under a mild pull to the default."""
+    """The likeliest blend of the validation notes' scores, under a prior."""
     lexical = Blend().lexical_log_probs(margins)
 
     def cost(weight: float) -> float:
         mixed = Blend(weight=weight).mix(cascade, lexical)
         # Judged at its best temperature, so that overconfidence is not mistaken for error.
         tempered = fit_temperature(mixed, targets).apply(mixed)
-        return _log_loss(tempered, targets) - 2 * math.log(weight) - math.log(1 - weight)
+        return _log_loss(tempered, targets) - _PRIOR @ np.log([weight, 1 - weight])
 
     return Blend(weight=_minimize(cost, 0.001, 0.999))
 

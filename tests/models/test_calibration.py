@@ -56,3 +56,8 @@ def test_sets_cover_as_promised_even_from_few_calibration_notes(coverage):
 
 def test_too_few_notes_put_every_disease_in_the_set():
     assert conformal_threshold([0.4, 0.9], 0.9) == 0
+
+
+def test_a_few_notes_do_not_turn_the_blend_from_the_lexical_expert():
+    knowing, targets = honest_model(10)
+    assert fit_blend(knowing, honest_model(10, seed=1)[0] / 4, targets).weight > 0.5
