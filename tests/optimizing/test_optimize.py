@@ -73,11 +73,11 @@ def half_sure(copy):
 def test_int8_gives_the_originals_probabilities(copy, fused_model):
     ours, theirs = copy.scorer.score_fully(TEXTS), fused_model.scorer.score(TEXTS)
     assert np.exp(ours.parts["cascade"]) == pytest.approx(np.exp(theirs.parts["cascade"]), abs=0.03)
-    # Each fork's logits too, from which `stages` comes.
+    # Each fork's logits too, from which `stages` comes. They reach 6, and int8 moves them 1%.
     ours, theirs = (model.scorer.cascade.architecture for model in (copy, fused_model))
     notes = [theirs.tokenizer.windows(note) for note in theirs.tokenizer.encode(TEXTS)]
     assert ours.network.logits(notes, 512) == pytest.approx(
-        theirs.network.logits(notes, 512), abs=0.05
+        theirs.network.logits(notes, 512), abs=0.1
     )
 
 
