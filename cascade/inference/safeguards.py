@@ -10,12 +10,13 @@ import numpy as np
 from cascade.inference.held_out import HeldOut
 from cascade.inference.outside import OutsideDetector, has_something_to_read
 from cascade.inference.scorer import Scorer
-from cascade.inference.trials import chunks, gather_trials, is_own, patient_numbers, sample
+from cascade.inference.trials import chunks, gather_trials, is_own, sample
 from cascade.models.acceptance import MOST_PER_NOTE, Acceptance, fit_acceptance
 from cascade.models.drift import NotesSummary
 from cascade.models.experts.words import Words
 from cascade.models.manifest import Components
 from cascade.models.outside import Measures, Outside, fit_outside
+from cascade.models.patients import patient_numbers
 from cascade.models.rivals import find_rivals, medical_terms
 from cascade.models.vocabulary import Vocabulary
 from cascade.note import Note

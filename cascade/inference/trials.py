@@ -8,7 +8,6 @@ import numpy as np
 
 from cascade.inference.held_out import HeldOut
 from cascade.models.manifest import Manifest
-from cascade.models.patients import patient_numbers as patient_numbers
 from cascade.models.scores import Scores
 from cascade.note import Note
 

@@ -3,14 +3,13 @@
 import logging
 import os
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from rapidfuzz import fuzz, process
 
 from cascade.errors import CascadeError
-from cascade.labels.spelling import label_key
-from cascade.records.cells import name_key, trimmed
+from cascade.labels.spelling import label_key, tidy
+from cascade.records.cells import name_key
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.grids import without_repeat_mark
 from cascade.records.rows import Row, Table
@@ -80,7 +79,7 @@ def read_relation_table(path: str | os.PathLike[str]) -> dict[str, dict[str, str
             )
     if not seen:
         raise CascadeError(f"{table.name} has a header and no rows. Give it a row for each label.")
-    return {_tidy(row.cells[label_column]): values for row, values in seen.values()}
+    return {tidy(row.cells[label_column]): values for row, values in seen.values()}
 
 
 def _columns(table: Table) -> dict[str, str]:
@@ -97,7 +96,7 @@ def _columns(table: Table) -> dict[str, str]:
                 "with `cascade enrich`."
             )
         built_in = (name for name, keys in _BUILT_IN.items() if name_key(plain) in keys)
-        name = next(built_in, _tidy(plain).lower())
+        name = next(built_in, tidy(plain).lower())
         if columns.setdefault(name, header) != header:
             raise CascadeError(
                 f"{table.name}: {columns[name]!r} and {header!r} are both the {name}. Keep one."
@@ -121,12 +120,8 @@ def _check_version(row: Row, cell: str) -> None:
         )
 
 
-def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", trimmed(cell)).split())
-
-
 def _value(cell: str) -> str:
-    return "" if label_key(cell) in _NO_VALUE else _tidy(cell)
+    return "" if label_key(cell) in _NO_VALUE else tidy(cell)
 
 
 class _Spelling:

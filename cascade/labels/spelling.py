@@ -48,7 +48,7 @@ def read_label_map(path: str | os.PathLike[str]) -> dict[str, str]:
     label_map: dict[str, str] = {}
     targets: dict[str, str] = {}
     for row in table:
-        old, new = _tidy(row.cells[old_column]), _tidy(row.cells[new_column])
+        old, new = tidy(row.cells[old_column]), tidy(row.cells[new_column])
         if not old:
             raise CascadeError(f"{row.place}: {old_column!r} is empty. Give the label to replace.")
         if targets.setdefault(label_key(old), label_key(new)) != label_key(new):
@@ -231,7 +231,7 @@ def _map_columns(table: Table) -> tuple[str, str]:
     )
 
 
-def _tidy(label: str) -> str:
+def tidy(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", trimmed(label)).split())
 
 
@@ -245,7 +245,7 @@ def _spellings(counts: Counter[str], key_of: Callable[[str], str]) -> dict[str, 
     """Each label's commonest spelling. Ties go to the best written, never to row order."""
     variants: dict[str, Counter[str]] = defaultdict(Counter)
     for label, count in counts.items():
-        variants[key_of(label)][_tidy(label)] += count
+        variants[key_of(label)][tidy(label)] += count
     chosen = {
         key: max(group, key=lambda label: (group[label], *_well_written(label)))
         for key, group in variants.items()

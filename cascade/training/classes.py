@@ -35,9 +35,10 @@ def select_classes(split: Split, config: Config) -> Corpus:
     ranks = bool(config.catalogue or not config.has_encoder or not split.task.is_exclusive)
     codes = _usual_codes(split)
     catalogue = _catalogue(split, config, codes, ranks)
-    groups = _mapped_groups(split, catalogue) if config.catalogue and catalogue else {}
+    groups: dict[str, list[str]] = {}
     if config.catalogue and catalogue:
-        split, codes = _merged_by_code(split, codes, groups.keys(), catalogue, config)
+        groups = _mapped_groups(split, catalogue)
+        split, codes = _merged_by_code(split, codes, groups, catalogue, config)
     totals = _counts(split, PARTS)
     taught = _counts(split, (TRAIN, VALIDATION) if ranks else (TRAIN,))
     ranked = sorted(totals, key=lambda label: (-totals[label], label))

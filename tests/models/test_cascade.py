@@ -104,7 +104,7 @@ def test_a_doubtful_note_gets_a_wider_set_and_a_review_mark(quick):
     [
         ({"k": 0}, "one suggestion or more"),
         ({"coverage": 90}, "such as 0.9"),
-        ({"coverage": 0.99}, r"\d+ calibration notes, too few"),
+        ({"coverage": 0.99}, "has 8 calibration notes, too few"),
         ({"min_confidence": 80}, "from 0 to 1"),
     ],
 )

@@ -53,7 +53,8 @@ class Coder:
             parts = batches(notes, len(self.panel.notes_with_code))
             return np.vstack([proposal_scores(self.panel.evidence(p))[:, codes] for p in parts])
 
-        return scores(self.assertions) + scores(False)
+        whole = scores(False)
+        return whole + scores(True) if self.assertions else whole
 
 
 def spread(codes: np.ndarray, log_probs: np.ndarray, width: int) -> np.ndarray:
