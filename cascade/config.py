@@ -26,8 +26,10 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "anonymize": "strict",
     "assertions": False,
     "split": "random",
+    "titles": False,
     "hide_context": 0.0,
     "warm_start": False,
+    "pooling": "last",
     "heads_first": False,
     "retries": 0,
 }
@@ -75,11 +77,13 @@ class Config(BaseModel):
     decoding: Literal["greedy", "paths"] = "paths"
     beam: _Count = 3
     max_queries: _Count = 32
+    pooling: Literal["auto", "last", "first_last"] = "auto"
     lowercase: bool = True
     max_length: Annotated[int, Field(ge=32)] = 512
     max_windows: _Count = 8
     passages: Literal["auto", True, False] = "auto"
     lexical: bool = True
+    titles: bool = True
     temperature: bool = True
     baselines: bool = True
 

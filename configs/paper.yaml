@@ -22,6 +22,7 @@ assertions: false
 split: random
 hide_context: 0
 warm_start: false
+pooling: last
 heads_first: false
 retries: 0
 lowercase: false

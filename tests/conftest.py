@@ -70,10 +70,11 @@ def chain_model(tmp_path_factory, quick):
 
 @pytest.fixture(scope="session")
 def fused_model(tmp_path_factory, quick):
+    """Its lexical side is the ranker, as it is by default where labels have ICD-10 codes."""
     from cascade import train
     from tests.support.toy import toy_notes
 
-    settings = {**quick, "architecture": "fused"}
+    settings = {**quick, "architecture": "fused", "titles": True}
     return train(toy_notes(), settings, out=tmp_path_factory.mktemp("fused") / "model")
 
 

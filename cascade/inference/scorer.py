@@ -36,7 +36,7 @@ class Scorer:
     folder: Path
     manifest: Manifest
     cascade: CascadeExpert | None = None
-    lexical: LexicalExpert | None = None
+    lexical: LexicalExpert | Coder | None = None
     coder: Coder | None = None
     outside: OutsideDetector | None = None
 
@@ -46,7 +46,9 @@ class Scorer:
         components = manifest.components
         try:
             scorer = cls(folder, manifest, load_cascade(folder, manifest, placement))
-            if components.lexical:
+            if ranking := components.lexical_ranking:
+                scorer.lexical = Coder.load(folder, ranking.candidates, assertions=False)
+            elif components.lexical:
                 scorer.lexical = LexicalExpert.load(required_file(folder, LEXICAL_WEIGHTS))
             if ranking := components.ranking:
                 scorer.coder = Coder.load(folder, ranking.candidates, bool(components.assertions))
@@ -107,6 +109,11 @@ class Scorer:
             parts = {"cascade": log_probs, "lexical": self._lexical_log_probs(kept)}
             log_probs = blend.mix(*parts.values())
         return dataclasses.replace(scores, log_probs=self._tempered(log_probs), parts=parts)
+
+    def score_cascade(self, texts: Sequence[str]) -> Scores:
+        """With the encoder alone."""
+        assert self.cascade
+        return self.cascade.score(self._affirmed(texts))
 
     def score_oracle(self, texts: Sequence[str], labels: Sequence[str]) -> np.ndarray:
         """The cascade alone, when it is told the relations of each note's true label."""

@@ -10,14 +10,16 @@ from scipy.special import log_softmax
 # Pseudo-counts for the lexical expert and the cascade. A few dozen notes fix the weight so poorly
 # that the blend can fall below the lexical expert alone, while thousands outweigh these.
 _PRIOR = np.array([24, 8])
+# An SVM's margins run from about -1 to 1.
+SVM_SCALE = 4.0
 
 
 class Blend(BaseModel, frozen=True):
     """A product of experts. `weight` is the lexical expert's share of the exponent."""
 
     weight: float = 2 / 3
-    # From an SVM's margins, which run from about -1 to 1, to logits.
-    margin_scale: float = 4.0
+    # From the lexical expert's margins to logits.
+    margin_scale: float = SVM_SCALE
     # The share of the cascade's probability that is spread evenly, so that when it is sure and
     # wrong it can't veto the other expert.
     doubt: float = 0.01
@@ -49,9 +51,14 @@ class Temperature(BaseModel, frozen=True):
         return log_softmax(log_probs / divisor[:, None], axis=1)
 
 
-def fit_blend(cascade: np.ndarray, margins: np.ndarray, targets: Sequence[int]) -> Blend:
+def fit_blend(
+    cascade: np.ndarray,
+    margins: np.ndarray,
+    targets: Sequence[int],
+    margin_scale: float = SVM_SCALE,
+) -> Blend:
     """The likeliest blend of the validation notes' scores, under a prior."""
-    lexical = Blend().lexical_log_probs(margins)
+    lexical = Blend(margin_scale=margin_scale).lexical_log_probs(margins)
 
     def cost(weight: float) -> float:
         mixed = Blend(weight=weight).mix(cascade, lexical)
@@ -59,7 +66,7 @@ def fit_blend(cascade: np.ndarray, margins: np.ndarray, targets: Sequence[int]) 
         tempered = fit_temperature(mixed, targets).apply(mixed)
         return _log_loss(tempered, targets) - _PRIOR @ np.log([weight, 1 - weight])
 
-    return Blend(weight=_minimize(cost, 0.001, 0.999))
+    return Blend(weight=_minimize(cost, 0.001, 0.999), margin_scale=margin_scale)
 
 
 def fit_temperature(log_probs: np.ndarray, targets: Sequence[int]) -> Temperature:

@@ -67,10 +67,14 @@ class Components(BaseModel, extra="forbid"):
     # Absent from a model with no encoder.
     reading: Reading | None = None
     passages: Passages | None = None
+    # The heads read the sum of the encoder's first and last states, and not the last alone.
+    first_last: Literal[True] | None = None
     chain: ChainComponent | None = None
     fused: FusedComponent | None = None
     anonymizer: AnonymizerComponent | None = None
     lexical: Blend | None = None
+    # The blend's lexical side is the ranker over all the word experts, not the linear one alone.
+    lexical_ranking: RankingComponent | None = None
     temperature: Temperature | None = None
     # The probability that each calibration note gave its own disease, in ascending order.
     conformal: list[float] | None = None

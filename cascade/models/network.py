@@ -16,6 +16,9 @@ from cascade.models.tokens import Window, distinct_windows
 class Network(nn.Module):
     """Gives logits for each window. `pool_windows` then makes them a note's."""
 
+    # A masked language model's upper layers lose which words a note has. This adds them back.
+    first_last = False
+
     def __init__(self, encoder: PreTrainedModel, classes: int) -> None:
         super().__init__()
         self.encoder = encoder
@@ -27,7 +30,7 @@ class Network(nn.Module):
             return self.head(pooled)
 
     def pooled(self, batch: Batch) -> Tensor:
-        """The mean of each window's last states, in fp32."""
+        """The mean of each window's states, in fp32."""
         states = self._encode(
             batch.mask,
             # Given in four dimensions, transformers uses it as it is and waits for no GPU.
@@ -63,13 +66,18 @@ class Network(nn.Module):
         return self.infer(notes, batch_tokens).numpy()
 
     def _encode(self, present: Tensor, sees: Tensor, **inputs: Tensor) -> Tensor:
-        """Every token's last state. A training batch mixes lengths, so a CPU skips its padding."""
+        """Every token's state. A training batch mixes lengths, so a CPU skips its padding."""
         if not self.training or present.device.type != "cpu":
-            return self.encoder(**inputs, attention_mask=sees).last_hidden_state
+            return self._states(inputs, attention_mask=sees)
         packing = Packing.of(present)
         packed = {name: packing.pack(padded) for name, padded in inputs.items()}
-        states = self.encoder(**packed, attention_mask=sees, packing=packing).last_hidden_state
-        return packing.unpack(states)
+        return packing.unpack(self._states(packed, attention_mask=sees, packing=packing))
+
+    def _states(self, inputs: dict[str, Tensor], **attention: Tensor | Packing) -> Tensor:
+        last = self.encoder(**inputs, **attention).last_hidden_state
+        if not self.first_last:
+            return last
+        return last + self.encoder.get_submodule("embeddings")(**inputs)
 
     def _positions(self, batch: Batch) -> Tensor:
         config = self.encoder.config

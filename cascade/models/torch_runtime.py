@@ -58,6 +58,7 @@ def torch_networks(folder: Path, manifest: Manifest, hardware: Hardware) -> dict
 
     networks = empty_networks(manifest, empty_encoder)
     for name, network in networks.items():
+        network.first_last = bool(manifest.components.first_last)
         network.load_state_dict({**shared, **_load_weights(folder, name, hardware)}, assign=True)
         network.requires_grad_(False).to(hardware.device).eval()
     return networks

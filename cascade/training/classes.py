@@ -144,7 +144,7 @@ def _catalogue(
     in_use = {d.code for d in _diagnoses(split, (TRAIN, VALIDATION)) if d.code}
     if config.catalogue:
         return load_catalogue(config.catalogue, split.code_system if codes else AUTO, in_use)
-    is_needed = ranks or any(label == code for label, code in codes.items())
+    is_needed = ranks or config.titles or any(label == code for label, code in codes.items())
     if codes and is_needed and split.code_system == ICD10:
         return load_catalogue(BUILT_IN, ICD10, in_use)
     return None

@@ -14,6 +14,7 @@ from cascade.inference.scorer import Scorer
 from cascade.models.calibration import Blend, fit_blend, fit_temperature
 from cascade.models.folder import LEXICAL_WEIGHTS
 from cascade.models.manifest import RankingComponent
+from cascade.models.ranking.coder import every_logit
 from cascade.models.ranking.encoder_evidence import cascade_evidence
 from cascade.models.ranking.fusion import Fusion
 from cascade.training.corpus import Corpus
@@ -53,35 +54,52 @@ def _held_out(fit: RankingFit, answers: OutOfFold) -> HeldOut:
 
 
 def fit_blended(scorer: Scorer, job: AnyJob) -> HeldOut | None:
-    assert not isinstance(job, WordsJob)
     corpus, config, components = job.corpus, job.config, scorer.manifest.components
     rows = np.random.default_rng(0).permutation(len(corpus.kept(VALIDATION)))[:_VALIDATION_NOTES]
-    notes, texts, targets = (
-        [values[row] for row in np.sort(rows)]
-        for values in (
-            corpus.kept(VALIDATION),
-            corpus.texts(VALIDATION),
-            corpus.targets(VALIDATION),
-        )
-    )
-    blend, held_out = Blend(), None
-    if notes:
-        log_probs = scorer.score([note.text for note in notes]).log_probs
-        if config.lexical:
-            margins = job.train_expert.margins(texts)
-            blend = fit_blend(log_probs, margins, targets)
-            log_probs = blend.mix(log_probs, blend.lexical_log_probs(margins))
-        if config.temperature:
-            components.temperature = fit_temperature(log_probs, targets)
-            log_probs = components.temperature.apply(log_probs)
-        held_out = HeldOut.of(notes, log_probs)
-    elif config.lexical or config.temperature:
-        logger.warning("With no validation notes, the probabilities are left uncalibrated.")
-    if config.lexical:
-        # Its weight is settled, so the expert may now learn from the validation notes too.
-        scorer.lexical, components.lexical = corpus.fit_lexical(TRAIN, VALIDATION), blend
-        scorer.lexical.save(scorer.folder / LEXICAL_WEIGHTS)
-    return held_out
+    rows, margins = np.sort(rows), None
+    if config.lexical and config.titles and corpus.has_titles and corpus.has_two_patients:
+        rows, margins = _fit_lexical_ranker(scorer, job)
+    elif config.lexical:
+        margins = _fit_linear(scorer, job, rows)
+    if not len(rows):
+        if config.lexical or config.temperature:
+            logger.warning("With no validation notes, the probabilities are left uncalibrated.")
+        return None
+
+    validation = corpus.kept(VALIDATION)
+    targets = np.take(corpus.targets(VALIDATION), rows).tolist()
+    notes = [validation[row] for row in rows]
+    log_probs = scorer.score_cascade([note.text for note in notes]).log_probs
+    if components.lexical and margins is not None:
+        blend = fit_blend(log_probs, margins, targets, components.lexical.margin_scale)
+        components.lexical = blend
+        log_probs = blend.mix(log_probs, blend.lexical_log_probs(margins))
+    if config.temperature:
+        components.temperature = fit_temperature(log_probs, targets)
+        log_probs = components.temperature.apply(log_probs)
+    return HeldOut.of(notes, log_probs)
+
+
+def _fit_linear(scorer: Scorer, job: AnyJob, rows: np.ndarray) -> np.ndarray | None:
+    """Returns the margins of those validation notes, from before the expert learned from them."""
+    assert not isinstance(job, WordsJob)
+    scorer.lexical = job.corpus.fit_lexical(TRAIN, VALIDATION)
+    scorer.lexical.save(scorer.folder / LEXICAL_WEIGHTS)
+    scorer.manifest.components.lexical = Blend()
+    texts = job.corpus.texts(VALIDATION)
+    return job.train_expert.margins([texts[row] for row in rows]) if len(rows) else None
+
+
+def _fit_lexical_ranker(scorer: Scorer, job: AnyJob) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the rows of the validation notes that its folds held out, and their logits."""
+    corpus, components = job.corpus, scorer.manifest.components
+    fit = RankingFit(corpus, job.config.seed, job.folder / "ranking")
+    scorer.lexical, answers = fit.fit()
+    scorer.lexical.save(scorer.folder)
+    components.lexical = Blend(margin_scale=1)
+    components.lexical_ranking = RankingComponent(candidates=fit.shortlist)
+    unseen = answers.select(answers.rows < len(corpus.kept(VALIDATION)))
+    return unseen.rows, every_logit(unseen.codes, unseen.logits, len(corpus.diseases))
 
 
 def _fuse(scorer: Scorer, corpus: Corpus, answers: OutOfFold) -> tuple[Fusion, OutOfFold]:

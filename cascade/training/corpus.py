@@ -24,7 +24,7 @@ from cascade.models.task import Task, task_for
 from cascade.models.tree import Disease
 from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.training.sources import Sources, read_sources
-from cascade.training.splits import PARTS, TEST, assign_parts
+from cascade.training.splits import PARTS, TEST, TRAIN, VALIDATION, assign_parts
 from cascade.workers import all_cores
 
 logger = logging.getLogger(__name__)
@@ -67,6 +67,16 @@ class Corpus:
     def catalogue_digest(self) -> str:
         listed = [self.names, [disease.model_dump() for disease in self.untrained]]
         return hashlib.sha256(json.dumps(listed).encode()).hexdigest() if self.ranks else ""
+
+    @property
+    def has_titles(self) -> bool:
+        """Whether a catalogue has names for its diseases, beyond their labels."""
+        return any(own != (d.label,) for d, own in zip(self.diseases, self.names, strict=False))
+
+    @property
+    def has_two_patients(self) -> bool:
+        """A ranker is fitted on patients that its experts did not learn from."""
+        return bool(patient_numbers(self.kept(TRAIN) + self.kept(VALIDATION)).any())
 
     def kept(self, part: str) -> list[Note]:
         """The part's notes that have a diagnosis which the model can suggest."""

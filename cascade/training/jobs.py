@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from cascade.config import NO_ENCODER, Config
 from cascade.errors import CascadeError, option
-from cascade.models.patients import patient_numbers
 from cascade.models.runtime import Placement
 from cascade.training.corpus import Corpus
-from cascade.training.splits import TRAIN, VALIDATION
 
 if TYPE_CHECKING:
     from cascade.models.encoders import Pretrained
@@ -66,7 +64,7 @@ def new_job(corpus: Corpus, config: Config, encoder: "Pretrained | None", folder
 
 def _require_two_patients(corpus: Corpus) -> None:
     """Said now, as the ranker is fitted only after the encoder's hours."""
-    if not patient_numbers(corpus.kept(TRAIN) + corpus.kept(VALIDATION)).any():
+    if not corpus.has_two_patients:
         raise CascadeError(
             f"{corpus.split.name}: the training notes are all tied together by patient, id or "
             "repeated text, so none can be held out to fit the ranker. "

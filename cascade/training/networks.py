@@ -17,6 +17,7 @@ def add_networks(job: Job, order: Sequence[str], folder: Path, manifest: Manifes
     _write_encoder(job, order, folder)
     config, components = job.config, manifest.components
     components.reading, components.passages = job.tokenizer.reading, job.tokenizer.passages
+    components.first_last = job.first_last or None
     if job.is_fused(order):
         components.fused = FusedComponent(max_queries=config.max_queries)
     else:
@@ -24,7 +25,11 @@ def add_networks(job: Job, order: Sequence[str], folder: Path, manifest: Manifes
     histories = {key[1]: finished_stage(job, *key).history for key in job.places(order)}
     manifest.history = {target: history for target, history in histories.items() if history}
     manifest.order = list(order)
-    manifest.settings |= {"order": list(order), "passages": bool(job.tokenizer.passages)}
+    manifest.settings |= {
+        "order": list(order),
+        "passages": bool(job.tokenizer.passages),
+        "pooling": "first_last" if job.first_last else "last",
+    }
 
 
 def _write_encoder(job: Job, order: Sequence[str], folder: Path) -> None:

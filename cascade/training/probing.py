@@ -29,13 +29,9 @@ def fit_heads_first(network: Network, examples: Sequence[Example], config: Confi
     """Fit the heads if the settings and this encoder call for it. Returns whether they did."""
     if not config.heads_first:
         return False
-    random = np.random.default_rng(config.seed)
-    rows = random.permutation(len(examples))[:_NOTES_TO_FIT]
-    sample = [examples[row].for_epoch(random) for row in rows]
-    if config.heads_first == "auto":
-        states, _ = _states(network.eval(), sample[:_NOTES_TO_JUDGE], config)
-        if states.mean(dim=0).norm() <= _CROWDED * states.std(dim=0, correction=0).norm():
-            return False
+    if config.heads_first == "auto" and not is_crowded(network, examples, config):
+        return False
+    sample = _sample(examples, _NOTES_TO_FIT, config)
     # With dropout, so that the heads lean on nothing that its noise would drown.
     states, targets = _states(network.train(), sample, config)
     sizes = [head.out_features for head in network.pooled_heads()]
@@ -45,6 +41,17 @@ def fit_heads_first(network: Network, examples: Sequence[Example], config: Confi
     ):
         head.load_state_dict({"weight": _GAIN * own[0], "bias": _GAIN * own[1]})
     return True
+
+
+def is_crowded(network: Network, examples: Sequence[Example], config: Config) -> bool:
+    """Whether the encoder gives all notes nearly the same state."""
+    states, _ = _states(network.eval(), _sample(examples, _NOTES_TO_JUDGE, config), config)
+    return bool(states.mean(dim=0).norm() > _CROWDED * states.std(dim=0, correction=0).norm())
+
+
+def _sample(examples: Sequence[Example], count: int, config: Config) -> list[Example]:
+    random = np.random.default_rng(config.seed)
+    return [examples[row].for_epoch(random) for row in random.permutation(len(examples))[:count]]
 
 
 def _states(

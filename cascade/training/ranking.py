@@ -59,8 +59,11 @@ class RankingFit:
     def __init__(self, corpus: Corpus, seed: int, folder: Path) -> None:
         self.corpus, self.seed, self.folder = corpus, seed, folder
         self.notes = corpus.kept(VALIDATION) + corpus.kept(TRAIN)
-        texts = [note.text for note in self.notes]
-        self.statements = Statements.of(progress(texts, "Reading"), assertions=corpus.assertions)
+        # A blend hands its experts just what a note affirms.
+        self.assertions = corpus.assertions and corpus.ranks
+        whole = (note.text for note in self.notes)
+        texts = list(whole) if corpus.ranks else corpus.texts(VALIDATION) + corpus.texts(TRAIN)
+        self.statements = Statements.of(progress(texts, "Reading"), assertions=self.assertions)
         own = corpus.all_targets(VALIDATION) + corpus.all_targets(TRAIN)
         targets = target_table(own, len(corpus.names))
         self.examples = Examples(self.statements.affirmed, targets, patient_numbers(self.notes))
@@ -80,7 +83,7 @@ class RankingFit:
         notes, codes = self.names_as_notes(panel, len(rows))
         parts.append(self._candidates(panel, notes))
         ranker, out_of_fold = self.fit_ranker(rows, codes, Candidates.joined(parts))
-        return Coder(panel, ranker, self.shortlist, self.corpus.assertions), out_of_fold
+        return Coder(panel, ranker, self.shortlist, self.assertions), out_of_fold
 
     def folds(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The rows to learn from and those to hold out, with each patient on one side."""
@@ -116,7 +119,7 @@ class RankingFit:
         half = max(_FEWEST_NAMED, int(_NAMED_SHARE * real_notes)) // 2
         codes = random.integers(len(names), size=_NAMES_TRIED * half)
         texts = [names[code][random.integers(len(names[code]))] for code in codes]
-        notes = Statements.of(texts, assertions=self.corpus.assertions)
+        notes = Statements.of(texts, assertions=self.assertions)
         margins = panel.lexical.margins(notes.affirmed)[:, : len(names)]
         margins[np.arange(len(codes)), codes] = -1
         rows = np.sort(np.r_[:half, half + largest(margins[half:].max(axis=1), half)])

@@ -33,7 +33,7 @@ from cascade.training.corpus import Corpus
 from cascade.training.examples import Example
 from cascade.training.loop import History, Loop
 from cascade.training.passages import PASSAGES, need_passages, rank_passages
-from cascade.training.probing import fit_heads_first
+from cascade.training.probing import fit_heads_first, is_crowded
 from cascade.training.splits import TRAIN, VALIDATION
 from cascade.training.warm_start import DISEASE_HEAD, RelationNetwork, start_from
 
@@ -95,6 +95,15 @@ class Job:
         if cut := sum(len(note) > capacity for note in tokens[TRAIN]):
             logger.warning("Training notes cut at %d tokens (see max_windows): %d.", capacity, cut)
         return tokens
+
+    @cached_property
+    def first_last(self) -> bool:
+        """What `pooling` means for this encoder."""
+        if self.config.pooling != "auto":
+            return self.config.pooling == "first_last"
+        examples = [Example(self.tokenizer.windows(note)[:1], ()) for note in self.tokens[TRAIN]]
+        network = Network(self.encoder.load(), 1).to(processes().device)
+        return is_crowded(network, examples, self.config)
 
     @property
     def placement(self) -> Placement:
@@ -177,10 +186,12 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
     # From the stage's key alone, so that it is the same whenever and in whichever order it runs.
     seed = int(_digest([job.config.seed, *prefix, target])[:8], 16)
     told_truth = bool(prefix) and not job.is_fused(prefix) and job.config.context == "gold"
+    first_last = job.first_last
 
     def attempt(config: Config, checkpoint: Path) -> Loop:
         torch.manual_seed(seed)
         network = build_network(job, tree, depth).to(processes().device)
+        network.first_last = first_last
         is_new = not _stage_to_start_from(job, prefix)
         if is_new and fit_heads_first(network, examples[TRAIN], config):
             logger.info("%s: the heads are fitted first, on the untouched encoder.", name)

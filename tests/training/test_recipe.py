@@ -7,7 +7,7 @@ import pytest
 import torch
 from transformers import AutoModel
 
-from cascade import CascadeError, train
+from cascade import Cascade, CascadeError, optimize, train
 from cascade.models.tokens import Window
 from cascade.training.examples import Example
 from cascade.training.loop import Loop
@@ -104,7 +104,7 @@ def crowded_encoder(tmp_path_factory):
 )
 def test_heads_fitted_first_see_past_what_all_states_share(bare, crowded_encoder, model):
     brief = {"epochs": 1, "learning_rate": 1e-4, "head_learning_rate": 3e-3, "retries": 0}
-    settings = {**bare, **model, **brief, "encoder": crowded_encoder}
+    settings = {**bare, **model, **brief, "encoder": crowded_encoder, "pooling": "last"}
     new = toy_notes(5, seed=1)
 
     def accuracy(**changes):
@@ -123,3 +123,29 @@ def test_an_encoder_whose_states_are_spread_trains_as_without_that_phase(bare):
         for choice in ("auto", False, True)
     )
     assert auto == off != on
+
+
+def test_only_a_crowded_encoder_has_its_first_states_added(bare, crowded_encoder):
+    spread, crowded = (
+        train(toy_notes(), {**bare, "epochs": 1, "encoder": encoder}).manifest
+        for encoder in (bare["encoder"], crowded_encoder)
+    )
+    assert (spread.settings["pooling"], spread.components.first_last) == ("last", None)
+    assert (crowded.settings["pooling"], crowded.components.first_last) == ("first_last", True)
+
+
+def test_first_and_last_states_are_pooled_after_loading_and_in_int8(
+    bare, crowded_encoder, tmp_path
+):
+    settings = {"encoder": crowded_encoder, "architecture": "fused", "order": ["type"]}
+    model = train(toy_notes(), {**bare, **settings, "epochs": 2}, out=tmp_path / "model")
+    texts = [note["text"] for note in toy_notes(2, seed=1)]
+
+    def probabilities(each):
+        return np.exp(each.scorer.score(texts).log_probs)
+
+    loaded = Cascade.load(model.folder, precision="fp32")
+    whole = probabilities(loaded)
+    assert probabilities(optimize(model, out=tmp_path / "copy")) == pytest.approx(whole, abs=0.05)
+    loaded.scorer.cascade.architecture.network.first_last = False
+    assert np.abs(probabilities(loaded) - whole).max() > 0.2

@@ -42,6 +42,10 @@ class Coder:
         codes, logits = map(np.concatenate, zip(*ranked, strict=True))
         return codes, logits
 
+    def margins(self, texts: Sequence[str]) -> np.ndarray:
+        """For a blend: each text's logit for every code."""
+        return every_logit(*self.rank(texts), len(self.panel.notes_with_code))
+
     def support(self, sentences: Sequence[str], codes: Sequence[int]) -> np.ndarray:
         """How much each sentence, taken alone, says for each of these codes.
 
@@ -61,4 +65,11 @@ def spread(codes: np.ndarray, log_probs: np.ndarray, width: int) -> np.ndarray:
     """From the candidates' log-probabilities to a column for every code."""
     table = np.full((len(codes), width), UNPROPOSED)
     np.put_along_axis(table, codes, np.maximum(log_probs, UNPROPOSED + 1), axis=1)
+    return table
+
+
+def every_logit(codes: np.ndarray, logits: np.ndarray, width: int) -> np.ndarray:
+    """A code that was not proposed is level with the last that was, so the cascade can lift it."""
+    table = np.repeat(logits.min(axis=1, keepdims=True), width, axis=1)
+    np.put_along_axis(table, codes, logits, axis=1)
     return table

@@ -1,0 +1,38 @@
+"""A blend whose lexical side knows the catalogue's names for its diseases."""
+
+import pytest
+
+from cascade import Cascade, train
+from tests.support.toy import toy_notes
+
+
+@pytest.fixture
+def brief(quick):
+    return {**quick, "titles": True, "order": [], "epochs": 1, "retries": 0, "test_size": 0}
+
+
+def test_a_synonym_that_no_note_used_leads_to_its_disease(fused_model):
+    model = Cascade.load(fused_model.folder)
+    lexical = model.scorer.score(["espinillas"]).parts["lexical"]
+    assert model.labels[lexical.argmax()] == "acné"
+    assert len(model.labels) == lexical.shape[1] == 6
+
+
+def test_labels_with_no_code_keep_the_linear_expert(brief):
+    notes = [{"text": note["text"], "label": note["label"]} for note in toy_notes(8)]
+    components = train(notes, brief).manifest.components
+    assert components.lexical
+    assert not components.lexical_ranking
+
+
+@pytest.mark.parametrize("settings", [{"validation_size": 0}, {"temperature": False}])
+def test_it_serves_with_nothing_to_calibrate(brief, settings):
+    model = train(toy_notes(8), brief | settings)
+    assert model.manifest.components.lexical_ranking
+    assert model.predict(["placas escamas codos"])[0].suggestions[0].label == "psoriasis"
+
+
+def test_one_patients_notes_keep_the_linear_expert(brief):
+    model = train([note | {"patient": "the same"} for note in toy_notes(8)], brief)
+    assert not model.manifest.components.lexical_ranking
+    assert model.predict(["placas escamas codos"])[0].suggestions[0].label == "psoriasis"
