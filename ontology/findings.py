@@ -1,4 +1,4 @@
-"""What notes say of each category without naming it. data/findings/README.md explains the files."""
+"""What notes say of each category without naming it. A README in each folder explains its files."""
 
 import functools
 from collections import defaultdict
@@ -7,11 +7,20 @@ from collections.abc import Mapping, Sequence
 from ontology.resources import list_files, read_names
 
 
-@functools.cache
 def findings_of(system: str) -> Mapping[str, Sequence[str]]:
     """Each category's typical symptoms, signs, tests and treatments. Only ICD-10 has any."""
-    findings = defaultdict(list)
-    for file in list_files("findings", f"{system}_"):
-        for category, finding in read_names(file):
-            findings[category].append(finding)
-    return dict(findings)
+    return _by_category("findings", system)
+
+
+def referrals_of(system: str) -> Mapping[str, Sequence[str]]:
+    """A few synthetic referrals for each category. Only ICD-10 has any."""
+    return _by_category("referrals", system)
+
+
+@functools.cache
+def _by_category(folder: str, system: str) -> Mapping[str, Sequence[str]]:
+    texts = defaultdict(list)
+    for file in list_files(folder, f"{system}_"):
+        for category, text in read_names(file):
+            texts[category].append(text)
+    return dict(texts)

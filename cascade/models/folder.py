@@ -42,6 +42,7 @@ _INNER_FILES |= {VOCABULARY, RIVAL_TITLES}
 _EXPERTS = (
     "titles",
     "findings",
+    "profiles",
     "kinship",
     "phrases",
     "mentions",

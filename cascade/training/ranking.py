@@ -14,6 +14,8 @@ from cascade.files import atomic_file, atomic_folder
 from cascade.models.experts.arrays import largest
 from cascade.models.experts.base import Examples, target_table
 from cascade.models.experts.findings import FindingExpert
+from cascade.models.experts.privacy import without_private_words
+from cascade.models.experts.profiles import ProfileExpert
 from cascade.models.experts.titles import TitleExpert
 from cascade.models.experts.words import Words
 from cascade.models.folder import WEIGHTS
@@ -26,7 +28,7 @@ from cascade.models.ranking.ranker import Ranker
 from cascade.training.corpus import Corpus
 from cascade.training.splits import TRAIN, VALIDATION
 from ontology.codes import category
-from ontology.findings import findings_of
+from ontology.findings import findings_of, referrals_of
 
 logger = logging.getLogger(__name__)
 
@@ -148,20 +150,33 @@ class RankingFit:
         return Ranker.mean_of(rankers), OutOfFold(rows, codes, logits, truth)
 
     @cached_property
-    def _catalogue(self) -> tuple[TitleExpert, FindingExpert, Kinship, Words]:
+    def _catalogue(self) -> tuple[TitleExpert, FindingExpert, ProfileExpert, Kinship, Words]:
         """What the experts know with no labels, and so share across the folds."""
         corpus = self.corpus
         diseases, system = corpus.diseases + corpus.untrained, corpus.split.code_system
-        kinship, known = Kinship.of(diseases, system), findings_of(system)
+        kinship = Kinship.of(diseases, system)
         firsts = np.unique(kinship.families, return_index=True)[1]
-        findings = [known.get(category(diseases[at].code, system) or "", ()) for at in firsts]
+        categories = [category(diseases[at].code, system) or "" for at in firsts]
+        findings = [findings_of(system).get(each, ()) for each in categories]
         taught = (
             " ".join([*corpus.names[at][:_NAMES_TO_LEARN], *findings[kinship.families[at]]])
             for at in range(len(corpus.diseases))
         )
+        known = [
+            [*own, *referrals_of(system).get(each, ())]
+            for each, own in zip(categories, findings, strict=True)
+        ]
+        for family, names in zip(kinship.families, corpus.names, strict=True):
+            known[family] += names[:_NAMES_TO_LEARN]
+        titles = TitleExpert.fit(corpus.names, self.examples.words)
+        sample = self.examples.select(
+            np.arange(0, len(self.notes), 1 + len(self.notes) // _MOST_NOTES)
+        )
+        public = without_private_words(sample, titles.knows).words
         return (
-            TitleExpert.fit(corpus.names, self.examples.words),
+            titles,
             FindingExpert.fit(findings, self.examples.words),
+            ProfileExpert.of([". ".join(texts) for texts in known], public),
             kinship,
             Words.of(taught),
         )

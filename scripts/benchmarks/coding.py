@@ -34,6 +34,7 @@ EXPERTS = {
     "phrases": ("phrase_", "denied_credit", "denied_proof"),
     "titles": ("title_",),
     "findings": ("finding_",),
+    "profiles": ("profile",),
     "mentions": ("mention_", "denied_record"),
     "denials": ("denied_",),
     "relations": ("relation_",),

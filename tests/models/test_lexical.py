@@ -4,6 +4,7 @@ from scipy import sparse
 
 from cascade.models.experts import lexical, linear
 from cascade.models.experts.lexical import LexicalExpert
+from cascade.models.experts.terms import BUCKETS
 from tests.support.toy import DISEASES, toy_notes
 
 
@@ -34,7 +35,7 @@ def test_the_file_holds_no_word_and_gives_the_same_margins(tmp_path):
 
 
 def test_its_size_is_bounded_whatever_the_classes(monkeypatch):
-    assert lexical.MAX_COEFFICIENTS * 8 + 2 * lexical.BUCKETS * 12 < 200e6
+    assert lexical.MAX_COEFFICIENTS * 8 + 2 * BUCKETS * 12 < 200e6
     monkeypatch.setattr(lexical, "MAX_COEFFICIENTS", 1200)
     assert fit(list(DISEASES)).coefficients.nnz == 1200
 

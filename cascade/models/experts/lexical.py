@@ -5,27 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import mmh3
 import numpy as np
 from safetensors.numpy import load_file
 from scipy import sparse
 
 from cascade.console import progress
-from cascade.models.experts.arrays import count_table, largest, unit_rows
+from cascade.models.experts.arrays import largest
 from cascade.models.experts.base import Examples, Stored, target_table
 from cascade.models.experts.linear import fit_one_against_rest
 from cascade.models.experts.privacy import without_private_words
 from cascade.models.experts.ridge import fit_ridge, suits
+from cascade.models.experts.terms import count_terms, weigh, word_terms
 from cascade.models.experts.words import Words
-
-# Saved experts depend on these: changing the features needs a new format version.
-BUCKETS = 2**18
-_WORD_SHARE = 0.5
-_GRAM_LENGTHS = (3, 4, 5)
 
 # Eight bytes each, so the file stays under 200 MB however many classes there are.
 MAX_COEFFICIENTS = 24_000_000
-_NOTES_AT_A_TIME = 10_000
 _CLASSES_AT_A_TIME = 64
 
 
@@ -54,12 +48,10 @@ class LexicalExpert(Stored):
     @classmethod
     def learn(cls, examples: Examples, names: Words) -> Self:
         """The first classes' `names` are one more example each, which helps the rare ones most."""
-        counts, named = _count_terms(examples.words), _count_terms(names)
+        counts, named = count_terms(examples.words), count_terms(names)
         allowed = (examples.patients_with(counts) > 1) | (named.getnnz(axis=0) > 0)
         # What one patient's notes may teach: words, which are public by now, and their letters.
-        allowed[_word_terms(examples.words.vocabulary)[np.unique(examples.words.ids)].indices] = (
-            True
-        )
+        allowed[word_terms(examples.words.vocabulary)[np.unique(examples.words.ids)].indices] = True
         buckets = np.flatnonzero(allowed).astype(np.int32)
         has_name = np.flatnonzero(
             named.getnnz(axis=1) * examples.targets.getnnz(axis=0)[: names.notes]
@@ -68,7 +60,7 @@ class LexicalExpert(Stored):
         own_names = target_table(has_name.tolist(), examples.targets.shape[1])
         targets = sparse.vstack([examples.targets, own_names], "csc")
         weights = _weigh_terms(counts, targets)
-        features = _features(counts, buckets, weights)
+        features = weigh(counts, buckets, weights)
         solver = fit_ridge if suits(targets) else fit_one_against_rest
         coefficients, intercepts = solver(features, targets, title="Weighing words")
         return cls(buckets, weights, _pruned(coefficients), intercepts)
@@ -83,39 +75,12 @@ class LexicalExpert(Stored):
         return cls(**arrays, coefficients=whole)
 
     def margins(self, notes: Sequence[str] | Words) -> np.ndarray:
-        counts = _count_terms(notes if isinstance(notes, Words) else Words.of(notes))
-        features = _features(counts[:, self.buckets], self.buckets, self.term_weights)
+        return self.of_terms(count_terms(notes if isinstance(notes, Words) else Words.of(notes)))
+
+    def of_terms(self, counts: sparse.csr_matrix) -> np.ndarray:
+        """The margins of notes whose terms are already counted."""
+        features = weigh(counts[:, self.buckets], self.buckets, self.term_weights)
         return (features @ self.coefficients).toarray() + self.intercepts
-
-
-def _count_terms(words: Words) -> sparse.csr_matrix:
-    """Words and word pairs in the first BUCKETS columns, character n-grams in the rest."""
-    notes, vocabulary = words.note_of_word, words.vocabulary
-    starts = np.flatnonzero(notes[:-1] == notes[1:])
-    size = np.int64(len(vocabulary))
-    pairs, pair = np.unique(words.ids[starts] * size + words.ids[starts + 1], return_inverse=True)
-    firsts, seconds = (side.tolist() for side in np.divmod(pairs, size))
-    written = (f"{vocabulary[a]} {vocabulary[b]}" for a, b in zip(firsts, seconds, strict=True))
-    buckets = np.fromiter(map(_bucket, written), np.int32, len(pairs))
-    counts = count_table(notes[starts], buckets[pair], (words.notes, 2 * BUCKETS))
-    return counts + words.by_note() @ _word_terms(vocabulary)
-
-
-def _word_terms(vocabulary: Sequence[str]) -> sparse.csr_matrix:
-    """Character n-grams stay within a word, so each distinct word is cut up only once."""
-    terms = [np.empty(0, np.int32), *map(_terms_of_word, vocabulary)]
-    rows = np.repeat(np.arange(len(vocabulary)), [len(each) for each in terms[1:]])
-    return count_table(rows, np.concatenate(terms), (len(vocabulary), 2 * BUCKETS))
-
-
-def _terms_of_word(word: str) -> np.ndarray:
-    padded = f" {word} "
-    grams = (padded[i : i + n] for n in _GRAM_LENGTHS for i in range(len(padded) - n + 1))
-    return np.array([_bucket(word), *(BUCKETS + _bucket(gram) for gram in grams)], np.int32)
-
-
-def _bucket(term: str) -> int:
-    return abs(mmh3.hash(term)) % BUCKETS
 
 
 def _weigh_terms(counts: sparse.csr_matrix, targets: sparse.csc_matrix) -> np.ndarray:
@@ -137,23 +102,6 @@ def _weigh_terms(counts: sparse.csr_matrix, targets: sparse.csc_matrix) -> np.nd
         outside = (notes_with_term[pairs.col] - pairs.data + 1) / (total - size + 1)
         np.maximum.at(strength, pairs.col, np.log(inside / outside) * pairs.data / (pairs.data + 2))
     return (strength * (np.log((1 + total) / (1 + notes_with_term)) + 1)).astype(np.float32)
-
-
-def _features(
-    counts: sparse.csr_matrix, buckets: np.ndarray, weights: np.ndarray
-) -> sparse.csr_matrix:
-    """Turn counts into weights, in place. Words and characters are each scaled as a whole."""
-    first_character = np.searchsorted(buckets, BUCKETS)
-    for start in range(0, counts.shape[0], _NOTES_AT_A_TIME):
-        edges = counts.indptr[start : start + _NOTES_AT_A_TIME + 1]
-        values, terms = (part[edges[0] : edges[-1]] for part in (counts.data, counts.indices))
-        values[:] = (1 + np.log(values)) * weights[terms]
-        is_character = terms >= first_character
-        half = 2 * np.repeat(np.arange(len(edges) - 1), np.diff(edges)) + is_character
-        values *= (
-            np.where(is_character, 1, _WORD_SHARE) / np.sqrt(np.bincount(half, values**2))[half]
-        )
-    return unit_rows(counts)
 
 
 def _pruned(coefficients: sparse.csr_matrix) -> sparse.csr_matrix:

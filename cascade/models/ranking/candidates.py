@@ -19,6 +19,7 @@ _PROPOSAL_WEIGHTS = {
     "title_topic": 0.7,
     "finding_weight": 0.2,
     "finding_topic": 0.4,
+    "profile_lead": 0.8,
     "mention_weight": 0.4,
     "mention_record": 0.5,
     "denied_credit": 0.5,

@@ -18,6 +18,8 @@ from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.experts.mentions import MentionRecord
 from cascade.models.experts.phrases import PhraseTable
 from cascade.models.experts.privacy import without_private_words
+from cascade.models.experts.profiles import ProfileExpert
+from cascade.models.experts.terms import count_terms
 from cascade.models.experts.titles import TitleExpert
 from cascade.models.experts.words import Words
 from cascade.models.folder import expert_weights, required_file
@@ -25,6 +27,9 @@ from cascade.models.ranking.kinship import Kinship
 
 # Where a scope was blanked out, or the note has spaces of its own.
 _BLANK = re.compile(r" {3,}")
+_PROFILE_GROUPS = ("site", "chapter", "block")
+# A likeness that is the best of a note, and still says nothing.
+_FAINT = 0.02
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,8 @@ class Panel:
     # Some hospitals code "sin fiebre". These two learn whether this one does.
     denied_phrases: PhraseTable
     denied_mentions: MentionRecord
+    # Absent from the first ranking models.
+    profiles: ProfileExpert | None = None
 
     @classmethod
     def fit(
@@ -63,6 +70,7 @@ class Panel:
         denied: Words,
         titles: TitleExpert,
         findings: FindingExpert,
+        profiles: ProfileExpert,
         kinship: Kinship,
         names: Words,
     ) -> "Panel":
@@ -84,16 +92,21 @@ class Panel:
             MentionRecord.fit(titles, examples),
             PhraseTable.fit(public_denials),
             MentionRecord.fit(titles, denials),
+            profiles,
         )
 
     @classmethod
     def load(cls, folder: Path) -> "Panel":
-        kinds = get_type_hints(cls).items()
-        return cls(**{n: kind.load(required_file(folder, expert_weights(n))) for n, kind in kinds})
+        kinds = get_type_hints(cls) | {"profiles": ProfileExpert}
+        if not (folder / expert_weights("profiles")).is_file():
+            del kinds["profiles"]
+        files = {name: required_file(folder, expert_weights(name)) for name in kinds}
+        return cls(**{name: kind.load(files[name]) for name, kind in kinds.items()})
 
     def save(self, folder: Path) -> None:
         for name, expert in vars(self).items():
-            expert.save(folder / expert_weights(name))
+            if expert:
+                expert.save(folder / expert_weights(name))
 
     @property
     def notes_with_code(self) -> np.ndarray:
@@ -102,8 +115,9 @@ class Panel:
     def evidence(self, notes: Statements) -> Evidence:
         """Each measure's name starts with that of its expert."""
         words, denied = notes.affirmed, notes.denied
+        terms = count_terms(words)
         margins, by_value = np.split(
-            self.lexical.margins(words) + 1, [len(self.notes_with_code)], 1
+            self.lexical.of_terms(terms) + 1, [len(self.notes_with_code)], 1
         )
         relations = zip(self.kinship.relation_names, self.kinship.relations.T, strict=True)
         by_family = self.findings.evidence(words)
@@ -118,11 +132,35 @@ class Panel:
             **self.titles.evidence(words),
             **self.mentions.evidence(self.titles, words),
             **{name: values[:, self.kinship.families] for name, values in by_family.items()},
+            **self._profile_evidence(terms),
             "denied_credit": against["phrase_best_credit"],
             "denied_proof": against["phrase_proof"],
             "denied_record": against["mention_record"],
             "denied_record_size": against["mention_record_size"],
         }
+
+    def _profile_evidence(self, terms: sparse.csr_matrix) -> Evidence:
+        """A category's likeness, and how near it and each group of its kin come to the best."""
+        if self.profiles is None:
+            return {}
+        kinship = self.kinship
+        likeness = self.profiles.of_terms(terms)[:, kinship.families]
+        shares = likeness**4 / np.bincount(kinship.families)[kinship.families].astype(np.float32)
+        of_groups = (shares @ kinship.membership) ** 0.25
+        relations = zip(kinship.relation_names, kinship.relations.T, strict=True)
+        return {
+            "profile": 3 * likeness,
+            "profile_lead": _against_best(likeness),
+            **{
+                f"profile_{name}": _against_best(of_groups[:, values])
+                for name, values in relations
+                if name in _PROFILE_GROUPS
+            },
+        }
+
+
+def _against_best(values: np.ndarray) -> np.ndarray:
+    return values / (values.max(axis=1, keepdims=True) + _FAINT)
 
 
 def _removed(text: str, kept: str) -> str:

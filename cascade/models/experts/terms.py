@@ -1,0 +1,61 @@
+"""Notes as hashed words, word pairs and character n-grams."""
+
+from collections.abc import Sequence
+
+import mmh3
+import numpy as np
+from scipy import sparse
+
+from cascade.models.experts.arrays import count_table, unit_rows
+from cascade.models.experts.words import Words
+
+# Saved experts depend on these: changing the features needs a new format version.
+BUCKETS = 2**18
+_WORD_SHARE = 0.5
+_GRAM_LENGTHS = (3, 4, 5)
+_NOTES_AT_A_TIME = 10_000
+
+
+def count_terms(words: Words) -> sparse.csr_matrix:
+    """Words and word pairs in the first BUCKETS columns, character n-grams in the rest."""
+    notes, vocabulary = words.note_of_word, words.vocabulary
+    starts = np.flatnonzero(notes[:-1] == notes[1:])
+    size = np.int64(len(vocabulary))
+    pairs, pair = np.unique(words.ids[starts] * size + words.ids[starts + 1], return_inverse=True)
+    firsts, seconds = (side.tolist() for side in np.divmod(pairs, size))
+    written = (f"{vocabulary[a]} {vocabulary[b]}" for a, b in zip(firsts, seconds, strict=True))
+    buckets = np.fromiter(map(_bucket, written), np.int32, len(pairs))
+    counts = count_table(notes[starts], buckets[pair], (words.notes, 2 * BUCKETS))
+    return counts + words.by_note() @ word_terms(vocabulary)
+
+
+def word_terms(vocabulary: Sequence[str]) -> sparse.csr_matrix:
+    """Character n-grams stay within a word, so each distinct word is cut up only once."""
+    terms = [np.empty(0, np.int32), *map(_terms_of_word, vocabulary)]
+    rows = np.repeat(np.arange(len(vocabulary)), [len(each) for each in terms[1:]])
+    return count_table(rows, np.concatenate(terms), (len(vocabulary), 2 * BUCKETS))
+
+
+def _terms_of_word(word: str) -> np.ndarray:
+    padded = f" {word} "
+    grams = (padded[i : i + n] for n in _GRAM_LENGTHS for i in range(len(padded) - n + 1))
+    return np.array([_bucket(word), *(BUCKETS + _bucket(gram) for gram in grams)], np.int32)
+
+
+def _bucket(term: str) -> int:
+    return abs(mmh3.hash(term)) % BUCKETS
+
+
+def weigh(counts: sparse.csr_matrix, buckets: np.ndarray, weights: np.ndarray) -> sparse.csr_matrix:
+    """Turn counts into weights, in place. Words and characters are each scaled as a whole."""
+    first_character = np.searchsorted(buckets, BUCKETS)
+    for start in range(0, counts.shape[0], _NOTES_AT_A_TIME):
+        edges = counts.indptr[start : start + _NOTES_AT_A_TIME + 1]
+        values, terms = (part[edges[0] : edges[-1]] for part in (counts.data, counts.indices))
+        values[:] = (1 + np.log(values)) * weights[terms]
+        is_character = terms >= first_character
+        half = 2 * np.repeat(np.arange(len(edges) - 1), np.diff(edges)) + is_character
+        values *= (
+            np.where(is_character, 1, _WORD_SHARE) / np.sqrt(np.bincount(half, values**2))[half]
+        )
+    return unit_rows(counts)
