@@ -35,9 +35,8 @@ def select_classes(split: Split, config: Config) -> Corpus:
     ranks = bool(config.catalogue or not config.has_encoder or not split.task.is_exclusive)
     codes = _usual_codes(split)
     catalogue = _catalogue(split, config, codes, ranks)
-    groups: dict[str, list[str]] = {}
+    groups = _mapped_groups(split, catalogue) if catalogue else {}
     if config.catalogue and catalogue:
-        groups = _mapped_groups(split, catalogue)
         split, codes = _merged_by_code(split, codes, groups, catalogue, config)
     totals = _counts(split, PARTS)
     taught = _counts(split, (TRAIN, VALIDATION) if ranks else (TRAIN,))
@@ -68,21 +67,40 @@ def select_classes(split: Split, config: Config) -> Corpus:
     ]
     if config.has_encoder:
         check_order(config.order, diseases[: len(kept)])
-    all_names = [
-        tuple(name for code in groups.get(d.label, [d.code or ""]) for name in names.get(code, ()))
-        for d in diseases
-    ]
     return Corpus(
         dataclasses.replace(_renamed(split, labels), code_system=system),
         diseases[: len(kept)],
         table,
         dropped,
         untrained=diseases[len(kept) :],
-        # A label is written with the answer in hand, so it is a name only where there is no other.
-        names=[own or (d.label,) for d, own in zip(diseases, all_names, strict=True)],
+        names=_names_of(diseases, names, groups, split.label_map, bool(config.catalogue)),
         ranks=ranks,
         assertions=_uses_assertions(split, labels, config),
     )
+
+
+def _names_of(
+    diseases: Sequence[Disease],
+    names: Mapping[str, Sequence[str]],
+    groups: Mapping[str, Sequence[str]],
+    label_map: Mapping[str, str],
+    is_by_code: bool,
+) -> list[tuple[str, ...]]:
+    """What each class is called: by its codes' titles and synonyms, and by the user."""
+    codes = [groups.get(d.label, [d.code or ""]) for d in diseases]
+    # A code's names can't tell apart the classes that share it.
+    classes_with = Counter(code for own in codes for code in own)
+    joined = defaultdict(list)
+    for old, new in label_map.items():
+        joined[label_key(new)].append(old)
+    found = []
+    for disease, own in zip(diseases, codes, strict=True):
+        listed = [name for code in own if classes_with[code] == 1 for name in names.get(code, ())]
+        # A rare code's label may be copied from its one note, and would flatter the folds.
+        if not (listed and is_by_code) or disease.label in groups:
+            listed = [disease.label, *joined[label_key(disease.label)], *listed]
+        found.append(tuple(listed))
+    return found
 
 
 def _uses_assertions(split: Split, titles: Mapping[str, str], config: Config) -> bool:

@@ -36,3 +36,18 @@ def test_one_patients_notes_keep_the_linear_expert(brief):
     model = train([note | {"patient": "the same"} for note in toy_notes(8)], brief)
     assert not model.manifest.components.lexical_ranking
     assert model.predict(["placas escamas codos"])[0].suggestions[0].label == "psoriasis"
+
+
+def test_labels_that_share_a_code_are_told_apart_by_their_own_names(fused_model):
+    labels = ["carcinoma de células basales", "carcinoma de células escamosas"]
+    lexical = fused_model.scorer.score(labels).parts["lexical"]
+    assert [fused_model.labels[column] for column in lexical.argmax(axis=1)] == labels
+
+
+def test_a_label_maps_group_is_known_by_its_name_and_its_members(brief, tmp_path):
+    joined = "from,to\nmelanoma,cáncer de piel\ncarcinoma de células basales,cáncer de piel\n"
+    (tmp_path / "map.csv").write_text(joined, encoding="utf-8")
+    model = train(toy_notes(8), brief | {"label_map": tmp_path / "map.csv"})
+    texts = ["cáncer de piel", "carcinoma de células basales", "melanoma maligno"]
+    lexical = model.scorer.score(texts).parts["lexical"]
+    assert {model.labels[column] for column in lexical.argmax(axis=1)} == {"cáncer de piel"}
