@@ -88,6 +88,7 @@ class Config(BaseModel):
     baselines: bool = True
 
     epochs: _Count = 6
+    unlabelled_epochs: Annotated[int, Field(ge=0, strict=True)] = 0
     batch_size: _Count = 16
     batch_tokens: _Count = 4096
     learning_rate: _Rate = 1e-4

@@ -10,7 +10,14 @@ import torch
 from accelerate.utils import patch_environment
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PretrainedConfig, PreTrainedModel
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForMaskedLM,
+    AutoTokenizer,
+    PretrainedConfig,
+    PreTrainedModel,
+)
 from transformers.utils import logging as transformers_logging
 
 from cascade.config import DEFAULT_ENCODER, SMALL_ENCODER
@@ -70,6 +77,15 @@ class Pretrained:
             )
         return model
 
+    def load_language_model(self, **settings: Any) -> tuple[PreTrainedModel, bool]:
+        """With its head for hidden tokens, and whether that is new, as a sentence encoder's is."""
+        options = {k: v for k, v in ENCODER_OPTIONS.items() if k != "add_pooling_layer"}
+        with _quiet(), patch_environment(DISABLE_SAFETENSORS_CONVERSION="1"):
+            model, report = AutoModelForMaskedLM.from_pretrained(
+                self.name, local_files_only=True, output_loading_info=True, **options, **settings
+            )
+        return model, any("dense" in key for key in report["missing_keys"])
+
     def _open(self, local_only: bool) -> None:
         options = {"local_files_only": local_only, "trust_remote_code": False}
         with _quiet():
@@ -84,6 +100,7 @@ class Pretrained:
         if len(tokenizer) <= len(tokenizer.all_special_tokens):
             raise OSError("no vocabulary")
         self.tokenizer: Tokenizer = tokenizer.backend_tokenizer
+        self.mask_id: int = tokenizer.mask_token_id or tokenizer.unk_token_id or 0
         self.fingerprint = _fingerprint(self.load(local_only), self.tokenizer)
 
 

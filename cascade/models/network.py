@@ -31,7 +31,10 @@ class Network(nn.Module):
 
     def pooled(self, batch: Batch) -> Tensor:
         """The mean of each window's states, in fp32."""
-        states = self._encode(
+        return mean_of_tokens(self.token_states(batch), batch.mask)
+
+    def token_states(self, batch: Batch) -> Tensor:
+        return self._encode(
             batch.mask,
             # Given in four dimensions, transformers uses it as it is and waits for no GPU.
             batch.mask[:, None, None, :],
@@ -39,7 +42,6 @@ class Network(nn.Module):
             token_type_ids=batch.token_types.clamp(max=self.encoder.config.type_vocab_size - 1),
             position_ids=self._positions(batch),
         )
-        return mean_of_tokens(states, batch.mask)
 
     def pooled_heads(self) -> list[nn.Linear]:
         """The heads that read the pooled state, in the order of their logits."""

@@ -24,7 +24,7 @@ from cascade.models.task import Task, task_for
 from cascade.models.tree import Disease
 from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.training.sources import Sources, read_sources
-from cascade.training.splits import PARTS, TEST, TRAIN, VALIDATION, assign_parts
+from cascade.training.splits import PARTS, TEST, TRAIN, VALIDATION, are_held_out, assign_parts
 from cascade.workers import all_cores
 
 logger = logging.getLogger(__name__)
@@ -45,6 +45,8 @@ class Split:
     code_system: str
     label_from: Literal["label", "code", "category"]
     label_codes: dict[str, str] = dataclasses.field(default_factory=dict)
+    # Anonymized texts with no label, for `unlabelled_epochs`.
+    unlabelled: list[str] = dataclasses.field(default_factory=list, repr=False)
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,12 @@ class Corpus:
     @property
     def catalogue_digest(self) -> str:
         listed = [self.names, [disease.model_dump() for disease in self.untrained]]
-        return hashlib.sha256(json.dumps(listed).encode()).hexdigest() if self.ranks else ""
+        is_used = self.ranks or self.has_titles
+        return hashlib.sha256(json.dumps(listed).encode()).hexdigest() if is_used else ""
 
     @property
     def has_titles(self) -> bool:
-        """Whether a catalogue has names for its diseases, beyond their labels."""
+        """Whether a catalogue or a label map has names for its diseases, beyond their labels."""
         return any(own != (d.label,) for d, own in zip(self.diseases, self.names, strict=False))
 
     @property
@@ -130,6 +133,10 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
     raw = _with_codes(raw)
     system = system_of(raw, config.code_system)
     raw = relabel(raw, label_from=label_from, label_map=label_map, code_system=config.code_system)
+    unlabelled: list[Note] = []
+    if config.unlabelled_epochs:
+        unlabelled = [note for note in raw if note.label is None]
+        raw = [note for note in raw if note.label is not None]
     raw = _set_aside(raw, [note.label is None for note in raw], "Rows with no label")
     if not raw:
         column = "label" if config.label_from == "label" else "code"
@@ -155,6 +162,7 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
     # masked ones, so that a note is known again when it comes back from review.
     used = [row for row, part in enumerate(assigned) if part != TEST]
     seen = SeenNotes.of(k for row in used for k in (raw_texts[row], masked_key(notes[row].text)))
+    texts = _unlabelled_texts(unlabelled, parts, config) if unlabelled else []
     return Split(
         reader.name,
         parts,
@@ -162,11 +170,22 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
         anonymizer,
         list(options.text_columns),
         label_map,
-        _digest(parts),
+        _digest(parts, texts),
         task,
         system,
         label_from,
+        unlabelled=texts,
     )
+
+
+def _unlabelled_texts(raw: list[Note], parts: dict[str, list[Note]], config: Config) -> list[str]:
+    """Anonymized, and without those whose reading would flatter the held-out figures."""
+    notes = _anonymize(raw, config)[0]
+    notes = _set_aside(notes, [not note.text.strip() for note in notes], "Unlabelled empty notes")
+    what = "Unlabelled notes of held-out patients, parts or dates"
+    notes = _set_aside(notes, are_held_out(notes, parts, config), what)
+    logger.info("Notes for unlabelled_epochs, beside the training notes: %s.", f"{len(notes):,}")
+    return [note.text for note in notes]
 
 
 def _with_codes(notes: list[Note]) -> list[Note]:
@@ -214,8 +233,10 @@ def _anonymize(notes: list[Note], config: Config) -> tuple[list[Note], Anonymize
     return list(progress(masked, "Anonymizing")), component
 
 
-def _digest(parts: dict[str, list[Note]]) -> str:
+def _digest(parts: dict[str, list[Note]], unlabelled: list[str]) -> str:
     digest = hashlib.sha256()
+    for text in unlabelled:
+        digest.update(json.dumps(text).encode())
     for part, notes in parts.items():
         for note in notes:
             digest.update(

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from cascade.config import Config
 from cascade.errors import CascadeError, option
 from cascade.labels.spelling import label_key
-from cascade.models.patients import Group, patient_groups
+from cascade.models.patients import Group, patient_groups, patient_numbers
 from cascade.models.seen import text_key
 from cascade.note import Note
 
@@ -64,6 +64,24 @@ def assign_parts(
         for row in group:
             parts[row] = part
     return parts
+
+
+def are_held_out(
+    others: Sequence[Note], parts: Mapping[str, Sequence[Note]], config: Config
+) -> list[bool]:
+    """Which of these further notes lie on the far side of a split that was made without them."""
+    held_out = [note for part in PARTS if part != TRAIN for note in parts[part]]
+    patients = patient_numbers([*others, *held_out]).tolist()
+    held_patients = set(patients[len(others) :])
+    test_dates = [_date_of(note) for note in parts[TEST]] if config.split == "date" else []
+    first_test_date = min(test_dates, default=None)
+
+    def is_beyond(note: Note) -> bool:
+        if config.split == "column":
+            return _PART_NAMES.get(label_key(note.kept[config.split_column]), TRAIN) != TRAIN
+        return bool(first_test_date and note.date and note.date >= first_test_date)
+
+    return [patients[row] in held_patients or is_beyond(note) for row, note in enumerate(others)]
 
 
 def _is_outsized(group: Group, notes: Sequence[Note]) -> bool:

@@ -28,6 +28,7 @@ from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.models.tree import Prefix, RelationTree
 from cascade.processes import on_first_process, processes
 from cascade.training.accelerator import for_this_device
+from cascade.training.adapting import adapt_encoder
 from cascade.training.collapse import CHECKPOINTS, train_without_collapse
 from cascade.training.corpus import Corpus
 from cascade.training.examples import Example
@@ -120,6 +121,11 @@ class Job:
             return [(tuple(order), DISEASE)]
         return [(tuple(order[:depth]), name) for depth, name in enumerate([*order, DISEASE])]
 
+    @property
+    def adapted_folder(self) -> Path:
+        """Of the masked-language-model phase, which every stage starts from."""
+        return self.folder / "adapted"
+
     def stage_folder(self, prefix: Sequence[str], target: str) -> Path:
         return self.folder / _digest([*prefix, target])
 
@@ -131,6 +137,8 @@ def train_stage(job: Job, prefix: Sequence[str], target: str) -> Stage:
         also = "" if job.tokenizer.passages else ", then max_windows"
         advice = f"Lower batch_tokens, which is now {job.config.batch_tokens}{also}."
         with advising_on_memory(advice):
+            _adapt(job, job.adapted_folder)
+            gc.collect()
             _train(job, tuple(prefix), target, folder)
         # The network, its optimizer and accelerate's wrappers refer to one another.
         gc.collect()
@@ -147,6 +155,8 @@ def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
     """The untrained network of the stage at this depth of the tree."""
     encoder = job.encoder.load(attention_probs_dropout_prob=job.config.attention_dropout)
     encoder.get_input_embeddings().requires_grad_(not job.config.freeze_embeddings)
+    if job.config.unlabelled_epochs:
+        encoder.load_state_dict(load_file(job.adapted_folder / STAGE_WEIGHTS), strict=False)
     prefix = tree.targets[:depth]
     if job.is_fused(prefix):
         fused = FusedNetwork(encoder, tree, job.config.max_queries)
@@ -167,6 +177,17 @@ def _stage_to_start_from(job: Job, prefix: Sequence[str]) -> Path | None:
     earlier = [job.stage_folder(*key) for key in job.places(prefix)[:-1]]
     handing_on = [folder for folder in earlier if (folder / _HANDED_ON).is_file()]
     return handing_on[-1] if job.config.warm_start and handing_on else None
+
+
+def _adapt(job: Job, folder: Path) -> None:
+    """The masked-language-model phase, if it is wanted and not yet done."""
+    if not job.config.unlabelled_epochs or on_first_process((folder / _STAGE_RECORD).is_file):
+        return
+    split, tokenizer = job.corpus.split, job.tokenizer
+    notes = _tokenize(split.unlabelled + [note.text for note in split.parts[TRAIN]], tokenizer)
+    windows = [window for note in notes for window in tokenizer.windows(note)]
+    history, weights = adapt_encoder(job.encoder, windows, job.config, folder)
+    on_first_process(lambda: _finish(folder, Stage(history=history), weights))
 
 
 def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None:

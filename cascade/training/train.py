@@ -122,6 +122,9 @@ def _train_into(
     on_first_process(lambda: layout.check_destination(out, overwrite))
     with open_workspace(out) as workspace:
         config = workspace.as_begun(config)
+        if config.unlabelled_epochs and not config.has_encoder:
+            logger.warning("unlabelled_epochs has no effect on a model with no encoder.")
+            config = config.replace(unlabelled_epochs=0)
         corpus = on_first_process(lambda: prepare_corpus(notes, config, read))
         corpus = dataclasses.replace(corpus, diseases=workspace.diseases_as_begun(corpus.diseases))
         config = resolved(config, corpus)

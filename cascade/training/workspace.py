@@ -69,7 +69,7 @@ class Workspace:
             with atomic_file(self.folder / _IDENTITY) as draft:
                 draft.write_text(text, encoding="utf-8")
             return
-        before.setdefault("passages", False)
+        before = {**FIRST_DEFAULTS, "passages": False, "unlabelled_epochs": 0, **before}
         # Any other key that only a later release knows says nothing about the earlier run.
         changed = [key for key, now in json.loads(text).items() if before.get(key, now) != now]
         if changed:

@@ -1,3 +1,4 @@
+import json
 import logging
 import signal
 import subprocess
@@ -63,6 +64,20 @@ def test_a_killed_run_resumes_from_its_last_epoch_to_the_same_model(tmp_path, se
     assert epochs == ["type → disease, epoch 3/4", "type → disease, epoch 4/4"]
     assert weights_of(resumed) == weights_of(train(data, settings))
     assert {path.name for path in tmp_path.iterdir()} == {"notes.jsonl", "model"}
+
+
+@pytest.mark.parametrize("added", [{"pooling": "first_last"}, {"unlabelled_epochs": 1}])
+def test_a_run_begun_before_a_setting_existed_cant_take_it_up(
+    tmp_path, settings, monkeypatch, added
+):
+    interrupt_second_epoch(monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        train(toy_notes(8), settings, out=tmp_path / "model")
+    [key], record = added, tmp_path / "model.partial" / "run.json"
+    begun = json.loads(record.read_bytes())
+    record.write_text(json.dumps({name: value for name, value in begun.items() if name != key}))
+    with pytest.raises(CascadeError, match=f"changed since: {key}"):
+        train(toy_notes(8), settings | added, out=tmp_path / "model")
 
 
 def test_two_runs_cant_share_a_folder(tmp_path, settings):

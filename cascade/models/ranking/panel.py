@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import starmap
 from pathlib import Path
-from typing import get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 from scipy import sparse
@@ -97,7 +97,7 @@ class Panel:
 
     @classmethod
     def load(cls, folder: Path) -> "Panel":
-        kinds = get_type_hints(cls) | {"profiles": ProfileExpert}
+        kinds: dict[str, Any] = get_type_hints(cls) | {"profiles": ProfileExpert}
         if not (folder / expert_weights("profiles")).is_file():
             del kinds["profiles"]
         files = {name: required_file(folder, expert_weights(name)) for name in kinds}

@@ -148,8 +148,9 @@ class Runner:
 
 
 def _stages(jobs: Iterable[AnyJob], orders: Sequence[Order]) -> set[Path]:
-    staged = (job for job in jobs if not isinstance(job, WordsJob))
-    return {job.stage_folder(*at) for job in staged for order in orders for at in job.places(order)}
+    staged = [job for job in jobs if orders and not isinstance(job, WordsJob)]
+    own = {job.stage_folder(*at) for job in staged for order in orders for at in job.places(order)}
+    return own | {job.adapted_folder for job in staged}
 
 
 def _discard(stages: Iterable[Path]) -> None:
