@@ -64,7 +64,7 @@ def test_a_few_notes_cannot_loosen_the_usual_rule():
 
 def test_without_notes_a_strong_encoder_is_skipped_less():
     asked = [usual_exit(Components(lexical=Blend(weight=w))).lead for w in (0.8, 0.5, 0.2)]
-    assert asked == pytest.approx([2, 2, 8])
+    assert asked == pytest.approx([1, 2, 8])
 
 
 def test_overconfident_experts_are_scaled_to_the_whole_model():

@@ -1,6 +1,7 @@
 """Notes as hashed words, word pairs and character n-grams."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import mmh3
 import numpy as np
@@ -24,26 +25,26 @@ def count_terms(words: Words) -> sparse.csr_matrix:
     pairs, pair = np.unique(words.ids[starts] * size + words.ids[starts + 1], return_inverse=True)
     firsts, seconds = (side.tolist() for side in np.divmod(pairs, size))
     written = (f"{vocabulary[a]} {vocabulary[b]}" for a, b in zip(firsts, seconds, strict=True))
-    buckets = np.fromiter(map(_bucket, written), np.int32, len(pairs))
-    counts = count_table(notes[starts], buckets[pair], (words.notes, 2 * BUCKETS))
+    counts = count_table(notes[starts], _buckets(written)[pair], (words.notes, 2 * BUCKETS))
     return counts + words.by_note() @ word_terms(vocabulary)
 
 
 def word_terms(vocabulary: Sequence[str]) -> sparse.csr_matrix:
     """Character n-grams stay within a word, so each distinct word is cut up only once."""
-    terms = [np.empty(0, np.int32), *map(_terms_of_word, vocabulary)]
-    rows = np.repeat(np.arange(len(vocabulary)), [len(each) for each in terms[1:]])
-    return count_table(rows, np.concatenate(terms), (len(vocabulary), 2 * BUCKETS))
+    own, padded = np.arange(len(vocabulary)), np.fromiter(map(len, vocabulary), int) + 2
+    sizes = (padded[:, None] + 1 - _GRAM_LENGTHS).clip(min=0).sum(axis=1)
+    grams = _buckets(chain.from_iterable(map(_grams, vocabulary)))
+    rows, terms = np.r_[own, np.repeat(own, sizes)], np.r_[_buckets(vocabulary), BUCKETS + grams]
+    return count_table(rows, terms, (len(vocabulary), 2 * BUCKETS))
 
 
-def _terms_of_word(word: str) -> np.ndarray:
+def _grams(word: str) -> list[str]:
     padded = f" {word} "
-    grams = (padded[i : i + n] for n in _GRAM_LENGTHS for i in range(len(padded) - n + 1))
-    return np.array([_bucket(word), *(BUCKETS + _bucket(gram) for gram in grams)], np.int32)
+    return [padded[i : i + n] for n in _GRAM_LENGTHS for i in range(len(padded) - n + 1)]
 
 
-def _bucket(term: str) -> int:
-    return abs(mmh3.hash(term)) % BUCKETS
+def _buckets(terms: Iterable[str]) -> np.ndarray:
+    return (np.abs(np.fromiter(map(mmh3.hash, terms), np.int64)) % BUCKETS).astype(np.int32)
 
 
 def weigh(counts: sparse.csr_matrix, buckets: np.ndarray, weights: np.ndarray) -> sparse.csr_matrix:

@@ -12,8 +12,8 @@ from cascade.models.manifest import Components
 from cascade.models.optimized import EarlyExit
 from cascade.models.task import Task
 
-# Their decision is seven times as likely as the next.
-_USUAL_LEAD = 2.0
+# Beside an encoder of equal weight, their decision is seven times as likely as the next.
+_USUAL_LEAD, _LEAST_LEAD = 2.0, 1.0
 # Most changed answers were near ties. This is the share of them that may cost a right answer.
 _COSTLY_SHARE = 1 / 6
 _SCALES = (0.25, 4.0)
@@ -23,10 +23,11 @@ _CHARACTERS_IN_A_WORD = 6.5
 
 
 def usual_exit(components: Components) -> EarlyExit:
-    """The rule when there are no notes. It asks more where the encoder outweighs the rest."""
-    weight = components.lexical.weight if components.lexical else 1.0
+    """The rule when there are no notes. The more the encoder weighs, the more it can overturn."""
+    weight = components.lexical.weight if components.lexical else 0.5
     length = components.drift.length.median * _CHARACTERS_IN_A_WORD if components.drift else None
-    return EarlyExit(lead=_USUAL_LEAD * max(1.0, (1 - weight) / weight), usual_length=length)
+    lead = max(_LEAST_LEAD, _USUAL_LEAD * (1 - weight) / weight)
+    return EarlyExit(lead=lead, usual_length=length)
 
 
 def fit_exit(
