@@ -10,16 +10,15 @@ from scipy.special import log_softmax
 # Pseudo-counts for the lexical expert and the cascade. A few dozen notes fix the weight so poorly
 # that the blend can fall below the lexical expert alone, while thousands outweigh these.
 _PRIOR = np.array([24, 8])
-# An SVM's margins run from about -1 to 1.
-SVM_SCALE = 4.0
+USUAL_GROWTH = 0.6
 
 
 class Blend(BaseModel, frozen=True):
     """A product of experts. `weight` is the lexical expert's share of the exponent."""
 
     weight: float = 2 / 3
-    # From the lexical expert's margins to logits.
-    margin_scale: float = SVM_SCALE
+    # From the lexical expert's margins to logits. An SVM's run from about -1 to 1.
+    margin_scale: float = 4.0
     # The share of the cascade's probability that is spread evenly, so that when it is sure and
     # wrong it can't veto the other expert.
     doubt: float = 0.01
@@ -43,7 +42,7 @@ class Temperature(BaseModel, frozen=True):
 
     value: float
     usual_lead: float = 5.0
-    growth: float = 0.6
+    growth: float = USUAL_GROWTH
 
     def apply(self, log_probs: np.ndarray) -> np.ndarray:
         lead = np.maximum(log_probs.max(axis=1) - np.median(log_probs, axis=1), 0.1)
@@ -55,28 +54,32 @@ def fit_blend(
     cascade: np.ndarray,
     margins: np.ndarray,
     targets: Sequence[int],
-    margin_scale: float = SVM_SCALE,
+    start: Blend | None = None,
+    growth: float = USUAL_GROWTH,
 ) -> Blend:
-    """The likeliest blend of the validation notes' scores, under a prior."""
-    lexical = Blend(margin_scale=margin_scale).lexical_log_probs(margins)
+    """The likeliest blend of the validation notes' scores, under a prior: `start`, reweighed."""
+    start = start or Blend()
+    lexical = start.lexical_log_probs(margins)
 
     def cost(weight: float) -> float:
         mixed = Blend(weight=weight).mix(cascade, lexical)
         # Judged at its best temperature, so that overconfidence is not mistaken for error.
-        tempered = fit_temperature(mixed, targets).apply(mixed)
+        tempered = fit_temperature(mixed, targets, growth).apply(mixed)
         return _log_loss(tempered, targets) - _PRIOR @ np.log([weight, 1 - weight])
 
-    return Blend(weight=_minimize(cost, 0.001, 0.999), margin_scale=margin_scale)
+    return start.model_copy(update={"weight": _minimize(cost, 0.001, 0.999)})
 
 
-def fit_temperature(log_probs: np.ndarray, targets: Sequence[int]) -> Temperature:
+def fit_temperature(
+    log_probs: np.ndarray, targets: Sequence[int], growth: float = USUAL_GROWTH
+) -> Temperature:
     """The likeliest temperature. A prior keeps a few easy notes from driving it to zero."""
 
     def cost(log_value: float) -> float:
-        tempered = Temperature(value=math.exp(log_value)).apply(log_probs)
+        tempered = Temperature(value=math.exp(log_value), growth=growth).apply(log_probs)
         return _log_loss(tempered, targets) + log_value**2
 
-    return Temperature(value=math.exp(_minimize(cost, -3, 3)))
+    return Temperature(value=math.exp(_minimize(cost, -3, 3)), growth=growth)
 
 
 def conformal_threshold(true_probabilities: Sequence[float], coverage: float) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from cascade.inference.held_out import HeldOut
 from cascade.inference.scorer import Scorer
-from cascade.models.calibration import Blend, fit_blend, fit_temperature
+from cascade.models.calibration import USUAL_GROWTH, Blend, fit_blend, fit_temperature
 from cascade.models.folder import LEXICAL_WEIGHTS
 from cascade.models.manifest import RankingComponent
 from cascade.models.ranking.coder import every_logit
@@ -70,12 +70,14 @@ def fit_blended(scorer: Scorer, job: AnyJob) -> HeldOut | None:
     targets = np.take(corpus.targets(VALIDATION), rows).tolist()
     notes = [validation[row] for row in rows]
     log_probs = scorer.score_cascade([note.text for note in notes]).log_probs
+    # A ranker's logits are calibrated already, and their lead tells a note that is outside.
+    growth = 0.0 if components.lexical_ranking else USUAL_GROWTH
     if components.lexical and margins is not None:
-        blend = fit_blend(log_probs, margins, targets, components.lexical.margin_scale)
+        blend = fit_blend(log_probs, margins, targets, components.lexical, growth)
         components.lexical = blend
         log_probs = blend.mix(log_probs, blend.lexical_log_probs(margins))
     if config.temperature:
-        components.temperature = fit_temperature(log_probs, targets)
+        components.temperature = fit_temperature(log_probs, targets, growth)
         log_probs = components.temperature.apply(log_probs)
     return HeldOut.of(notes, log_probs)
 

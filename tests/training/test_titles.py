@@ -51,3 +51,8 @@ def test_a_label_maps_group_is_known_by_its_name_and_its_members(brief, tmp_path
     texts = ["cáncer de piel", "carcinoma de células basales", "melanoma maligno"]
     lexical = model.scorer.score(texts).parts["lexical"]
     assert {model.labels[column] for column in lexical.argmax(axis=1)} == {"cáncer de piel"}
+
+
+def test_only_the_linear_experts_temperature_grows_with_the_lead(fused_model, chain_model):
+    growths = [model.manifest.components.temperature.growth for model in (fused_model, chain_model)]
+    assert growths == [0, 0.6]
