@@ -65,3 +65,11 @@ def test_a_version_2_model_that_ranks_predicts_as_it_did():
     for prediction, row in zip(predictions, then["rows"], strict=True):
         close = [pytest.approx(suggestion, abs=1e-4) for suggestion in row["suggestions"]]
         assert prediction.to_dict() == {**row, "suggestions": close}
+
+
+def test_a_version_2_blend_with_a_ranker_and_first_states_scores_as_it_did():
+    model = Cascade.load(DATA / "v2-titles", precision="fp32")
+    scores = model.scorer.score(["placas leve zona", "acné espalda"])
+    then = {"cascade": [0.46123, 0.6465], "lexical": [0.05467, 1.0], "blend": [0.08946, 0.99999]}
+    for name, log_probs in {**scores.parts, "blend": scores.log_probs}.items():
+        assert np.exp(log_probs[:, 0]) == pytest.approx(then[name], abs=1e-4)
