@@ -1,5 +1,7 @@
 """The `cascade` command. Its modules import their work inside the command, to start fast."""
 
+import atexit
+import gc
 import importlib
 import sys
 from typing import Annotated
@@ -72,5 +74,8 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command line, by default the process's own, and exit with its status."""
+    if arguments is None:
+        # Python's last search for garbage would take a tenth of a one-note run.
+        atexit.register(gc.freeze)
     with log_to_stderr(), naming_flags(), exit_cleanly():
         build_app()(args=sys.argv[1:] if arguments is None else arguments, prog_name="cascade")
