@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -47,6 +47,23 @@ class Split:
     label_codes: dict[str, str] = dataclasses.field(default_factory=dict)
     # Anonymized texts with no label, for `unlabelled_epochs`.
     unlabelled: list[str] = dataclasses.field(default_factory=list, repr=False)
+
+    def diagnoses(self, parts: Iterable[str]) -> Iterator[Diagnosis]:
+        return (d for part in parts for note in self.parts[part] for d in self.task.targets(note))
+
+    def with_diagnoses(self, changes: Mapping[Diagnosis, Diagnosis]) -> "Split":
+        """`changes` has an entry for each of its diagnoses."""
+        if all(old == new for old, new in changes.items()):
+            return self
+
+        def replace(note: Note) -> Note:
+            first, *rest = dict.fromkeys(changes[d] for d in self.task.targets(note))
+            return dataclasses.replace(
+                note, label=first.label, code=first.code, secondary=tuple(rest)
+            )
+
+        parts = {part: list(map(replace, notes)) for part, notes in self.parts.items()}
+        return dataclasses.replace(self, parts=parts)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,190 @@
+"""How a split's labels meet a catalogue: their codes, its depth, and each class's names."""
+
+import dataclasses
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Container, Mapping, Sequence
+
+import numpy as np
+
+from cascade.config import Config
+from cascade.errors import option
+from cascade.labels.catalogues import BUILT_IN, load_catalogue
+from cascade.labels.enrichment import relations_for
+from cascade.labels.spelling import label_key
+from cascade.models.patients import patient_numbers
+from cascade.models.tree import Disease
+from cascade.note import Diagnosis
+from cascade.training.corpus import Split
+from cascade.training.splits import PARTS, TRAIN, VALIDATION
+from ontology.catalogue import Catalogue
+from ontology.codes import AUTO, ICD10, ancestors
+
+logger = logging.getLogger(__name__)
+
+# A depth, or the habit of stopping at a parent code, counts from this share of the labels up.
+_HABIT = 0.03
+
+
+def usual_codes(split: Split) -> dict[str, str]:
+    """Each label's commonest code."""
+    codes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (label, code), count in Counter(split.diagnoses(PARTS)).items():
+        if label and code:
+            codes[label][code] += count
+    return {label: max(sorted(seen), key=seen.__getitem__) for label, seen in codes.items()}
+
+
+def catalogue_for(
+    split: Split, config: Config, codes: Mapping[str, str], ranks: bool
+) -> Catalogue | None:
+    """The one that was asked for, or else ours if it has titles or synonyms to give."""
+    in_use = {d.code for d in split.diagnoses((TRAIN, VALIDATION)) if d.code}
+    if config.catalogue:
+        return load_catalogue(config.catalogue, split.code_system if codes else AUTO, in_use)
+    is_needed = ranks or config.titles or any(label == code for label, code in codes.items())
+    if codes and is_needed and split.code_system == ICD10:
+        return load_catalogue(BUILT_IN, ICD10, in_use)
+    return None
+
+
+def mapped_groups(split: Split, catalogue: Catalogue) -> dict[str, list[str]]:
+    """The names under which a label map joins several codes, each with its codes."""
+    mapped = {label_key(label) for label in split.label_map.values()}
+    members = defaultdict(set)
+    for label, code in set(split.diagnoses(PARTS)):
+        if label and code and label_key(label) in mapped and label not in catalogue.titles:
+            members[label].add(code)
+    return {label: sorted(codes) for label, codes in members.items() if len(codes) > 1}
+
+
+def merged_by_code(
+    split: Split,
+    codes: Mapping[str, str],
+    groups: Container[str],
+    catalogue: Catalogue,
+    config: Config,
+) -> tuple[Split, dict[str, str]]:
+    """With a catalogue a class is a code, and bears the commonest label that only it has."""
+    distinct = Counter(split.diagnoses(PARTS))
+    uncoded = [d.label for d in distinct if d.label and d.label not in codes]
+    linked = _linked(uncoded, catalogue, config)
+    mapped = {label_key(label) for label in split.label_map.values()}
+
+    def code_of(label: str, code: str | None) -> str | None:
+        # A label map has the last word. No one code may stand for a group that it makes.
+        if label in groups:
+            return None
+        if label_key(label) in mapped:
+            return label if label in catalogue.titles else codes.get(label)
+        return code or codes.get(label) or linked.get(label)
+
+    label_of: dict[str, str] = {}
+    taken, merged = set(), {}
+    for diagnosis, _ in sorted(distinct.items(), key=lambda item: (-item[1], str(item[0]))):
+        label = diagnosis.label or ""
+        if code := code_of(label, diagnosis.code):
+            label = label_of.setdefault(code, code if label in taken else label)
+        taken.add(label)
+        merged[diagnosis] = Diagnosis(label, code)
+    # The commonest comes last, and so wins. A label that is its code needs no entry.
+    pairs = ((old.label or "", new.code) for old, new in reversed(merged.items()) if new.code)
+    shared = _labels_of_several_patients(split)
+    label_codes = {label: code for label, code in pairs if label in shared and code != label}
+    split = dataclasses.replace(split.with_diagnoses(merged), label_codes=label_codes)
+    return split, {label: code for code, label in label_of.items()}
+
+
+def _labels_of_several_patients(split: Split) -> set[str | None]:
+    """A label typed for one patient may name them, or their doctor, and so is not stored."""
+    notes = [note for part in PARTS for note in split.parts[part]]
+    numbered = zip(notes, patient_numbers(notes).tolist(), strict=True)
+    uses = {(d.label, patient) for note, patient in numbered for d in split.task.targets(note)}
+    return {label for label, count in Counter(label for label, _ in uses).items() if count > 1}
+
+
+def _linked(labels: Sequence[str], catalogue: Catalogue, config: Config) -> dict[str, str]:
+    """Codes for the labels that came without one: by title, or else through the ontology."""
+    if not labels:
+        return {}
+    by_title = {
+        label_key(names[0]): code for code, names in reversed(list(catalogue.titles.items()))
+    }
+    linked = {label: by_title.get(label_key(label), "") for label in labels}
+    if catalogue.system == ICD10:
+        rest = {label: None for label, code in linked.items() if not code}
+        rows = relations_for(
+            rest, table=config.relations, nomenclature=config.nomenclature, advise=False
+        )
+        linked |= {label: row["code"] for label, row in zip(rest, rows, strict=True)}
+    linked = {label: code for label, code in linked.items() if code in catalogue.titles}
+    logger.warning(
+        "Labels with no code: %d. %d were matched to the catalogue, and the rest are classes of "
+        "their own. See relations.csv in the model, or name a column with %s.",
+        len(set(labels)),
+        len(linked),
+        option("code_column"),
+    )
+    return linked
+
+
+def names_at_depth(catalogue: Catalogue, notes: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
+    """The catalogue as deep as the labels go. A deeper code's names become its ancestor's."""
+    lines = {
+        code: (code, *ancestors(code, catalogue.system)) for code in {*catalogue.titles, *notes}
+    }
+    lengths = np.repeat([len(lines[code]) for code in notes], list(notes.values()))
+    deepest = int(np.quantile(lengths, 1 - _HABIT, method="higher"))
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    for code in sorted(catalogue.titles):
+        above = (each for each in lines[code][-deepest:] if each in catalogue.titles)
+        names[code if code in notes else next(above, code)] += catalogue.titles[code]
+    parents = {up for code in names for up in lines[code][1:]}
+    if sum(notes[code] for code in parents & notes.keys()) < _HABIT * len(lengths):
+        return {c: tuple(own) for c, own in names.items() if c in notes or c not in parents}
+    return {code: tuple(own) for code, own in names.items()}
+
+
+def names_of(
+    diseases: Sequence[Disease],
+    names: Mapping[str, Sequence[str]],
+    groups: Mapping[str, Sequence[str]],
+    label_map: Mapping[str, str],
+    is_by_code: bool,
+) -> list[tuple[str, ...]]:
+    """What each class is called: by its codes' titles and synonyms, and by the user."""
+    codes = [groups.get(d.label, [d.code or ""]) for d in diseases]
+    # A code's names can't tell apart the classes that share it.
+    classes_with = Counter(code for own in codes for code in own)
+    joined = defaultdict(list)
+    for old, new in label_map.items():
+        joined[label_key(new)].append(old)
+    found = []
+    for disease, own in zip(diseases, codes, strict=True):
+        listed = [name for code in own if classes_with[code] == 1 for name in names.get(code, ())]
+        # A rare code's label may be copied from its one note, and would flatter the folds.
+        if not (listed and is_by_code) or disease.label in groups:
+            listed = [disease.label, *joined[label_key(disease.label)], *listed]
+        found.append(tuple(listed))
+    return found
+
+
+def shown_labels(
+    classes: Mapping[str, str | None],
+    names: Mapping[str, Sequence[str]],
+    catalogue: Catalogue | None,
+    *,
+    titled: bool,
+) -> dict[str, str]:
+    """A bare code gives way to its title, and with `titled` any label does. No two are alike."""
+    shown = {}
+    for label, code in classes.items():
+        title = None
+        if catalogue and code and (label == code or (titled and code in names)):
+            title = catalogue.title(code)
+        shown[label] = title or label
+    uses = Counter(map(str.casefold, shown.values()))
+    return {
+        label: title if uses[title.casefold()] == 1 else f"{title} ({classes[label] or label})"
+        for label, title in shown.items()
+    }
