@@ -7,15 +7,11 @@ at DEBUG, no offline switch set, and no use of sockets.
 import contextlib
 import html
 import json
-import os
 import pickle
 import re
 import shutil
 import socket
-import subprocess
-import sys
 import time
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -31,11 +27,9 @@ from cascade.records.output import write_rows
 from tests.ontology.miniature_umls import tables, write_zip
 from tests.records import documents
 from tests.screening.tables import clinic
+from tests.support.machine import MARKER, ROOT, Machine, holds_marker
 from tests.support.toy import toy_notes
 
-# A plain lower-case word, which the anonymizer leaves, so that masking can't hide a leak.
-MARKER = "zorzalitis"
-ROOT = Path(__file__).parents[1]
 WITH_IDS = ("split.csv", "predictions.csv")
 MODEL_FILES = {
     *("README.md", "manifest.json", "relations.csv", "seen.safetensors", "split.csv"),
@@ -45,53 +39,6 @@ MODEL_FILES = {
 
 def marked(seed):
     return [{**row, "text": f"{row['text']} {MARKER}"} for row in toy_notes(12, seed)]
-
-
-def holds_marker(path):
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            content = b"".join(map(archive.read, archive.namelist()))
-    else:
-        content = path.read_bytes()
-    return MARKER.encode() in content.lower().replace(b"\0", b"") or MARKER in path.name
-
-
-class Machine:
-    """Inputs go in `given`, and output that is meant to hold notes in `asked`."""
-
-    def __init__(self, folder):
-        self.given, self.asked, self.root = folder / "given", folder / "asked", folder / "machine"
-        self.home, self.temporary = self.root / "home", self.root / "tmp"
-        for path in (self.given, self.asked, self.home, self.temporary):
-            path.mkdir(parents=True)
-        environment = {"HOME": self.home, "TMPDIR": self.temporary, "OMP_NUM_THREADS": "1"}
-        self.process = subprocess.Popen(
-            [sys.executable, ROOT / "tests/records/watched_commands.py", MARKER, self.root],
-            env={"PATH": os.environ["PATH"], "PYTHONPATH": ROOT, **environment},
-            cwd=self.root,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-
-    def ask(self, *arguments):
-        print(json.dumps(list(map(str, arguments))), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
-
-    def run(self, *arguments, status=0):
-        for stream in ("out", "err", "log"):
-            (self.root / stream).write_text("")
-        answer = self.ask(*arguments)
-        assert answer["status"] == status, (self.root / "err").read_text()
-        assert answer["network"] == []
-        # A draft of the output that was asked for is the one file that may hold notes for a while.
-        assert [file for file in answer["deleted"] if not file.startswith(str(self.asked))] == []
-        assert [file for file in self.files(self.root) if holds_marker(file)] == []
-        assert list(self.asked.rglob(".draft-*")) == []
-
-    @staticmethod
-    def files(folder):
-        return [path for path in folder.rglob("*") if path.is_file()]
 
 
 @pytest.fixture(scope="module")
