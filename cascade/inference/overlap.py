@@ -107,7 +107,10 @@ class _Device:
 
     def __init__(self, model: tuple[Anonymizer | None, Answerer], lines: int) -> None:
         self.is_open = True
-        self._model, self._runtimes = _without_runtimes(model)
+        cascade = model[1].scorer.cascade
+        assert cascade
+        self._runtimes = cascade.runtimes
+        self._model = _without_runtimes(model, self._runtimes)
         near_ends, self.far_ends = zip(*(multiprocessing.Pipe() for _ in range(lines)), strict=True)
         # One thread drives the device, since CUDA's libraries keep their plans for each thread.
         self._driver = ThreadPoolExecutor(1)
@@ -144,19 +147,16 @@ class _Device:
             return None
 
 
-def _without_runtimes(model: object) -> tuple[bytes, list[Runtime]]:
-    """The model for a worker, with a number in the place of each runtime, and those runtimes."""
-    runtimes: list[Runtime] = []
+def _without_runtimes(model: object, runtimes: Sequence[Runtime]) -> bytes:
+    """The model for a worker, with each runtime's number in its place."""
+    numbers = {id(runtime): number for number, runtime in enumerate(runtimes)}
 
     class Pickler(pickle.Pickler):
         def persistent_id(self, value: Any) -> int | None:
-            if not hasattr(type(value), "logits"):
-                return None
-            runtimes.append(value)
-            return len(runtimes) - 1
+            return numbers.get(id(value))
 
     Pickler(buffer := io.BytesIO()).dump(model)
-    return buffer.getvalue(), runtimes
+    return buffer.getvalue()
 
 
 @dataclass

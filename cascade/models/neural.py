@@ -10,6 +10,7 @@ import numpy as np
 from cascade.errors import CascadeError, option
 from cascade.models.chain import Chain
 from cascade.models.fused import Fused
+from cascade.models.runtime import Runtime
 from cascade.models.scores import Scores
 from cascade.models.tokens import cut_like
 from cascade.models.tree import Prefix
@@ -22,6 +23,12 @@ class CascadeExpert:
     # Notes to score together: enough to fill the batches of every width.
     chunk_notes: int
     on_accelerator: bool = False
+
+    @property
+    def runtimes(self) -> list[Runtime]:
+        if isinstance(self.architecture, Fused):
+            return [self.architecture.network]
+        return list(self.architecture.networks.values())
 
     def score(self, texts: Sequence[str], whole: str | None = None) -> Scores:
         """With `whole`, the texts are copies of it that each lack a stretch."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cascade import Cascade, CascadeError
+from cascade import Cascade, CascadeError, train
 from cascade.inference import overlap
 from tests.support.toy import toy_notes
 
@@ -18,10 +18,14 @@ NOTES = [
 ]
 
 
-@pytest.fixture
-def model(monkeypatch):
+@pytest.fixture(autouse=True)
+def small_jobs(monkeypatch):
     monkeypatch.setattr(overlap, "JOB_NOTES", 3)
     monkeypatch.setattr(overlap, "worker_count", lambda: 2)
+
+
+@pytest.fixture
+def model():
     loaded = Cascade.load(DATA / "v1-chain", precision="fp32")
     loaded.scorer.cascade.on_accelerator = True
     return loaded
@@ -30,6 +34,14 @@ def model(monkeypatch):
 def workers():
     children = psutil.Process().children()
     return [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+
+
+def assert_as_without_workers(shared, model):
+    model.scorer.cascade.on_accelerator = False
+    for one, other in zip(shared, model.predict(NOTES), strict=True):
+        assert (one.id, one.text, one.stages) == (other.id, other.text, other.stages)
+        close = [pytest.approx(each.to_dict(), abs=1e-5) for each in other.suggestions]
+        assert [each.to_dict() for each in one.suggestions] == close
 
 
 def test_workers_change_no_answer_and_one_thread_drives_the_device(model, caplog):
@@ -42,12 +54,20 @@ def test_workers_change_no_answer_and_one_thread_drives_the_device(model, caplog
     assert "Empty notes, which get no suggestion: 1." in caplog.text
     assert workers() == before
 
-    model.scorer.cascade.on_accelerator = False
-    for one, other in zip(shared, model.predict(NOTES), strict=True):
-        assert (one.id, one.text, one.stages) == (other.id, other.text, other.stages)
-        close = [pytest.approx(each.to_dict(), abs=1e-5) for each in other.suggestions]
-        assert [each.to_dict() for each in one.suggestions] == close
+    assert_as_without_workers(shared, model)
     assert any(prediction.reasons for prediction in shared)
+
+
+def test_workers_keep_the_ranker_of_a_blend():
+    model = Cascade.load(DATA / "v2-titles", precision="fp32")
+    model.scorer.cascade.on_accelerator = True
+    assert_as_without_workers(model.predict(NOTES), model)
+
+
+def test_workers_keep_the_ranker_of_several_diagnoses(quick):
+    model = train(toy_notes(8, seed=0), {**quick, "diagnoses": "several", "epochs": 1})
+    model.scorer.cascade.on_accelerator = True
+    assert_as_without_workers(model.predict(NOTES), model)
 
 
 def test_a_device_that_fails_ends_the_run_with_its_advice(model, monkeypatch):
