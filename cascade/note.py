@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 # What exports write in place of an id that they lack.
 _PLACEHOLDERS = frozenset(
@@ -40,6 +40,16 @@ class Note:
     secondary: tuple[Diagnosis, ...] = ()
     # The code system that the source names, such as "icd10" or "icpc2".
     code_system: str | None = None
+    # The admission or visit that it belongs to.
+    episode: str | None = field(default=None, repr=False)
+    # As the source gives them. The note's own words fill in for what is missing.
+    sex: Literal["F", "M"] | None = field(default=None, repr=False)
+    age: float | None = field(default=None, repr=False)
+    # Its ICD-10-PCS and ICD-O codes, where they come beside diagnoses of another system.
+    procedures: tuple[str, ...] = ()
+    morphologies: tuple[str, ...] = ()
+    # Whether a diagnosis was present on admission (S, N, D or E), by its code.
+    poa: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.patient and is_placeholder(self.patient):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from cascade.assertions import Scope
 from cascade.errors import CascadeError, option
@@ -22,9 +22,33 @@ class Evidence:
         return cls(text[start:end], start, end)
 
 
+class Span(NamedTuple):
+    """Where a note mentions a code, in code points of the text as it was given."""
+
+    start: int
+    end: int
+    # Why it is not the patient's present problem, such as "negated" or "past".
+    status: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Check:
+    """A rule of the classification that a record breaks, or a warning about its note."""
+
+    rule: str
+    codes: tuple[str, ...]
+    message: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"rule": self.rule, "codes": list(self.codes), "message": self.message}
+
+
 @dataclass(frozen=True)
 class Suggestion:
-    """A diagnosis. The fields after `probability` are None where they don't apply."""
+    """A diagnosis, a procedure or a morphology. The fields that don't apply are None."""
 
     label: str
     code: str | None
@@ -34,12 +58,21 @@ class Suggestion:
     evidence: Evidence | None = None
     # Whether it can be taken without review, where a note has several and that was asked.
     accepted: bool | None = None
+    # The best comes first.
+    mentions: tuple[Span, ...] = ()
+    # Whether it is the principal diagnosis, where a note has several.
+    principal: bool | None = None
+    # Whether a selected diagnosis was present on admission: S, N, D or E.
+    poa: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         row = {"label": self.label, "code": self.code, "probability": self.probability}
         optional = {
             "selected": self.selected,
+            "principal": self.principal,
+            "poa": self.poa,
             "accepted": self.accepted,
+            "mentions": [mention.to_dict() for mention in self.mentions],
             "evidence": self.evidence and asdict(self.evidence),
         }
         return row | {name: value for name, value in optional.items() if value is not None}
@@ -93,6 +126,11 @@ class Prediction:
     accepted: bool | None = None
     # What `text` denies, doubts or says of a relative. They come with the reasons.
     scopes: list[Scope] | None = None
+    # None where the model has no codes of that kind.
+    procedures: list[Suggestion] | None = None
+    morphologies: list[Suggestion] | None = None
+    checks: list[Check] = field(default_factory=list)
+    episode: str | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The row that `cascade predict` prints."""
