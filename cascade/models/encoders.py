@@ -27,7 +27,7 @@ from cascade.models.attention import ATTENTION
 FAMILIES = ("bert", "roberta", "xlm-roberta")
 WORD_EMBEDDINGS = "embeddings.word_embeddings.weight"
 ENCODER_OPTIONS: dict[str, Any] = {
-    "add_pooling_layer": False,
+    # Named here, since a config.json could otherwise name attention code on the hub.
     "attn_implementation": ATTENTION,
     # Updates to half-precision weights underflow, and the loss turns NaN.
     "dtype": torch.float32,
@@ -61,30 +61,35 @@ class Pretrained:
         )
 
     def load(self, local_only: bool = True, **settings: Any) -> PreTrainedModel:
-        # For a checkpoint with no safetensors, transformers would ask a hub service to convert it.
-        with _quiet(), patch_environment(DISABLE_SAFETENSORS_CONVERSION="1"):
-            model, report = AutoModel.from_pretrained(
-                self.name,
-                local_files_only=local_only,
-                output_loading_info=True,
-                **ENCODER_OPTIONS,
-                **settings,
-            )
-        if report["missing_keys"]:
+        model, missing = self._read(AutoModel, local_only, add_pooling_layer=False, **settings)
+        if missing:
             raise CascadeError(
-                f"The encoder {self.name} lacks {len(report['missing_keys'])} of its weights, "
+                f"The encoder {self.name} lacks {len(missing)} of its weights, "
                 "which would start at random. Download it again."
             )
         return model
 
     def load_language_model(self, **settings: Any) -> tuple[PreTrainedModel, bool]:
         """With its head for hidden tokens, and whether that is new, as a sentence encoder's is."""
-        options = {k: v for k, v in ENCODER_OPTIONS.items() if k != "add_pooling_layer"}
+        model, missing = self._read(AutoModelForMaskedLM, True, **settings)
+        return model, any("dense" in key for key in missing)
+
+    def _read(
+        self, auto_class: Any, local_only: bool, **settings: Any
+    ) -> tuple[PreTrainedModel, set[str]]:
+        """The model, and the names of the weights that its files lack."""
+        # For a checkpoint with no safetensors, transformers would ask a hub service to convert it.
         with _quiet(), patch_environment(DISABLE_SAFETENSORS_CONVERSION="1"):
-            model, report = AutoModelForMaskedLM.from_pretrained(
-                self.name, local_files_only=True, output_loading_info=True, **options, **settings
+            model, report = auto_class.from_pretrained(
+                self.name,
+                local_files_only=local_only,
+                # By default, a model on a GPU downloads kernels from the hub and runs them.
+                use_kernels=False,
+                output_loading_info=True,
+                **ENCODER_OPTIONS,
+                **settings,
             )
-        return model, any("dense" in key for key in report["missing_keys"])
+        return model, report["missing_keys"]
 
     def _open(self, local_only: bool) -> None:
         options = {"local_files_only": local_only, "trust_remote_code": False}
@@ -94,6 +99,11 @@ class Pretrained:
                 raise CascadeError(
                     f"The encoder {self.name} is a {self.config.model_type} model. "
                     f"Use a BERT, RoBERTa or XLM-R, such as {SMALL_ENCODER}."
+                )
+            # Quantizers fetch kernels of their own, and their weights can't be fine-tuned.
+            if getattr(self.config, "quantization_config", None):
+                raise CascadeError(
+                    f"The encoder {self.name} is quantized. Use the model that it was made from."
                 )
             tokenizer = AutoTokenizer.from_pretrained(self.name, **options)
         # With its files missing, transformers makes a tokenizer of special tokens alone.

@@ -54,7 +54,7 @@ def torch_networks(folder: Path, manifest: Manifest, hardware: Hardware) -> dict
 
     def empty_encoder() -> PreTrainedModel:
         with init_empty_weights(include_buffers=False):
-            return AutoModel.from_config(config, **ENCODER_OPTIONS)
+            return AutoModel.from_config(config, add_pooling_layer=False, **ENCODER_OPTIONS)
 
     networks = empty_networks(manifest, empty_encoder)
     for name, network in networks.items():

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 from safetensors.torch import load_file, save_file
 from transformers import GPT2Config
+from transformers.integrations import hub_kernels
 
 from cascade import CascadeError
 from cascade.config import SMALL_ENCODER
@@ -42,3 +45,25 @@ def test_missing_weights_are_never_left_at_random(tmp_path):
     save_file(weights, path, {"format": "pt"})
     with pytest.raises(CascadeError, match="lacks 2 of its weights"):
         Pretrained(str(tmp_path))
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    return str(folder)
+
+
+def test_on_a_gpu_no_code_is_fetched_from_the_hub(tmp_path, monkeypatch):
+    """The hub is switched off in tests, so that a fetch raises."""
+    monkeypatch.setattr(hub_kernels, "get_device_type", lambda _: "cuda", raising=False)
+    kernel = "kernels-community/flash-attn"
+    encoder = Pretrained(edit_config(tiny_encoder(tmp_path), attn_implementation=kernel))
+    for model in (encoder.load(), encoder.load_language_model()[0]):
+        assert not model.train().eval().use_kernels
+        assert model.config._attn_implementation != kernel
+
+
+def test_a_quantized_encoder_is_refused(tmp_path):
+    folder = edit_config(tiny_encoder(tmp_path), quantization_config={"quant_method": "fp8"})
+    with pytest.raises(CascadeError, match="is quantized"):
+        Pretrained(folder)
