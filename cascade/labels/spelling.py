@@ -13,7 +13,15 @@ from cascade.note import Diagnosis, Note
 from cascade.records.cells import fold, trimmed
 from cascade.records.rows import Table, counted
 from cascade.records.tables import read_table
-from ontology.codes import AUTO, ICD9, ICD10, ICDO, category, is_code, settle_system, standard_code
+from ontology.codes import (
+    AUTO,
+    ICD10,
+    category,
+    is_code,
+    settle_system,
+    standard_code,
+    system_by_shape,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +38,7 @@ def label_key(label: str) -> str:
 
     Stored models have classes such as `B86.X` and `6961`, which `B86` and `696.1` must match.
     """
-    if system := _system_of_shape(label):
+    if system := system_by_shape(label):
         return standard_code(label, system).replace(".", "").replace("/", "").lower()
     return text_key(label)
 
@@ -92,7 +100,7 @@ def written_codes(pairs: Collection[tuple[str | None, str | None]]) -> list[str]
     """The codes of these pairs of label and code or, failing those, labels that are all codes."""
     labels = [label for label, _ in pairs if label]
     codes = [code for _, code in pairs if code and isinstance(code, str)]
-    return codes or (labels if all(map(_system_of_shape, labels)) else [])
+    return codes or (labels if all(map(system_by_shape, labels)) else [])
 
 
 class _Kind(NamedTuple):
@@ -198,10 +206,6 @@ class LabelTally:
         total = counted(self._counts.total(), "note")
         logger.info("The label map applies to %s of %s.", f"{mapped:,}", total)
         return [by_key.get(key, label) for key, label in zip(keys, labels, strict=True)]
-
-
-def _system_of_shape(label: str) -> str | None:
-    return next((system for system in (ICD10, ICD9, ICDO) if is_code(label, system)), None)
 
 
 def _with_diagnoses(note: Note, diagnoses: list[Diagnosis]) -> Note:
