@@ -1,14 +1,16 @@
 """A catalogue: the codes that a model may suggest, each with its title and synonyms."""
 
 import csv
+import functools
 import io
 import re
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 
+from ontology import cie10es
 from ontology.codes import ICD9, ICD10, ICDO, ancestors, is_code, standard_code
 from ontology.editions import CM, WHO, edition_of, exists
 from ontology.synonyms import synonyms_of
@@ -24,6 +26,16 @@ class Catalogue:
 
     system: str
     titles: Mapping[str, tuple[str, ...]]
+    edition: str | None = None
+    flags: Mapping[str, frozenset[str]] = field(default_factory=dict)
+
+    def is_final(self, code: str) -> bool:
+        """Whether the catalogue has the code, and none below it."""
+        return code in self.titles and code not in self._parents
+
+    @functools.cached_property
+    def _parents(self) -> frozenset[str]:
+        return frozenset(up for code in self.titles for up in ancestors(code, self.system))
 
     def title(self, code: str) -> str | None:
         """The code's title, or else that of its nearest ancestor."""
@@ -64,6 +76,13 @@ def cie10_catalogue(in_use: Collection[str] = ()) -> Catalogue:
         if code not in titles and exists(code, edition) and deepest.isdisjoint(ancestors(code))
     }
     return _with_synonyms(titles, ICD10, edition, used)
+
+
+def cie10es_catalogue(in_use: Collection[str] = ()) -> Catalogue:
+    """All the diagnoses of CIE-10-ES, under our own titles."""
+    titles = {code: [cie10es.title(code)] for code in cie10es.codes()}
+    used = {standard_code(code) for code in in_use}
+    return replace(_with_synonyms(titles, ICD10, CM, used), edition=cie10es.EDITION)
 
 
 def is_range(code: str) -> bool:

@@ -1,9 +1,9 @@
 """Which codes ICD-10 has: in WHO's edition, and in ICD-10-CM, which Spain uses as CIE-10-ES."""
 
 import functools
-import importlib.util
 from collections.abc import Iterable
-from pathlib import Path
+
+from ontology.tabular import bare_codes
 
 WHO, CM = "who", "cm"
 # WHO has moved haemorrhoids to K64, but the Spanish edition that many hospitals use has not.
@@ -13,7 +13,7 @@ _WITHDRAWN = ("I84", *(f"I84{digit}" for digit in range(10)))
 def exists(code: str, edition: str | None = None) -> bool:
     """Whether this edition, or else either one, has the code. Its dot is optional."""
     bare = code.replace(".", "")
-    return (edition != WHO and bare in _cm_codes()) or (edition != CM and bare in _who_codes())
+    return (edition != WHO and bare in bare_codes()) or (edition != CM and bare in _who_codes())
 
 
 def edition_of(codes: Iterable[str]) -> str | None:
@@ -27,14 +27,3 @@ def _who_codes() -> frozenset[str]:
     import simple_icd_10
 
     return frozenset((*simple_icd_10.get_all_codes(with_dots=False), *_WITHDRAWN))
-
-
-@functools.cache
-def _cm_codes() -> frozenset[str]:
-    """Importing simple_icd_10_cm parses 10 MB of XML, for seconds; its own code list is enough."""
-    spec = importlib.util.find_spec("simple_icd_10_cm")
-    for listing in Path(spec.origin if spec and spec.origin else "").parent.glob("data/code-list*"):
-        return frozenset(listing.read_text(encoding="utf-8").split())
-    import simple_icd_10_cm
-
-    return frozenset(simple_icd_10_cm.get_all_codes(with_dots=False))

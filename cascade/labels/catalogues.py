@@ -9,13 +9,20 @@ from cascade.records.cells import name_key, trimmed
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.rows import Row, Table, counted
 from cascade.records.tables import read_table
-from ontology.catalogue import Catalogue, build_catalogue, cie10_catalogue, is_range
+from ontology.catalogue import (
+    Catalogue,
+    build_catalogue,
+    cie10_catalogue,
+    cie10es_catalogue,
+    is_range,
+)
 from ontology.codes import AUTO, ICD9, ICD10, ICDO, ICPC2, is_code, settle_system, system_named
 
 logger = logging.getLogger(__name__)
 
-BUILT_IN = "cie10"
+BUILT_IN, CIE10ES = "cie10", "cie10es"
 
+_BUILT_IN = {BUILT_IN: cie10_catalogue, CIE10ES: cie10es_catalogue}
 _SHAPED = (ICD10, ICD9, ICPC2, ICDO)
 _CODE_NAMES = ("code", "código", "cod", "clave", "catalog key", "concept id")
 _TITLE_NAMES = (
@@ -29,10 +36,10 @@ _TITLE_NAMES = (
 def load_catalogue(
     name_or_path: str | os.PathLike[str], system: str = AUTO, in_use: Collection[str] = ()
 ) -> Catalogue:
-    """Load `cie10`, or a table with a code and a title in each row.
+    """Load `cie10`, `cie10es`, or a table with a code and a title in each row.
 
     Args:
-        name_or_path: `cie10` or the table's path. A code may repeat there, for its synonyms.
+        name_or_path: `cie10`, `cie10es` or a table's path. A code's further rows are synonyms.
         system: the system of the notes' codes, or `auto` to take it from the table.
         in_use: the training notes' codes. They choose between WHO's ICD-10 and ICD-10-CM, and
             those that the catalogue lacks are added if they or an ancestor have a name.
@@ -44,9 +51,9 @@ def load_catalogue(
         CascadeError: if the table can't be read, or its codes are not of `system`.
     """
     name = os.fspath(name_or_path)
-    if name.lower().replace("-", "") == BUILT_IN:
+    if built_in := _BUILT_IN.get(name.lower().replace("-", "")):
         _check_system(name, ICD10, system)
-        return cie10_catalogue(in_use)
+        return built_in(in_use)
     table = read_table(name, header_hints=(*_CODE_NAMES, *_TITLE_NAMES))
     listed = list(table)
     code_column, title_column = _columns(table, listed)

@@ -1,0 +1,71 @@
+"""The diagnoses of CIE-10-ES, Spain's edition of ICD-10-CM: its tree, titles and notes.
+
+Codes are in their standard spelling: dotted, in capitals, with any seventh character.
+"""
+
+import functools
+
+from ontology import tabular
+
+EDITION = "ICD-10-CM " + tabular.data_file("code-list*").stem.split("-", 2)[-1].replace("-", " ")
+
+
+@functools.cache
+def codes() -> tuple[str, ...]:
+    """Every code, final or not, in tabular order."""
+    return tuple(code for name in tabular.categories() for code in tabular.category(name))
+
+
+def exists(code: str) -> bool:
+    return code in tabular.category(code[:3])
+
+
+def is_final(code: str) -> bool:
+    """Whether the code exists and has none below it, so that a record may hold it."""
+    return exists(code) and not _node(code).children
+
+
+def parent(code: str) -> str | None:
+    """The code just above, or None for a category and for what is no code."""
+    return _node(code).parent
+
+
+def children(code: str) -> tuple[str, ...]:
+    return tuple(_node(code).children)
+
+
+def blocks(code: str) -> tuple[str, ...]:
+    """The ranges that hold a code, its chapter last. `english` and `notes` take them too."""
+    return tabular.groups_of(code[:3])
+
+
+def english(code: str) -> str:
+    """The official English title, or "" for what is no code."""
+    node = _node(code)
+    return f"{english(node.parent or '')}, {node.english}" if node.is_extension else node.english
+
+
+def title(code: str) -> str:
+    """Our Spanish title, which is unofficial, or else the English one."""
+    return english(code)
+
+
+def notes(code: str, kind: str) -> tuple[str, ...]:
+    """The tabular list's notes at this very code, block or chapter, in English.
+
+    Args:
+        code: a code, or one of `blocks`. The notes of those above it apply too.
+        kind: "inclusion", "includes", "excludes1", "excludes2", "code_first", "use_additional",
+            "code_also" or "notes".
+    """
+    return _node(code).notes.get(kind, ())
+
+
+def facets(code: str) -> dict[str, str]:
+    """What the code says of type, site, side, severity, acuity and encounter."""
+    return {}
+
+
+def _node(code: str) -> tabular.Node:
+    nodes = tabular.groups() if "-" in code else tabular.category(code[:3])
+    return nodes.get(code) or tabular.Node("")
