@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cascade.assertions import find_scopes as find_scopes
+    from cascade.analysis import find_scopes as find_scopes
     from cascade.config import Config as Config
     from cascade.errors import CascadeError as CascadeError
     from cascade.evaluation.compare import compare as compare
@@ -32,7 +32,7 @@ _HOMES = {
     "drift": "cascade.evaluation.drift",
     "enrich": "cascade.labels.enrichment",
     "evaluate": "cascade.evaluation.evaluate",
-    "find_scopes": "cascade.assertions",
+    "find_scopes": "cascade.analysis",
     "inspect_notes": "cascade.training.inspection",
     "optimize": "cascade.training.optimizing.optimize",
     "sweep": "cascade.training.sweeps.sweep",

@@ -10,7 +10,7 @@ from cascade.note import ReadOptions
 @with_read_options
 def command(notes: Notes, output: Output = None, *, read: ReadOptions) -> None:
     """Mark what each note denies, doubts or says of a relative."""
-    from cascade.assertions import find_scopes
+    from cascade.analysis import find_scopes
     from cascade.records.notes import read_notes
     from cascade.records.output import write_rows
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from cascade.assertions import Scope, affirmed, find_scopes
+from cascade.analysis import Scope, affirmed, find_scopes
 from cascade.inference.deciding import Decisions, accept_threshold, coverage_threshold, decide
 from cascade.inference.explain import find_reasons
 from cascade.inference.held_out import best_first

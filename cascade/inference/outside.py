@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from anonymize.spans import MASK
-from cascade.assertions import affirmed, says_nothing
+from cascade.analysis import affirmed, says_nothing
 from cascade.inference.prediction import Rival
 from cascade.models.experts.words import Words, fold
 from cascade.models.folder import RIVAL_TITLES, VOCABULARY, required_file

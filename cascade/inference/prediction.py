@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from cascade.assertions import Scope
+from cascade.analysis import Scope
 from cascade.errors import CascadeError, option
 from cascade.note import Note
 

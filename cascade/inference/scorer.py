@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError
 
-from cascade.assertions import affirmed
+from cascade.analysis import affirmed
 from cascade.errors import CascadeError
 from cascade.inference.early_exit import score_with_exit
 from cascade.inference.outside import OutsideDetector

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from cascade.assertions import Scope
+from cascade.analysis import Scope
 from cascade.reports.language import N_
 from cascade.reports.names import stage_name
 from cascade.reports.page import render_page

@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from cascade.assertions.labels import labels_follow_denials
+from cascade.analysis.labels import labels_follow_denials
 from cascade.config import Config
 from cascade.errors import CascadeError, option, setting
 from cascade.labels.catalogues import BUILT_IN

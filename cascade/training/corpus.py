@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from cascade.assertions import affirmed
+from cascade.analysis import affirmed
 from cascade.config import Config
 from cascade.console import progress
 from cascade.deidentify.running import anonymize_notes, build_anonymizer, lists_fingerprint

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from cascade import Cascade, train
-from cascade.assertions import affirmed
+from cascade.analysis import affirmed
 from cascade.config import SMALL_ENCODER, load_config
 from cascade.console import log_to_stderr
 from cascade.evaluation.answers import AnswerKey, texts_of

@@ -19,7 +19,7 @@ import numpy as np
 
 from anonymize.folding import fold
 from cascade import Cascade, train
-from cascade.assertions import affirmed, find_scopes
+from cascade.analysis import affirmed, find_scopes
 from cascade.config import load_config
 
 Spans = list[dict[str, Any]]

@@ -11,7 +11,7 @@ from typing import Any, get_type_hints
 import numpy as np
 from scipy import sparse
 
-from cascade.assertions import affirmed
+from cascade.analysis import affirmed
 from cascade.models.experts.base import Evidence, Examples
 from cascade.models.experts.findings import FindingExpert
 from cascade.models.experts.lexical import LexicalExpert

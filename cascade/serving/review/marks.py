@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from cascade.assertions import find_scopes
+from cascade.analysis import find_scopes
 from cascade.inference.prediction import Prediction
 from cascade.models.experts.patterns import INFLECTION, STOP_WORDS, TITLE_EXCLUSION, TITLE_FILLER
 from cascade.models.experts.words import fold

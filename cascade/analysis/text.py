@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from anonymize.folding import fold_in_place
-from cascade.assertions.patterns import pattern
+from cascade.analysis.patterns import pattern
 
 Span = tuple[int, int]
 
@@ -26,6 +26,7 @@ class PlainText:
     """A text in lower case, without accents and with single spaces, that knows its way back."""
 
     def __init__(self, original: str) -> None:
+        self.given = original
         original = _GAP.sub(r"\1|", original)
         # After each stretch left out: where it was in `text`, and how much is missing by then.
         self._positions, self._missing = [0], [0]
@@ -42,6 +43,22 @@ class PlainText:
         """Where, before `end`, a sentence seems to begin without a full stop. Else `end`."""
         found = _RESTART.search(self._cased, start, end)
         return found.end() if found else end
+
+    def opens_phrase(self, position: int) -> bool:
+        """Whether the word here follows a sentence's end, or has a capital."""
+        return self._cased[position].isupper() or self.text.endswith((". ", "; "), 0, position)
+
+    def sentences(self) -> list[Span]:
+        spans, start = [], 0
+        for stop in re.finditer(r"[.!?;](?= )|\n|\Z", self.text):
+            if not is_abbreviation(self.text, stop.start()):
+                if self.text[start : stop.end()].strip():
+                    spans.append((start, stop.end()))
+                start = stop.end()
+        return spans
+
+    def original(self, position: int) -> int:
+        return position + self._missing[bisect_right(self._positions, position) - 1]
 
     def original_span(self, start: int, end: int) -> Span:
         return (

@@ -7,7 +7,9 @@ from functools import cache
 from importlib import resources
 from typing import Any, Literal
 
-Kind = Literal["negated", "uncertain", "family"]
+Kind = Literal["negated", "uncertain", "family", "past", "hypothetical"]
+
+_FILES = ("cues", "sections")
 
 # An entry that ends with a sign, such as "(-)", needs no word boundary there.
 _ENDS = r"(?:(?!\w)|(?<!\w))"
@@ -26,17 +28,21 @@ class Cue:
 
 
 @cache
-def _data() -> dict[str, Any]:
-    return tomllib.loads((resources.files(__package__) / "cues.toml").read_text("utf-8"))
+def data() -> dict[str, Any]:
+    """The tables of all the files, which share their word lists."""
+    folder = resources.files(__package__)
+    files = [tomllib.loads((folder / f"{name}.toml").read_text("utf-8")) for name in _FILES]
+    tables = {name: table for file in files for name, table in file.items()}
+    return tables | {"words": {name: w for file in files for name, w in file["words"].items()}}
 
 
-def _any_of(entries: list[str]) -> str:
+def any_of(entries: list[str]) -> str:
     return f"(?:{'|'.join(entries)})"
 
 
 def _expanded(template: str) -> str:
-    words = _data()["words"]
-    return re.sub(r"(?<!\?P)<(\w+)>", lambda name: _expanded(_any_of(words[name[1]])), template)
+    words = data()["words"]
+    return re.sub(r"(?<!\?P)<(\w+)>", lambda name: _expanded(any_of(words[name[1]])), template)
 
 
 @cache
@@ -52,8 +58,8 @@ def pattern(template: str) -> re.Pattern[str]:
 def cues() -> tuple[re.Pattern[str], dict[str, Cue]]:
     """One pattern for every cue, and each cue's behaviour under the name of its group."""
     groups, behaviours = [], {}
-    for index, group in enumerate(_data()["cues"]):
+    for index, group in enumerate(data()["cues"]):
         name = f"cue{index}"
-        groups.append(f"(?P<{name}>{_any_of(group['patterns'])}{_ENDS})")
+        groups.append(f"(?P<{name}>{any_of(group['patterns'])}{_ENDS})")
         behaviours[name] = Cue(**{key: group[key] for key in group if key != "patterns"})
-    return pattern(rf"(?:\b(?=\w)|(?=[(?¿])){_any_of(groups)}"), behaviours
+    return pattern(rf"(?:\b(?=\w)|(?=[(?¿])){any_of(groups)}"), behaviours

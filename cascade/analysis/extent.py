@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from cascade.assertions.patterns import Cue, pattern
-from cascade.assertions.text import Span, is_abbreviation
+from cascade.analysis.patterns import Cue, pattern
+from cascade.analysis.text import Span, is_abbreviation
 
 # The longest scope, in characters.
 REACH = 240

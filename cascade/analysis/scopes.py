@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cascade.assertions.extent import REACH, after_lead_in, backward, forward
-from cascade.assertions.patterns import Cue, Kind, cues, pattern
-from cascade.assertions.text import PlainText, Span
+from cascade.analysis.extent import REACH, after_lead_in, backward, forward
+from cascade.analysis.patterns import Cue, Kind, cues, pattern
+from cascade.analysis.sections import Section
+from cascade.analysis.text import PlainText, Span
 
 _LONGEST_IDLE = 12
 _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
@@ -41,33 +42,14 @@ class Scope:
         return {"start": self.start, "end": self.end, "kind": self.kind}
 
 
-def find_scopes(text: str) -> list[Scope]:
-    """Find what a Spanish note denies, doubts or says of a relative.
-
-    Args:
-        text: The note, in any case, with or without accents.
-
-    Returns:
-        Its scopes, in the order in which they start. Those of different kinds may overlap.
-    """
-    plain = PlainText(text)
+def scopes_of(plain: PlainText, sections: list[Section]) -> list[Scope]:
+    text = plain.given
     scopes: list[Scope] = []
     for (start, end), kind, discounted in _plain_scopes(plain):
         if words := _WORDS.search(plain.text, start, end):
             first, last = plain.original_span(*words.span())
             scopes.append(Scope(first, first + len(text[first:last].rstrip()), kind, discounted))
     return _without_repeats(scopes)
-
-
-def affirmed(text: str) -> str:
-    """The text with spaces in place of what is no evidence, so that offsets stay as they are."""
-    pieces, done = [], 0
-    for scope in find_scopes(text):
-        if scope.discounted and scope.end > done:
-            start = max(done, scope.start)
-            pieces += [text[done:start], " " * (scope.end - start)]
-            done = scope.end
-    return "".join([*pieces, text[done:]])
 
 
 def says_nothing(text: str) -> bool:

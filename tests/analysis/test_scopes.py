@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anonymize.folding import fold
-from cascade.assertions import affirmed, find_scopes, says_nothing
+from cascade.analysis import affirmed, find_scopes, says_nothing
 
 
 def marked(text):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from anonymize.folding import fold
-from cascade.assertions.scopes import affirmed
+from cascade.analysis.analysis import affirmed
+from cascade.analysis.tokens import fold
 
 # The start of a word that is long enough to name something.
 _STEM = re.compile(r"\b[a-z]{5}")
@@ -25,4 +25,4 @@ def _only_denied(name: set[str], text: str) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return set(_STEM.findall(fold(text).lower()))
+    return set(_STEM.findall(fold(text)))
