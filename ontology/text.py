@@ -1,6 +1,7 @@
 """How names are compared, from the strictest way to the most forgiving."""
 
 import functools
+import itertools
 import re
 import unicodedata
 
@@ -38,6 +39,11 @@ def usual_words(name: str) -> list[str]:
     return [_usual_spellings().get(word, word) for word in _meaningful_words(name)]
 
 
+def search_terms(name: str) -> tuple[str, ...]:
+    """The distinct stems that a search compares. Unlike a name's key, they keep the side."""
+    return tuple(dict.fromkeys(itertools.chain.from_iterable(map(_terms_of, name.split()))))
+
+
 def qualifier_key(words: list[str]) -> str:
     return " ".join(_stem(word, "aeo") for word in words)
 
@@ -56,6 +62,12 @@ def is_denied(label: str) -> bool:
     """Whether the diagnosis as a whole is denied: "no melanoma", "VIH negativo"."""
     words = _meaningful_words(label)
     return not _word_set("denying").isdisjoint(words[:1] + words[-1:])
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _terms_of(written: str) -> tuple[str, ...]:
+    words = (_usual_spellings().get(word, word) for word in _WORD.findall(fold(written)))
+    return tuple(_stem(word, "aeo") for word in words if word not in _word_set("unsearched"))
 
 
 def _unless_mark(character: re.Match[str]) -> str:
