@@ -14,7 +14,7 @@ class Rewritten:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._rounds: list[Alignment] = []
+        self.rounds: list[Alignment] = []
 
     def apply(self, edits: Iterable[Edit]) -> None:
         """One round. Its edits come from left to right, and don't overlap."""
@@ -27,10 +27,10 @@ class Rewritten:
             position = end
         if pieces:
             self.text = "".join(pieces) + self.text[position:]
-            self._rounds.append(alignment)
+            self.rounds.append(alignment)
 
     def to_source(self, found: list[Found]) -> list[Found]:
-        for alignment in reversed(self._rounds):
+        for alignment in reversed(self.rounds):
             found = alignment.to_source(found)
         return found
 
@@ -51,6 +51,10 @@ class Alignment:
 
     def to_source(self, found: list[Found]) -> list[Found]:
         return [(self._start(start), self._end(end), kind) for start, end, kind in found]
+
+    def source_span(self, start: int, end: int) -> tuple[int, int]:
+        first = self._start(start)
+        return first, max(first, self._end(end))
 
     def _start(self, offset: int) -> int:
         index = bisect_right(self._starts, offset) - 1

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from anonymize.alignment import Rewritten
+from anonymize.alignment import Alignment, Rewritten
 from anonymize.cues import NEVER_NAMES, PARTICLES
 from anonymize.errors import AnonymizeError
 from anonymize.folding import fold_in_place, folded_words
@@ -86,6 +86,13 @@ class Anonymizer:
             found = merge(text, found + masked.to_source(more))
         spans = tuple([Span(*span) for span in found])
         return Anonymized(replace(text, found, self._show_kinds), spans)
+
+    def alignment(self, result: Anonymized) -> Alignment:
+        """What maps offsets in one of its results back to the note."""
+        alignment = Alignment()
+        for span in result.spans:
+            alignment.record(span.start, span.end, len(replacement(span.kind, self._show_kinds)))
+        return alignment
 
     def _find(self, source: str, names: frozenset[str], numbers: Phrases) -> list[Found]:
         reading = as_read(source)

@@ -36,13 +36,21 @@ _CAPITALISED_LINK = re.compile(r" (?<=[\w\]] )(?:Con|Por|Que|Se|En|Sin|Para|Una?
 _KIND_MASK = re.compile("|".join(map(re.escape, KIND_MASKS.values())))
 
 
-def as_read(source: str) -> Rewritten:
-    """A character for each letter, plain spaces and hyphens, and one mask for every kind."""
+def mended(source: str) -> Rewritten:
+    """The text with the accented letters that a wrong encoding or a PDF took apart."""
     reading = Rewritten(source)
+    if source.isascii():
+        return reading
     if not unicodedata.is_normalized("NFC", source):
         reading.apply(_composed(source))
     if any(lead in reading.text for lead in "ÂÃÄÅÈâï"):
         reading.apply(_decoded(reading.text))
+    return reading
+
+
+def as_read(source: str) -> Rewritten:
+    """A character for each letter, plain spaces and hyphens, and one mask for every kind."""
+    reading = mended(source)
     reading.apply(_plain_characters(reading.text))
     if "[" in source:
         reading.apply((*mask.span(), MASK) for mask in _KIND_MASK.finditer(reading.text))

@@ -3,7 +3,10 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from anonymize.alignment import Alignment
 
 # What exports write in place of an id that they lack.
 _PLACEHOLDERS = frozenset(
@@ -48,8 +51,12 @@ class Note:
     # Its ICD-10-PCS and ICD-O codes, where they come beside diagnoses of another system.
     procedures: tuple[str, ...] = ()
     morphologies: tuple[str, ...] = ()
-    # Whether a diagnosis was present on admission (S, N, D or E), by its code.
+    # Whether a diagnosis was present on admission (S, N, D or E), by its standard code.
     poa: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # True when the source gave it no id, so that `id` says nothing outside that source.
+    id_is_row_number: bool = False
+    # The rounds of edits that made `text` from the text as given. They hold only offsets.
+    edits: tuple["Alignment", ...] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.patient and is_placeholder(self.patient):
@@ -60,6 +67,12 @@ class Note:
         """Every diagnosis, the principal one first."""
         principal = (Diagnosis(self.label, self.code),) if self.label or self.code else ()
         return principal + self.secondary
+
+    def given_span(self, start: int, end: int) -> tuple[int, int]:
+        """Where `text[start:end]` stood in the text as given, before it was mended and masked."""
+        for alignment in reversed(self.edits):
+            start, end = alignment.source_span(start, end)
+        return start, end
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,14 +85,15 @@ class ReadOptions:
     label_column: str | tuple[str, ...] | None = None
     code_column: str | tuple[str, ...] | None = None
     patient_column: str | None = None
+    episode_column: str | None = None
     date_column: str | None = None
     date_format: str | None = None
     keep: tuple[str, ...] = ()
     sheet: str | None = None
     encoding: str | None = None
     skip_bad: bool = False
-    # Read a record's secondary diagnoses too, where a format ranks them.
-    all_diagnoses: bool = False
+    # If false, only the principal diagnosis is read where a format ranks them.
+    all_diagnoses: bool = True
     # The system of the codes, in place of the one that a header or a message names.
     code_system: str | None = None
     # Make one note of the rows that share an id.

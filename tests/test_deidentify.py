@@ -1,12 +1,19 @@
+import functools
 import itertools
+import re
 import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cascade.deidentify import running as deidentify
 from cascade.deidentify.running import anonymize_notes, build_anonymizer
 from cascade.note import Note
+from cascade.records.notes import read_notes
+
+anonymizer = functools.cache(build_anonymizer)
 
 
 def endless_notes():
@@ -57,3 +64,32 @@ def test_a_machines_ranks_share_its_cores(monkeypatch, ranks, cores):
     monkeypatch.setattr("loky.cpu_count", lambda: 16)
     monkeypatch.setenv("LOCAL_WORLD_SIZE", ranks)
     assert deidentify.own_cores() == cores
+
+
+PIECES = [
+    "\ufeff",
+    " Dra. Inés Peña ",
+    "12/03/2024 ",
+    "cÃ³lico ",
+    "e\u0301 ",
+    "3 mg ",
+    "\r\n",
+    "😷 ",
+]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=8), st.sampled_from(["clinical", "strict", None]))
+def test_offsets_lead_back_to_the_text_as_given(pieces, profile):
+    text = "".join(pieces) + " con tos y Ãºlcera, dice Inés Peña, y fiebre"
+    (note,) = anonymize_notes(read_notes([{"text": text}]), profile and anonymizer(profile))
+    for word, written in [("tos", "tos"), ("úlcera", "Ãºlcera"), ("fiebre", "fiebre")]:
+        start, end = note.given_span(*re.search(word, note.text).span())
+        assert text[start:end] == written
+
+
+def test_a_masked_note_keeps_its_patients_sex_and_age():
+    notes = [Note("1", "Mujer de 93 años con tos."), Note("2", "Mujer de 93 años.", age=50)]
+    first, second = anonymize_notes(notes, anonymizer("strict"))
+    assert "93" not in first.text
+    assert (first.sex, first.age, second.age) == ("F", 93, 50)

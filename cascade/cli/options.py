@@ -43,8 +43,9 @@ _READING: dict[str, tuple[str, Any, str]] = {
     "label_column": ("--label-column", list[str] | None, "Column of the diagnosis. Repeatable."),
     "code_column": ("--code-column", list[str] | None, "Column of its code. Repeatable."),
     "code_system": ("--code-system", str | None, "icd10, icd9, icpc2, icdo, snomed or other."),
-    "all_diagnoses": ("--all-diagnoses", bool, "Read secondary diagnoses too, such as every DG1."),
+    "all_diagnoses": ("--all-diagnoses/--principal-only", bool, "Read secondary diagnoses too."),
     "patient_column": ("--patient-column", str | None, "Column of the patient's id."),
+    "episode_column": ("--episode-column", str | None, "Column of the admission or visit."),
     "date_column": ("--date-column", str | None, "Column of the note's date."),
     "date_format": ("--date-format", str | None, "How dates are written, such as %d/%m/%Y."),
     "join_rows": ("--join-rows", bool, "Make one note of the rows that share an id."),
@@ -71,7 +72,7 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
-            default=False if kind is bool else None,
+            default=getattr(ReadOptions, name) if kind is bool else None,
             annotation=Annotated[kind, typer.Option(flag, help=text, rich_help_panel="Reading")],
         )
         for name, (flag, kind, text) in _READING.items()

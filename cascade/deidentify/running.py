@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from anonymize import Anonymized, Anonymizer
+from anonymize.reading import mended
+from cascade.analysis import analyse
 from cascade.deidentify.official_lists import list_files, read_lists
 from cascade.deidentify.pseudonyms import pseudonym, read_key
 from cascade.errors import option
 from cascade.note import Note
+from cascade.records.column_names import DEMOGRAPHICS
 from cascade.records.notes import NoteReader
 from cascade.workers import Workers, own_cores
+from ontology.codes import standard_code
 
 logger = logging.getLogger(__name__)
 
@@ -55,17 +59,40 @@ def lists_fingerprint(lists: Path) -> str:
 
 
 def anonymize_notes(
-    notes: Iterable[Note], anonymizer: Anonymizer, *, cores: int | None = None
+    notes: Iterable[Note], anonymizer: Anonymizer | None, *, cores: int | None = None
 ) -> Iterator[Note]:
-    """The same notes in the same order, masked on `cores` cores, or on this rank's share."""
+    """The notes as models read them: with broken accents mended, and masked by any `anonymizer`.
+
+    They keep their order, and `Note.given_span` leads back to each one's text as given. The work is
+    done on `cores` cores, or on this rank's share.
+    """
+    notes = map(_mended, notes)
+    if anonymizer is None:
+        yield from notes
+        return
     for note, result in with_results(notes, anonymizer, cores=cores):
-        yield dataclasses.replace(note, text=result.text)
+        if not result.spans:
+            yield note
+            continue
+        # An age is masked, and a title goes with its name, so later steps could not read them.
+        patient = analyse(note.text, note.sex, note.age)
+        edits = (*note.edits, anonymizer.alignment(result))
+        yield dataclasses.replace(
+            note, text=result.text, edits=edits, sex=patient.sex, age=patient.age
+        )
+
+
+def _mended(note: Note) -> Note:
+    text = mended(note.text)
+    if not text.rounds:
+        return note
+    return dataclasses.replace(note, text=text.text, edits=(*note.edits, *text.rounds))
 
 
 def anonymized_rows(
     reader: NoteReader, anonymizer: Anonymizer, *, spans: bool = False, key_file: Path | None = None
 ) -> Iterator[dict[str, Any]]:
-    """The rows of `cascade anonymize`: id, text, and what there is of label, code and patient."""
+    """The rows of `cascade anonymize`: id, text, and what there is of its coding and patient."""
     key = read_key(key_file)
     is_id_patient = False
     for note, result in with_results(reader, anonymizer):
@@ -73,11 +100,14 @@ def anonymized_rows(
         patient = note.patient and pseudonym(note.patient, key)
         optional = {**_diagnoses(note), "patient": patient}
         row |= {role: value for role, value in optional.items() if role in reader.columns}
+        row |= _rest_of_record(note)
         if spans:
             row["spans"] = [{"start": s.start, "end": s.end, "kind": s.kind} for s in result.spans]
         is_id_patient |= "id" in reader.columns and note.id == note.patient
         yield row
-    if dropped := [*reader.unused_columns, *filter(None, [reader.columns.get("date")])]:
+    found = (reader.columns.get(role) for role in ("date", "episode", *DEMOGRAPHICS))
+    identifying = (column for column in found if column and column != reader.columns.get("id"))
+    if dropped := [*reader.unused_columns, *dict.fromkeys(identifying)]:
         logger.info("Dropped these columns, which may identify people: %s.", ", ".join(dropped))
     if is_id_patient:
         logger.warning(
@@ -98,6 +128,13 @@ def _diagnoses(note: Note) -> dict[str, Any]:
         "label": list(labels) if any(labels) else None,
         "code": list(codes) if any(codes) else None,
     }
+
+
+def _rest_of_record(note: Note) -> dict[str, list[str | None]]:
+    """Present-on-admission goes out as a list beside the codes."""
+    poa = [note.poa.get(standard_code(code or "")) for _, code in note.diagnoses if note.poa]
+    lists = {"poa": poa, "procedures": note.procedures, "morphologies": note.morphologies}
+    return {name: list(values) for name, values in lists.items() if values}
 
 
 def with_results(
@@ -122,7 +159,7 @@ def with_results(
 
 def _job(note: Note) -> _Job:
     """The patient column holds a record number or a name, and either may be in the text."""
-    return note.text, (*note.identifiers, note.patient or "")
+    return note.text, (*note.identifiers, *filter(None, (note.patient, note.episode)))
 
 
 def _anonymize_all(anonymizer: Anonymizer, jobs: list[_Job]) -> list[Anonymized]:

@@ -16,7 +16,7 @@ from cascade.records.cells import name_key
 from cascade.records.column_names import ALL_NAMES, ranked_role, role_of
 from cascade.records.decoding import decode
 from cascade.records.notes import NoteReader, NoteSource, read_notes
-from cascade.records.rows import BadRecord, Request, Row, Skipped, Table, counted
+from cascade.records.rows import BadRecord, ReadContext, Row, Skipped, Table, counted
 from cascade.records.tables import open_source, python_items
 from ontology.codes import AUTO, category, is_code
 
@@ -74,7 +74,7 @@ def _open(source: NoteSource, options: ReadOptions) -> NoteSource | Table:
     path = Path(source).expanduser()
     if listed := _text_list(path, options.encoding):
         return listed
-    table = open_source(source, Request(options, frozenset(ALL_NAMES), notes=True, text=False))
+    table = open_source(source, ReadContext(options, frozenset(ALL_NAMES), notes=True, text=False))
     keyed = table.roles or path.suffix.lower() in _KEYED_FORMATS
     if len(table.columns) == 1 and not keyed and not _is_header(table.columns[0]):
         return _without_header(table)

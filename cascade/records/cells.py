@@ -1,11 +1,13 @@
 """Cells as text, and names as they are compared."""
 
 import datetime
+import decimal
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+from ontology.text import fold
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _EXACT_INTEGERS = 2**53
@@ -18,16 +20,9 @@ class NestedText(str):
     """The JSON text of a cell that held a list or an object."""
 
 
-def fold(text: str) -> str:
-    """Drop case, accents, invisible characters and extra spaces."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    kept = "".join(c for c in letters if c != "\0" and unicodedata.category(c) not in ("Mn", "Cf"))
-    return " ".join(kept.split())
-
-
 def name_key(name: str) -> str:
     """What is left of a column's or sheet's name without case, accents, spaces and signs."""
-    folded = fold(name)
+    folded = fold(trimmed(name))
     return _NOT_ALPHANUMERIC.sub("", folded) or folded
 
 
@@ -54,6 +49,9 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         return str(int(value))
+    if isinstance(value, decimal.Decimal):
+        # Databases keep ids as decimals of a fixed scale: 1234567.0000000000.
+        return re.sub(r"\.0+$", "", format(value, "f"))
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, bytes):

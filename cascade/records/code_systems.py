@@ -2,17 +2,19 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cascade.records.cells import cell_text
-from cascade.records.rows import Request
+from cascade.records.rows import ReadContext
+from ontology.codes import ICD10, ICDO, PCS, is_code, system_named
 
 _OTHER = "other"
 # None is a code whose system is not stated.
-_PREFERRED = ("icd10", None, "icd9", "icpc2", "icdo", "icd11", "snomed", _OTHER)
+_PREFERRED = ("icd10", None, "icd10pcs", "icd9", "icpc2", "icdo", "icd11", "snomed", _OTHER)
 _PLAIN_HEADER = re.compile(r"|codes?|labels?|DG1-.*")
 _SEVERAL = "Notes with several diagnoses, of which only the principal is read"
+_NOT_PCS = "Procedures with no ICD-10-PCS code, which are left out"
 _MIXED = "Secondary diagnoses coded in another system than the principal, which keep only a label"
 
 
@@ -27,6 +29,8 @@ class Concept(NamedTuple):
 
     text: str
     codings: tuple[Coding, ...]
+    # Whether it was present on admission, as the source says it.
+    poa: str = ""
 
 
 class Coded(NamedTuple):
@@ -35,6 +39,8 @@ class Coded(NamedTuple):
     label: str
     code: str
     system: str | None
+    poa: str = ""
+    morphologies: str = ""
 
 
 @functools.lru_cache(maxsize=256)
@@ -42,9 +48,6 @@ def header_system(name: str) -> str | None:
     """The system that a name such as CIAP-2 or I10 stands for, if any."""
     if _PLAIN_HEADER.fullmatch(name):
         return None
-    # Imported late, so that notes with no codes are read without loading the ontology.
-    from ontology.codes import system_named
-
     return system_named(name)
 
 
@@ -53,9 +56,15 @@ def declared_system(name: str) -> str | None:
     return None if name.strip() in ("", "auto") else header_system(name) or _OTHER
 
 
-def choose_codes(concepts: Sequence[Concept], request: Request) -> Coded:
-    """The principal diagnosis, which comes first, and the others if they were asked for."""
-    concepts = [one for one in dict.fromkeys(concepts) if one.text or one.codings]
+def choose_codes(concepts: Sequence[Concept], request: ReadContext) -> Coded:
+    """The principal diagnosis, which comes first, and the others unless they are unwanted."""
+    distinct: dict[object, Concept] = {}
+    for concept in concepts:
+        distinct.setdefault((concept.text, concept.codings), concept)
+    concepts = [one for one in distinct.values() if one.text or one.codings]
+    morphologies = [c.code for one in concepts for c in one.codings if c.system == ICDO]
+    if diagnoses := [one for one in concepts if {c.system for c in one.codings} != {ICDO}]:
+        concepts = diagnoses
     if not concepts:
         return Coded("", "", None)
     if len(concepts) > 1 and not request.options.all_diagnoses:
@@ -72,7 +81,20 @@ def choose_codes(concepts: Sequence[Concept], request: Request) -> Coded:
             label, code = label or code, ""
         labels.append(label)
         codes.append(code)
-    return Coded(cell_text(labels), cell_text(codes), first_system)
+    poa = cell_text([one.poa for one in concepts])
+    others = "" if first_system == ICDO else cell_text(morphologies)
+    return Coded(cell_text(labels), cell_text(codes), first_system, poa, others)
+
+
+def procedure_codes(concepts: Iterable[Concept], request: ReadContext) -> str:
+    """The ICD-10-PCS codes of these procedures, as a cell that holds a list."""
+    codes = []
+    for concept in concepts:
+        own = [c.code for c in concept.codings if c.system in (PCS, ICD10, None)]
+        codes += (own := [code for code in own if is_code(code, PCS)][:1])
+        if not own:
+            request.notices.add(_NOT_PCS)
+    return cell_text(codes)
 
 
 def _best(codings: Sequence[Coding], wanted: str | None) -> Coding:

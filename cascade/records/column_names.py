@@ -58,6 +58,7 @@ _NAMES = {
         "patient code, código paciente, código de paciente, cod paciente, subject id",
         "nhc, mrn, número de historia, número historia, nº historia, nº de historia, "
         "número de historia clínica, nº historia clínica, num historia",
+        "historia",
         "patient, paciente",
         "cip, cipa",
         "rut paciente, rut del paciente, run paciente, run del paciente, curp paciente",
@@ -72,6 +73,31 @@ _NAMES = {
         "datetime, fecha hora, fecha y hora, timestamp",
         "fecha atención, fecha de atención, fecha solicitud, fecha de solicitud, "
         "fecha interconsulta, fecha de interconsulta, fecha derivación, fecha de derivación",
+    ),
+    "episode": (
+        "episodio, episode, id episodio, episodio id, episode id, nº episodio, nº de episodio, "
+        "número de episodio, número episodio, num episodio, código episodio, cod episodio, episodi",
+        "icu, encounter, encounter id, hadm id, visit id, visit number, admission id, id ingreso, "
+        "nº ingreso, número de ingreso, id atención, nº asistencia, número de asistencia",
+    ),
+    "principal": ("principal, código principal, cod principal, principal code, dp",),
+    "procedures": (
+        "procedures, procedure, procedimientos, procedimiento, proc, procext, procedure codes, "
+        "procedure code, códigos de procedimiento, código de procedimiento, código procedimiento, "
+        "cod procedimiento, cod proc, cie 10 pcs, icd 10 pcs, pcs",
+    ),
+    "morphologies": ("morphologies, morphology, morfologías, morfología, morf",),
+    "poa": ("poa, poad, poa dx, poa diagnóstico, present on admission, presente al ingreso",),
+    "sex": ("sex, sexo, sexo paciente, sexo del paciente, patient sex, sexe", "gender, género"),
+    "age": ("age, edad, edad paciente, edad del paciente, edad años, edad en años, edat",),
+    "birth": (
+        "fecnac, fecha nacimiento, fecha de nacimiento, fecha nac, f nacimiento, birth date, "
+        "date of birth, dob",
+    ),
+    "admission": (
+        "fecinicont, fecing, fecha ingreso, fecha de ingreso, admission date",
+        "fecinghosp",
+        "fecfincont, fecalt, fecha alta, fecha de alta, discharge date",
     ),
 }
 # Columns that have no role, but say whom a note is about or by.
@@ -88,7 +114,11 @@ _LINE = (
     "sequence, secuencia, orden, part, parte"
 )
 
-ROLES = ("id", "label", "code", "patient", "date")
+# The roles that an option can name a column for.
+ROLES = ("id", "label", "code", "patient", "episode", "date")
+DEMOGRAPHICS = ("sex", "age", "birth", "admission")
+# What a coded record has beside its diagnoses.
+RECORD_ROLES = ("principal", "poa", "procedures", "morphologies")
 LINE_NAMES = frozenset(map(name_key, _LINE.split(",")))
 USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
     role: tuple(frozenset(map(name_key, group.split(","))) for group in groups)
@@ -99,8 +129,13 @@ _RANK = re.compile(
     r"(?:principal|primario|(?P<secondary>secundarios?|secondary|sec))?(?P<number>\d\d?)?"
 )
 _SECONDARY = 100
-_NOT_RANKED = ("class", "clase", "target")
-ALL_NAMES = (*_ROLES, *(f"{key}1" for key, role in _ROLES.items() if role in ("label", "code")))
+# The names that a rank may follow. The discharge register's D1 and M1 are names only with one.
+_RANKED = {"d": "code", "c": "code", "ds": "code", "m": "morphologies"} | {
+    key: role
+    for key, role in _ROLES.items()
+    if role in ("label", "code", *RECORD_ROLES[1:]) and key not in ("class", "clase", "target")
+}
+ALL_NAMES = (*_ROLES, *(f"{key}1" for key in _RANKED))
 IDENTIFYING_NAMES = frozenset(map(name_key, _IDENTIFYING.split(","))).union(*USUAL_NAMES["patient"])
 
 
@@ -113,9 +148,9 @@ def ranked_role(column: str) -> tuple[str, int] | None:
     key = name_key(column)
     if key in _ROLES:
         return None
-    for end in range(len(key) - 1, 1, -1):
-        role, rank = _ROLES.get(key[:end]), _RANK.fullmatch(key, end)
-        if role in ("label", "code") and rank and key[:end] not in _NOT_RANKED:
-            number = int(rank["number"] or 1)
-            return role, (number + _SECONDARY if rank["secondary"] else number)
+    for end in range(len(key) - 1, 0, -1):
+        role, rank = _RANKED.get(key[:end]), _RANK.fullmatch(key, end)
+        if role and rank:
+            is_later = rank["secondary"] or key[:end] in ("ds", "procext")
+            return role, int(rank["number"] or 1) + (_SECONDARY if is_later else 0)
     return None

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from cascade.errors import CascadeError, option
-from cascade.records.cells import fold
 from cascade.records.rows import Record, RecordError, Row
+from ontology.text import fold
 
 _TIME = r"(?:[t ,]+\d{1,2}[:.]\d\d.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)" + _TIME)
@@ -42,9 +42,9 @@ _LOOKAHEAD = 10_000
 class DateParser:
     """Reads one column. A date such as 25/03/2024 settles the order for those after it."""
 
-    def __init__(self, date_format: str | None = None) -> None:
+    def __init__(self, date_format: str | None = None, day_first: bool | None = None) -> None:
         self._format = date_format
-        self._day_first: bool | None = None
+        self._day_first = day_first
 
     def undecided(self, text: str) -> bool:
         """Whether this date could be read two ways, given the dates seen so far."""

@@ -1,77 +1,144 @@
-"""A note's diagnoses, from cells that hold one, a list, or several with signs between them.
+"""A note's coding, from cells that hold one code, a list, or several with signs between them.
 
-Codes are told apart here by their shape alone, and given on as they were written.
-`ontology.codes` says what each one means.
+Diagnoses are given on as they were written. `ontology.codes` says what each one means.
 """
 
 import functools
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from cascade.errors import option
 from cascade.note import Diagnosis
 from cascade.records import limits
-from cascade.records.cells import NestedText, cell_text, fold, trimmed
-from cascade.records.rows import RecordError
+from cascade.records.cells import NestedText, cell_text, trimmed
+from cascade.records.column_names import ranked_role
+from cascade.records.rows import RecordError, Table
+from ontology.codes import ICD9, ICD10, ICDO, PCS, is_code, standard_code, system_by_shape
+from ontology.grammar import split_codes, without_title
+from ontology.text import fold
 
-_CODE = r"""(?:
-    (?:M-?)?[89]\d{3}/\d\d?(?:/H)?                                          # ICD-O
-  | [A-Z]\d[0-9A-Z](?:\.[0-9A-Z]{0,4}-?|,(?:\d[0-9A-Z]{0,3}|X\d?(?!\d))|[0-9A-Z]{0,4})
-  | (?:E?\d{3}|V\d\d)(?:[.,]\d\d?|\d{0,15})                                 # ICD-9, SNOMED CT
-)(?![0-9A-Z])"""
-_DIAGNOSIS = re.compile(
-    rf"""
-    {_CODE}\ ?[†+][\s,;/|]*(?:\({_CODE}\ ?\*\)|{_CODE}\ ?\*)    # a dagger code, then its asterisk
-  | {_CODE}(?:\ ?†\ ?|\+\ ?)(?:\({_CODE}\)|{_CODE})
-  | {_CODE}[\ /]+(?:\({_CODE}\ ?\*\)|{_CODE}\ ?\*(?![\s,;/|(]*{_CODE}\ ?[†+]))  # no dagger typed
-  | {_CODE}\ ?\*[\s,;/|]*(?:\({_CODE}\ ?[†+]\)|{_CODE}\ ?[†+])
-  | [†*]?{_CODE}(?:\ ?[†*]|[+!])?
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-# "L40.0 - Psoriasis" or "Psoriasis (L40.0)", as a form's list shows a code. A title may end in
-# "B12", but holds no second diagnosis.
-_TITLE = r"[^\W\d_]{3}(?:(?![,/]\s*[A-Z]\d\d|\b[A-Z]\d\d(?:\.?\d|\W+\w(?!\d))).)*?"
-_SURE_CODE = rf"(?=[A-Z]\d\d|\d+[./]\d){_CODE}[†*+]?"
-_TITLED = (
-    re.compile(rf"[(\[]?({_SURE_CODE})[)\]]?[\s:\u2013-]+{_TITLE}", re.VERBOSE | re.IGNORECASE),
-    re.compile(rf"{_TITLE}[(\[]({_SURE_CODE})[)\]]", re.VERBOSE | re.IGNORECASE),
-)
-_BETWEEN_CODES = re.compile(r"(?:[\s,;|/]|(?<=\s)(?:\+|y|and)(?=\s))*")
 # A semicolon inside brackets belongs to its label.
 _BETWEEN_LABELS = re.compile(r"[|\r\n]|;(?![^()\[\]]{0,200}[)\]])")
 # A list as pandas, NumPy, JSON or PostgreSQL writes it into a CSV cell.
 _QUOTED = r"'[^']*'|" + r'"(?:[^"\\]|\\.)*"'
 _WRITTEN_LIST = re.compile(rf"[\[{{]\s*+(?:(?:{_QUOTED})[\s,]*+)*+[\]}}]")
 _NO_VALUE = frozenset(("", "null", "nan", "none", "n/a", "na", "\\n", "-", "--"))
+_LONGEST_CODE = 12
+# The discharge register's flags, and HL7's and FHIR's. Undetermined (I, W) counts as unknown.
+_POA = {
+    **dict.fromkeys(("s", "si", "y", "yes", "true"), "S"),
+    **dict.fromkeys(("n", "no", "false"), "N"),
+    **dict.fromkeys(("d", "i", "u", "w"), "D"),
+    "e": "E",
+}
 
 
-def read_diagnoses(
-    cells: dict[str, str], pairs: Sequence[tuple[str | None, str | None]]
-) -> list[Diagnosis]:
-    """Every distinct diagnosis in a row, in order.
+class CodedRecord(NamedTuple):
+    diagnoses: list[Diagnosis]
+    procedures: tuple[str, ...]
+    morphologies: tuple[str, ...]
+    poa: dict[str, str]
 
-    Args:
-        cells: The row.
-        pairs: Each column of labels, with the column of their codes. Either may be None.
 
-    Raises:
-        RecordError: A cell holds something else, or its labels and codes can't be matched.
-    """
-    found: list[Diagnosis] = []
-    for label_column, code_column in pairs:
-        label = cells.get(label_column, "") if label_column else ""
-        code = cells.get(code_column, "") if code_column else ""
-        if len(pairs) > 1:
-            label = _value(label)
-            # Columns named dx1, dx2... hold codes in some exports and names in others.
-            if code_column is None and _codes(trimmed(label)):
-                code = label
-        found += _paired(label, code)
-    return found if len(found) < 2 else _distinct(found)
+class RecordReader:
+    """Reads the coded record in each row of a table, given the columns of each role."""
+
+    def __init__(self, table: Table, columns: Mapping[str, Sequence[str]]) -> None:
+        labels, codes = columns.get("label", ()), columns.get("code", ())
+        self._columns = columns
+        self._pairs = list(zip_longest(labels, codes))
+        # Where a source has only procedures or only morphologies, they are its labels.
+        self._has_other_kinds = _holds_diagnoses(table.first_cells((*codes, *labels, "")[0]))
+        flags = {_rank(column): column for column in columns.get("poa", ())}
+        self._flags = [flags.get(_rank(code or label), "") for label, code in self._pairs]
+
+    def read(self, cells: dict[str, str]) -> CodedRecord:
+        """Raises RecordError if a cell holds something else, or labels and codes don't match."""
+        found: list[Diagnosis] = []
+        poa: dict[str, str] = {}
+        for (label_column, code_column), flags in zip(self._pairs, self._flags, strict=True):
+            label, code = cells.get(label_column, ""), cells.get(code_column, "")
+            if len(self._pairs) > 1:
+                label = _value(label)
+                # Columns named dx1, dx2... hold codes in some exports and names in others.
+                if code_column is None and split_codes(trimmed(label)):
+                    code = label
+            found += (own := _paired(label, code))
+            if flags:
+                poa |= _on_admission(own, cells.get(flags, ""))
+        if "principal" in self._columns:
+            found = _with_principal(found, self._codes(cells, "principal"))
+        others = {PCS: self._codes(cells, "procedures"), ICDO: self._codes(cells, "morphologies")}
+        diagnoses = []
+        for one in found:
+            system = _system(one.code or one.label or "") if self._has_other_kinds else None
+            if system in others:
+                others[system].append(one.code or one.label or "")
+            else:
+                diagnoses.append(one)
+        procedures, morphologies = (
+            tuple(dict.fromkeys(standard_code(code, system) for code in codes)) if codes else ()
+            for system, codes in others.items()
+        )
+        return CodedRecord(_distinct(diagnoses), procedures, morphologies, poa)
+
+    def _codes(self, cells: dict[str, str], role: str) -> list[str]:
+        columns = self._columns.get(role, ())
+        return [code for column in columns for code in _codes_in(cells.get(column, ""))]
+
+
+def holds_codes(cells: Sequence[str]) -> bool:
+    """Whether these first cells of a column are codes, for the most part, and not words."""
+    listed = [codes for cell in cells if (codes := _codes_in(cell, strict=False))]
+    coded = (any(system_by_shape(c) or is_code(f"0{c}", ICD9) for c in codes) for codes in listed)
+    return 2 * sum(coded) >= len(listed)
+
+
+def _holds_diagnoses(cells: Sequence[str]) -> bool:
+    """B020 could be zoster or a scan of the brain, so it doesn't count."""
+    listed = [codes for cell in cells if (codes := _codes_in(cell, strict=False))]
+    coded = (any(_system(c) == ICD10 and not is_code(c, PCS) for c in codes) for codes in listed)
+    return 2 * sum(coded) >= len(listed) > 0
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _system(written: str) -> str | None:
+    return system_by_shape(written) if len(written) < _LONGEST_CODE else None
+
+
+def _codes_in(cell: str, *, strict: bool = True) -> list[str]:
+    """Unless `strict`, a cell that can't be split is one item. Its own row will say why."""
+    try:
+        return [code for _, code in _paired("", cell) if code]
+    except RecordError:
+        if strict:
+            raise
+        return [cell]
+
+
+def _rank(column: str) -> int:
+    """POAD2 goes with D2, and a plain POA with the first column."""
+    return ranked[1] if (ranked := ranked_role(column)) else 1
+
+
+def _on_admission(diagnoses: Sequence[Diagnosis], cell: str) -> dict[str, str]:
+    flags = _split(cell) if _is_list(cell) else re.split(r"\s*[,;|\s]\s*", trimmed(cell))
+    return {
+        standard_code(one.code or one.label or ""): _POA[fold(flag)]
+        for one, flag in zip(diagnoses, flags, strict=False)
+        if fold(flag) in _POA
+    }
+
+
+def _with_principal(diagnoses: list[Diagnosis], codes: list[str]) -> list[Diagnosis]:
+    if not codes:
+        return diagnoses
+    wanted = standard_code(codes[0])
+    own = [one for one in diagnoses if standard_code(one.code or "") == wanted]
+    return [*(own or [Diagnosis(None, codes[0])]), *(one for one in diagnoses if one not in own)]
 
 
 @functools.lru_cache(maxsize=1024, typed=True)
@@ -101,15 +168,15 @@ def _split(cell: str) -> list[str]:
         return []
     if _WRITTEN_LIST.fullmatch(cell):
         return [_unquoted(item) for item in re.findall(_QUOTED, cell)]
-    if codes := _codes(cell[1:-1] if cell[0] + cell[-1] in ("[]", "{}") else cell):
+    if codes := split_codes(cell[1:-1] if cell[0] + cell[-1] in ("[]", "{}") else cell):
         return codes
     parts = filter(None, map(str.strip, _BETWEEN_LABELS.split(cell)))
-    return [item for part in parts for item in _codes(part) or [part]]
+    return [item for part in parts for item in split_codes(part) or [part]]
 
 
 def _is_list(cell: str) -> bool:
     cell_is_list = isinstance(cell, NestedText) or _WRITTEN_LIST.fullmatch(cell.strip())
-    return bool(cell_is_list or _codes(cell.strip()))
+    return bool(cell_is_list or split_codes(cell.strip()))
 
 
 def _items(values: Any) -> list[str]:
@@ -127,37 +194,22 @@ def _unquoted(item: str) -> str:
         return item[1:-1].strip()
 
 
-def _codes(text: str) -> list[str]:
-    """The codes in a text that holds nothing else; otherwise none."""
-    codes: list[str] = []
-    position = 0
-    while position < len(text):
-        code = _DIAGNOSIS.match(text, position)
-        gap = code and _BETWEEN_CODES.match(text, code.end())
-        if not code or not gap:
-            return []
-        codes.append(code[0])
-        position = gap.end()
-    return codes
-
-
 def _value(cell: str) -> str:
     """Databases fill the code columns that a note doesn't need with NULL and the like."""
     return "" if cell.strip().lower() in _NO_VALUE else cell
 
 
 def _without_title(code: str) -> str:
-    if len(code) > limits.LABEL_CHARACTERS:
-        return code
-    titled = _TITLED[0].fullmatch(code) or _TITLED[1].fullmatch(code)
-    return titled[1] if titled else code
+    return code if len(code) > limits.LABEL_CHARACTERS else without_title(code)
 
 
 def _refused(cause: str) -> RecordError:
     return RecordError(cause, f"Check {option('label_column')} and {option('code_column')}")
 
 
-def _distinct(diagnoses: Iterable[Diagnosis]) -> list[Diagnosis]:
+def _distinct(diagnoses: list[Diagnosis]) -> list[Diagnosis]:
+    if len(diagnoses) < 2:
+        return diagnoses
     first: dict[tuple[str, str], Diagnosis] = {}
     for one in diagnoses:
         first.setdefault((fold(one.label or ""), fold(one.code or "")), one)

@@ -11,7 +11,7 @@ from cascade.records.formats.fhir.table import fhir_table, is_fhir
 from cascade.records.formats.hl7.table import hl7_table, is_hl7
 from cascade.records.formats.json_files import is_json, json_items
 from cascade.records.formats.mappings import mapping_table
-from cascade.records.rows import Request, Table
+from cascade.records.rows import ReadContext, Table
 from cascade.records.sources import Source
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 _SNIFFED_CHARACTERS = 20_000
 
 
-def file_table(source: Source, request: Request) -> Table:
+def file_table(source: Source, request: ReadContext) -> Table:
     """Raises CascadeError if the bytes are in no format that is read."""
     for magic, what in _REFUSED.items():
         if source.sample.startswith(magic):
@@ -55,7 +55,7 @@ def file_table(source: Source, request: Request) -> Table:
     return _text_table(source, request)
 
 
-def _text_table(source: Source, request: Request) -> Table:
+def _text_table(source: Source, request: ReadContext) -> Table:
     name = source.name
     _refuse_what_is_not_text(source)
     if is_hl7(source):
@@ -86,11 +86,11 @@ def _text_table(source: Source, request: Request) -> Table:
     return delimited_table(name, read_lines(source.open_text(), name), request.hints)
 
 
-def _document_table(source: Source, request: Request) -> Table:
+def _document_table(source: Source, request: ReadContext) -> Table:
     return folders.one_note_table(source, _for_notes(request, source.name, "a document"))
 
 
-def _for_notes(request: Request, name: str, what: str) -> Request:
+def _for_notes(request: ReadContext, name: str, what: str) -> ReadContext:
     if not request.notes:
         raise CascadeError(f"{name} holds {what}. Give a table with a header row.")
     return request

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cascade.errors import option
 from cascade.note import Diagnosis, Note
@@ -14,8 +14,6 @@ class Part(NamedTuple):
     """What one row holds: a note, or a piece of one."""
 
     note: Note
-    # False when the note's id is only its number.
-    has_id: bool = True
     # The row's line number within its note, where the source has one.
     line: str = ""
 
@@ -27,7 +25,9 @@ def join_parts(parts: Iterable[Part | BadRecord]) -> Iterator[Part | BadRecord]:
         if isinstance(part, BadRecord):
             yield part
         else:
-            by_id.setdefault(part.note.id if part.has_id else number, []).append(part)
+            by_id.setdefault(number if part.note.id_is_row_number else part.note.id, []).append(
+                part
+            )
     yield from map(_joined, by_id.values())
 
 
@@ -42,8 +42,7 @@ def _joined(parts: list[Part]) -> Part | BadRecord:
     if len(patients) > 1:
         cause = "the rows that share its id are about several patients"
         return BadRecord(notes[0].place, cause, f"Check {option('id_column')}")
-    diagnoses = dict.fromkeys(one for note in notes for one in note.diagnoses)
-    first, *secondary = diagnoses or [Diagnosis(None, None)]
+    first, *secondary = _all(notes, "diagnoses") or [Diagnosis(None, None)]
     joined = dataclasses.replace(
         notes[0],
         text=pieces[0] if len(set(pieces)) == 1 else join_pieces([*filter(None, pieces)]),
@@ -51,7 +50,16 @@ def _joined(parts: list[Part]) -> Part | BadRecord:
         code=first.code,
         secondary=tuple(secondary),
         patient=next(iter(patients), None),
-        date=next((note.date for note in notes if note.date), None),
-        identifiers=tuple(dict.fromkeys(one for note in notes for one in note.identifiers)),
+        poa={code: flag for note in notes for code, flag in note.poa.items()},
+        **{name: _first(notes, name) for name in ("date", "episode", "sex", "age")},
+        **{name: _all(notes, name) for name in ("identifiers", "procedures", "morphologies")},
     )
     return Part(joined)
+
+
+def _first(notes: list[Note], field: str) -> Any:
+    return next((value for note in notes if (value := getattr(note, field)) is not None), None)
+
+
+def _all(notes: list[Note], field: str) -> Any:
+    return tuple(dict.fromkeys(one for note in notes for one in getattr(note, field)))

@@ -12,21 +12,28 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cascade.errors import CascadeError, option
-from cascade.note import Diagnosis, Note, ReadOptions
+from cascade.note import Diagnosis, Note, ReadOptions, is_placeholder
 from cascade.records import limits
 from cascade.records.cells import NestedText, name_key, trimmed
 from cascade.records.code_systems import declared_system, header_system
-from cascade.records.column_names import ALL_NAMES, IDENTIFYING_NAMES, LINE_NAMES, ROLES
+from cascade.records.column_names import (
+    ALL_NAMES,
+    DEMOGRAPHICS,
+    IDENTIFYING_NAMES,
+    LINE_NAMES,
+    ROLES,
+)
 from cascade.records.dates import DateParser, with_order_settled
-from cascade.records.diagnoses import read_diagnoses
+from cascade.records.demographics import age_on, parse_age, sex_values
+from cascade.records.diagnoses import RecordReader
 from cascade.records.files import file_table
 from cascade.records.formats.documents import readable_text
 from cascade.records.joining import Part, join_parts
 from cascade.records.roles import find_roles, named_columns, role_option
 from cascade.records.rows import (
     BadRecord,
+    ReadContext,
     RecordError,
-    Request,
     Row,
     Skipped,
     Table,
@@ -35,6 +42,7 @@ from cascade.records.rows import (
 )
 from cascade.records.sources import Source
 from cascade.records.tables import TableSource, open_source, python_items
+from ontology.text import fold
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +51,7 @@ NoteSource = TableSource | Iterable[Note]
 _SPREADSHEET_ERROR = re.compile(
     r"#(?:N/[AD]|[¡¿]?(?:NAME|NOMBRE|VALUE|VALOR|REF|DIV/0|NUM|NULL|NULO)[!?])"
 )
+_SINGLE = ("id", "patient", "episode", "date", *DEMOGRAPHICS)
 _DEFAULTS = ReadOptions()
 _UNDIAGNOSED = Diagnosis(None, None)
 _NUL = "Notes with a NUL character, which may be a sign of a damaged export"
@@ -85,7 +94,12 @@ def read_notes(
 
 
 def read_bytes(
-    data: bytes, options: ReadOptions = _DEFAULTS, *, name: str = "the upload", dates: bool = False
+    data: bytes,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    name: str = "the upload",
+    file_name: str = "",
+    dates: bool = False,
 ) -> "NoteReader":
     """Open the notes in a file's contents. No file is opened or written, and no link followed.
 
@@ -93,6 +107,7 @@ def read_bytes(
         data: Any format that `read_notes` takes from a file. Plain prose is one note.
         options: How to read it.
         name: What messages call it.
+        file_name: With it, the bytes are read as a file of this name is.
         dates: Parse the dates.
 
     Returns:
@@ -102,24 +117,50 @@ def read_bytes(
         CascadeError: As `read_notes` does.
     """
     request = _request(options, text=True)
-    table = file_table(Source.of_bytes(name, data, options.encoding), request)
+    table = file_table(Source.of_bytes(name, data, options.encoding, file_name), request)
     return _TableNotes(table, request, dates)
 
 
-def _request(options: ReadOptions, text: bool) -> Request:
+def _request(options: ReadOptions, text: bool) -> ReadContext:
     named = itertools.chain(options.text_columns, options.keep, *named_columns(options).values())
     hints = frozenset((*ALL_NAMES, *map(name_key, named)))
-    return Request(options, hints, notes=True, text=text)
+    return ReadContext(options, hints, notes=True, text=text)
+
+
+def _age(given: dict[str, str]) -> float | None:
+    age = parse_age(given["age"]) if given.get("age") else None
+    if age is None and given.get("birth"):
+        return age_on(given["birth"], given.get("admission") or given.get("date", ""))
+    return age
+
+
+class ColumnError(CascadeError):
+    """The columns' roles are not clear. It has what a page needs to offer the choice."""
+
+    def __init__(
+        self,
+        message: str,
+        header: tuple[str, ...] = (),
+        sheets: tuple[str, ...] = (),
+        sheet: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.header, self.sheets, self.sheet = header, sheets, sheet
 
 
 class NoteReader:
     """Streams notes once, in order. Its columns are known before the first note is read."""
 
     name: str
-    # The header found for each of id, label, code, patient and date. Commas join several.
+    # The header found for each role: id, label, code, patient and so on. Commas join several.
     columns: dict[str, str]
     text_columns: tuple[str, ...] = ()
     unused_columns: tuple[str, ...] = ()
+    # Every column's name. Empty for a format with no header, or if the first row may be a note.
+    header: tuple[str, ...] = ()
+    # A workbook's sheets that have cells, and the one that is read.
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
     # Bad records left out so far.
     skipped: int = 0
     # What has been converted or left out so far, and how many times.
@@ -144,7 +185,7 @@ class _GivenNotes(NoteReader):
 
 
 class _TableNotes(NoteReader):
-    def __init__(self, table: Table, request: Request, dates: bool) -> None:
+    def __init__(self, table: Table, request: ReadContext, dates: bool) -> None:
         self.name = table.name
         self.notices = request.notices.counts
         self._table = table
@@ -177,13 +218,22 @@ class _TableNotes(NoteReader):
 
     def _find_columns(self) -> None:
         table = self._table
-        roles = table.roles or find_roles(table, self._request, dates=self._dates is not None)
+        has_header = table.named and not (table.roles or table.bare_texts)
+        self.header = tuple(map(shown_name, table.columns)) if has_header else ()
+        self.sheets, self.sheet = table.sheets, table.sheet
+        try:
+            roles = table.roles or find_roles(table, self._request, dates=self._dates is not None)
+        except CascadeError as error:
+            raise ColumnError(str(error), self.header, self.sheets, self.sheet) from None
         with_role = set(roles.text).union(*roles.columns.values())
         spare = {column: name_key(column) for column in table.columns if column not in with_role}
         labels, codes = roles.columns.get("label", ()), roles.columns.get("code", ())
         self._roles = roles
         self._width = len(table.columns)
-        self._diagnosis_columns = list(itertools.zip_longest(labels, codes))
+        self._record = RecordReader(table, roles.columns)
+        self._single = {role: own[0] for role, own in roles.columns.items() if role in _SINGLE}
+        sex = self._single.get("sex")
+        self._sexes = sex_values(sex, table.first_cells(sex)) if sex else {}
         self._header_system = header_system((*codes, *labels, "")[0])
         self._identifying = [column for column, key in spare.items() if key in IDENTIFYING_NAMES]
         self._line_column = next((c for c, key in spare.items() if key in LINE_NAMES), "")
@@ -220,26 +270,32 @@ class _TableNotes(NoteReader):
         self._check_cells(row)
         cells = row.cells
         sections = [cells.get(column, "") for column in self.text_columns]
-        note_id, patient, date = (
-            trimmed(cells.get(self.columns[role], "")) if role in self.columns else ""
-            for role in ("id", "patient", "date")
-        )
-        first, *secondary = read_diagnoses(cells, self._diagnosis_columns) or [_UNDIAGNOSED]
+        given = {role: trimmed(cells.get(column, "")) for role, column in self._single.items()}
+        note_id, episode, date = given.get("id"), given.get("episode", ""), given.get("date")
+        record = self._record.read(cells)
+        first, *secondary = record.diagnoses or [_UNDIAGNOSED]
         known = filter(None, (trimmed(cells.get(column, "")) for column in self._identifying))
         note = Note(
             id=note_id or str(number),
             text=sections[0] if len(sections) == 1 else self._joined(sections, row.place),
             label=first.label,
             code=first.code,
-            patient=patient or None,
+            patient=given.get("patient") or None,
             date=self._dates.parse(date) if self._dates and date else None,
             identifiers=(*row.identifiers, *known),
             place=row.place,
             kept={name: str(cells.get(column, "")) for name, column in self._roles.kept.items()},
             secondary=tuple(secondary),
             code_system=self._given_system or row.code_system or self._header_system,
+            episode=None if is_placeholder(episode) else episode,
+            sex=self._sexes.get(fold(given["sex"])) if self._sexes else None,
+            age=_age(given),
+            procedures=record.procedures,
+            morphologies=record.morphologies,
+            poa=record.poa,
+            id_is_row_number=not note_id,
         )
-        return Part(note, bool(note_id), cells[self._line_column] if self._line_column else "")
+        return Part(note, cells[self._line_column] if self._line_column else "")
 
     def _check_cells(self, row: Row) -> None:
         for column in (*self.text_columns, *self._roles.columns.get("label", ())):

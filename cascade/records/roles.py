@@ -5,9 +5,17 @@ from collections.abc import Iterable
 from cascade.errors import CascadeError, option
 from cascade.note import ReadOptions
 from cascade.records.cells import name_key
-from cascade.records.column_names import ROLES, USUAL_NAMES, ranked_role, role_of
+from cascade.records.column_names import (
+    DEMOGRAPHICS,
+    RECORD_ROLES,
+    ROLES,
+    USUAL_NAMES,
+    ranked_role,
+    role_of,
+)
+from cascade.records.diagnoses import holds_codes
 from cascade.records.grids import without_repeat_mark
-from cascade.records.rows import Request, Roles, Table
+from cascade.records.rows import ReadContext, Roles, Table
 
 _ANSWERS = ("label", "code")
 
@@ -22,7 +30,7 @@ def named_columns(options: ReadOptions) -> dict[str, tuple[str, ...]]:
     }
 
 
-def find_roles(table: Table, request: Request, *, dates: bool) -> Roles:
+def find_roles(table: Table, request: ReadContext, *, dates: bool) -> Roles:
     """Give each role the columns that the user named, or else those with its usual names.
 
     Raises:
@@ -40,16 +48,38 @@ def find_roles(table: Table, request: Request, *, dates: bool) -> Roles:
         taken = set(() if role in _ANSWERS else text).union(*columns.values())
         found = _usual(table, role, taken)
         if len(found) > 1:
-            if role in _ANSWERS or (dates if role == "date" else request.text):
+            if role in _ANSWERS or {"date": dates, "episode": False}.get(role, request.text):
                 raise _ambiguous(table, role, found)
             continue
         if role in _ANSWERS and (options.all_diagnoses or not found):
             found += _ranked(table, role, {*taken, *text})
         if found:
             columns[role] = tuple(found)
+    _add_record_roles(table, text, columns)
+    if "id" not in columns and "episode" in columns:
+        columns["id"] = columns["episode"]
     _keep_text_apart(table, text, columns)
     kept = {name: _named(table, "", [name])[0] for name in options.keep}
-    return Roles(text, {role: columns[role] for role in ROLES if role in columns}, kept)
+    return Roles(text, {role: columns[role] for role in USUAL_NAMES if role in columns}, kept)
+
+
+def _add_record_roles(
+    table: Table, text: tuple[str, ...], columns: dict[str, tuple[str, ...]]
+) -> None:
+    """The roles that no option names. A column called Procedimientos may hold prose instead."""
+    taken = set(text).union(*columns.values())
+    for role in (*RECORD_ROLES, *DEMOGRAPHICS):
+        found = _usual(table, role, taken) + _ranked(table, role, taken)
+        if role in DEMOGRAPHICS:
+            found = found[:1]
+        elif role != "poa":
+            found = [column for column in found if holds_codes(table.first_cells(column))]
+        if found:
+            columns[role] = tuple(found)
+    # With no other answers, these are what a model learns.
+    for role in ("principal", "procedures", "morphologies"):
+        if role in columns and not columns.keys() & _ANSWERS:
+            columns["code"] = columns.pop(role)
 
 
 def role_option(role: str) -> str:
@@ -99,16 +129,28 @@ def _named(table: Table, role: str, names: Iterable[str]) -> tuple[str, ...]:
 
 def _usual(table: Table, role: str, taken: set[str]) -> list[str]:
     keys = {c: name_key(without_repeat_mark(c)) for c in table.columns if c not in taken}
+    if role == "patient":
+        # HISTORIA is a record number in the discharge register, and elsewhere may be the history.
+        keys = {c: k for c, k in keys.items() if k != "historia" or not _holds_prose(table, c)}
     for names in USUAL_NAMES[role]:
         if found := [column for column, key in keys.items() if key in names]:
             return found
     return []
 
 
+def _holds_prose(table: Table, column: str) -> bool:
+    cells = table.first_cells(column)
+    return 2 * sum(len(cell.split()) > 1 for cell in cells) > len(cells)
+
+
 def _ranked(table: Table, role: str, taken: set[str]) -> list[str]:
     """The columns named like dx1, dx2..., in the order of their numbers."""
     ranks = {column: ranked_role(column) for column in table.columns if column not in taken}
     found = {column: rank[1] for column, rank in ranks.items() if rank and rank[0] == role}
+    # D1 and C1 could be anything.
+    loose = [c for c in found if len(name_key(c).rstrip("0123456789")) < 2]
+    if not holds_codes([cell for column in loose for cell in table.first_cells(column)]):
+        found = {column: rank for column, rank in found.items() if column not in loose}
     return sorted(found, key=found.__getitem__)
 
 

@@ -1,5 +1,6 @@
 """What every format is read into: a stream of rows whose cells are text."""
 
+import itertools
 import logging
 import re
 from collections import Counter
@@ -14,6 +15,7 @@ from cascade.records.decoding import name_the_encoding
 logger = logging.getLogger(__name__)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_HEAD_ROWS = 200
 _FAULTS_SHOWN = 5
 _COLUMNS_SHOWN = 30
 _LONGEST_NAME_SHOWN = 60
@@ -75,7 +77,7 @@ class Notices:
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadContext:
     """What a format needs to know of its caller."""
 
     options: ReadOptions
@@ -93,7 +95,7 @@ class Roles:
     """The columns that hold the text, the id, the label and the rest."""
 
     text: tuple[str, ...]
-    # The columns of each other role. Only labels and codes may have several.
+    # The columns of each other role. Only those of a coded record may have several.
     columns: dict[str, tuple[str, ...]]
     # Each name in `ReadOptions.keep`, and the column found for it.
     kept: dict[str, str]
@@ -120,7 +122,18 @@ class Table:
         self.bare_texts = bare_texts
         # Set by a format that has no header, and so makes a column for each role.
         self.roles = roles
-        self._records: Iterable[Record] | None = records
+        # Set by a workbook: its sheets that have cells, and the one that this is.
+        self.sheets: tuple[str, ...] = ()
+        self.sheet: str | None = None
+        self._records: Iterator[Record] | None = iter(records)
+        self._head: list[Record] | None = None
+
+    def first_cells(self, column: str) -> list[str]:
+        """The values in a column's first rows, which tell what it holds where its name doesn't."""
+        if self._head is None:
+            self._head = list(itertools.islice(self._records or (), _HEAD_ROWS))
+        cells = (row.cells.get(column, "") for row in self._head if isinstance(row, Row))
+        return [cell for cell in cells if cell.strip()]
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, whatever its case, accents and spaces."""
@@ -143,8 +156,9 @@ class Table:
         """The rows and the bad records, in order."""
         if self._records is None:
             raise RuntimeError("A table streams once. Keep its rows in a list to use them again.")
-        records, self._records = self._records, None
-        return (_checked(record) for record in records)
+        self._head = self._head or []
+        records, self._records = itertools.chain(self._head, self._records), None
+        return map(_checked, records)
 
     def __iter__(self) -> Iterator[Row]:
         for record in self.records():

@@ -20,6 +20,7 @@ class Source:
     # Gives a stream from the first byte. A pipe has only one, until `make_rereadable` is called.
     open: Callable[[], BinaryIO] = field(repr=False)
     sample: bytes = field(repr=False)
+    # Only its name and suffix are used: it may be that of an upload.
     path: Path | None = None
     is_pipe: bool = False
     # The encoding that the user named.
@@ -32,9 +33,11 @@ class Source:
         return cls(name, lambda: path.open("rb"), sample, path, given_encoding=encoding)
 
     @classmethod
-    def of_bytes(cls, name: str, data: bytes, encoding: str | None) -> "Source":
-        sample = data[: decoding.SAMPLE_BYTES]
-        return cls(name, lambda: io.BytesIO(data), sample, given_encoding=encoding)
+    def of_bytes(
+        cls, name: str, data: bytes, encoding: str | None, file_name: str = ""
+    ) -> "Source":
+        sample, path = data[: decoding.SAMPLE_BYTES], Path(file_name) if file_name else None
+        return cls(name, lambda: io.BytesIO(data), sample, path, given_encoding=encoding)
 
     @classmethod
     def of_pipe(cls, name: str, pipe: BinaryIO, encoding: str | None) -> "Source":

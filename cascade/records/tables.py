@@ -15,7 +15,7 @@ from cascade.records.cells import name_key
 from cascade.records.files import file_table
 from cascade.records.formats import folders, frames, hub
 from cascade.records.formats.mappings import Item, mapping_table
-from cascade.records.rows import Request, Row, Table
+from cascade.records.rows import ReadContext, Row, Table
 from cascade.records.sources import Source
 
 __all__ = ["Row", "Table", "TableSource", "read_table"]
@@ -39,10 +39,10 @@ def read_table(
 
 
 def open_table(source: TableSource, options: ReadOptions, header_hints: Iterable[str]) -> Table:
-    return open_source(source, Request(options, frozenset(map(name_key, header_hints))))
+    return open_source(source, ReadContext(options, frozenset(map(name_key, header_hints))))
 
 
-def open_source(source: TableSource, request: Request) -> Table:
+def open_source(source: TableSource, request: ReadContext) -> Table:
     """Raises CascadeError if the source is missing, or in no format that is read."""
     if (items := python_items(source)) is not None:
         return mapping_table("the notes", _numbered(items))
@@ -105,9 +105,9 @@ def _unreadable(name: str, error: Exception) -> CascadeError:
     return CascadeError(f"{shown} does not exist. Check the path.")
 
 
-def _hub_table(name: str, request: Request) -> Table:
+def _hub_table(name: str, request: ReadContext) -> Table:
     # The sheet is the dataset's split, and its files are plain tables.
-    of_file = Request(dataclasses.replace(request.options, sheet=None), request.hints)
+    of_file = ReadContext(dataclasses.replace(request.options, sheet=None), request.hints)
 
     def read_file(place: str, file: BinaryIO) -> Table:
         return file_table(Source.of_pipe(place, file, request.options.encoding), of_file)

@@ -33,7 +33,7 @@ def test_every_way_to_write_two_codes(cell):
 @pytest.mark.parametrize(
     "code",
     [
-        *("L40,0", "L 40.0", "L40 0", "B86,X", "8140/3", "8041/3/H", "696,1", "250,00", "L40-L45"),
+        *("L40,0", "L 40.0", "L40 0", "B86,X", "696,1", "250,00", "L40-L45"),
         *("L40.5† M07.3*", "L40.5+M07.3", "L40.5+, M07.3*", "L40.5† (M07.3*)", "M07.3* L40.5†"),
     ],
 )
@@ -42,7 +42,7 @@ def test_one_code_stays_whole(code):
     assert pairs({"code": f"I10; {code}"}) == [(None, "I10"), (None, code)]
 
 
-CODES = st.sampled_from(["L40,0", "X59", "S72.001A", "8140/3", "L40.5† M07.3*", "I10", "V58.69"])
+CODES = st.sampled_from(["L40,0", "X59", "S72.001A", "L40.5† M07.3*", "I10", "V58.69"])
 
 
 @settings(derandomize=True, max_examples=60)
@@ -73,8 +73,8 @@ def test_several_columns():
     assert pairs(record, code_column=("b", "a")) == [(None, "M10"), (None, "J45")]
     assert pairs(record, code_column="a") == [(None, "J45")]
     ranked = {"diagnóstico principal": "asma", "diagnóstico secundario": "gota"}
-    assert pairs(ranked) == [("asma", None)]
-    assert pairs(ranked, all_diagnoses=True) == [("asma", None), ("gota", None)]
+    assert pairs(ranked, all_diagnoses=False) == [("asma", None)]
+    assert pairs(ranked) == [("asma", None), ("gota", None)]
 
 
 def test_a_parquet_list(tmp_path):
@@ -100,8 +100,8 @@ def test_the_header_names_the_system(header, system):
 def test_every_dg1(tmp_path):
     segments = ["MSH|^~\\&|||||||MDM^T02|m|P|2.5", "DG1|1||493^asma^I9C", "DG1|2|||gota", "NTE|||a"]
     (tmp_path / "m").write_text("\r".join(segments))
-    (one,) = read_notes(tmp_path / "m")
-    (every,) = read_notes(tmp_path / "m", ReadOptions(all_diagnoses=True))
+    (one,) = read_notes(tmp_path / "m", ReadOptions(all_diagnoses=False))
+    (every,) = read_notes(tmp_path / "m")
     assert (one.diagnoses, one.code_system) == ((("asma", "493"),), "icd9")
     assert every.diagnoses == (("asma", "493"), ("gota", None))
 

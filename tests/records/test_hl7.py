@@ -192,9 +192,8 @@ def dg1(coded, kind="", priority="", action=""):
     ],
 )
 def test_which_diagnosis_is_the_principal(read, others):
-    assert read(message(others, dg1("J45^asma", "F", "2"), obx("a")))[0].diagnoses == (
-        ("asma", "J45"),
-    )
+    (note,) = read(message(others, dg1("J45^asma", "F", "2"), obx("a")))
+    assert note.diagnoses[0] == ("asma", "J45")
 
 
 @pytest.mark.parametrize(

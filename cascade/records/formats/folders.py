@@ -13,7 +13,7 @@ from cascade.records.decoding import decode
 from cascade.records.formats import documents
 from cascade.records.formats.fhir.table import fhir_table, is_fhir
 from cascade.records.formats.hl7.table import hl7_table, is_hl7
-from cascade.records.rows import BadRecord, Record, RecordError, Request, Row, Table, counted
+from cascade.records.rows import BadRecord, ReadContext, Record, RecordError, Row, Table, counted
 from cascade.records.sources import Source
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 _DIGITS = re.compile(r"\d+")
 
 
-def folder_table(folder: Path, request: Request) -> Table:
+def folder_table(folder: Path, request: ReadContext) -> Table:
     """The folder's HL7 files, or else its FHIR files, or else its documents.
 
     Raises:
@@ -57,7 +57,7 @@ def folder_table(folder: Path, request: Request) -> Table:
     return _documents_table(folder, every, request)
 
 
-def one_note_table(source: Source, request: Request) -> Table:
+def one_note_table(source: Source, request: ReadContext) -> Table:
     """A document, whose id is its file's name. Raises CascadeError if it can't be read."""
     with source.open() as stream:
         data = stream.read(limits.DOCUMENT_BYTES + 1)
@@ -68,7 +68,7 @@ def one_note_table(source: Source, request: Request) -> Table:
     return Table(source.name, list(row.cells), [row], bare_texts=True)
 
 
-def _documents_table(folder: Path, every: list[str], request: Request) -> Table:
+def _documents_table(folder: Path, every: list[str], request: ReadContext) -> Table:
     """The id is the file's path without its suffix. `folder` is its subfolder, often a label."""
     by_stem: dict[str, str] = {}
     for file in (file for file in every if _is_document(folder, file)):
@@ -95,7 +95,7 @@ def _is_document(folder: Path, file: str) -> bool:
     return documents.kind_of(Source.of_file(file, folder / file, None).sample) == documents.CDA
 
 
-def _file_row(folder: Path, file: str, cells: dict[str, str], request: Request) -> Record:
+def _file_row(folder: Path, file: str, cells: dict[str, str], request: ReadContext) -> Record:
     path = folder / file
     try:
         if not path.is_file():
@@ -108,7 +108,7 @@ def _file_row(folder: Path, file: str, cells: dict[str, str], request: Request) 
     return _row(str(path), data, {"id": name, "folder": name.rpartition("/")[0], **cells}, request)
 
 
-def _row(place: str, data: bytes, cells: dict[str, str], request: Request) -> Record:
+def _row(place: str, data: bytes, cells: dict[str, str], request: ReadContext) -> Record:
     request.notices.place = place
     identifiers: tuple[str, ...] = ()
     try:

@@ -14,7 +14,7 @@ from cascade.errors import CascadeError, option
 from cascade.records import limits
 from cascade.records.cells import cell_text, name_key
 from cascade.records.grids import HEAD_ROWS, Line, filled, grid_table, hits
-from cascade.records.rows import Request, Table
+from cascade.records.rows import ReadContext, Table
 from cascade.records.sources import Source
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class _Sheet(NamedTuple):
     rows: Callable[[], Iterator[tuple[int, list[str]]]]
 
 
-def workbook_table(source: Source, request: Request) -> Table:
+def workbook_table(source: Source, request: ReadContext) -> Table:
     name, wanted, hints = source.name, request.options.sheet, request.hints
     file = source.open()
     try:
@@ -38,12 +38,15 @@ def workbook_table(source: Source, request: Request) -> Table:
             is_old = file.read(len(XLS_MAGIC)) == XLS_MAGIC
             file.seek(0)
             sheets = _xls_sheets(file) if is_old else _xlsx_sheets(name, file)
-            sheet = _best(name, sheets, hints) if wanted is None else _named(name, sheets, wanted)
+            scores = _scores(sheets, hints)
+            sheet = _best(name, scores) if wanted is None else _named(name, sheets, wanted)
     except BaseException:
         file.close()
         raise
     place = f"{name}, sheet {sheet.title}" if len(sheets) > 1 else name
-    return grid_table(place, _lines(place, sheet, file), hints, exact_width=False)
+    table = grid_table(place, _lines(place, sheet, file), hints, exact_width=False)
+    table.sheets, table.sheet = tuple(one.title for one in scores), sheet.title
+    return table
 
 
 def _lines(place: str, sheet: _Sheet, file: BinaryIO) -> Iterator[Line]:
@@ -81,8 +84,8 @@ def _named(name: str, sheets: list[_Sheet], wanted: str) -> _Sheet:
     )
 
 
-def _best(name: str, sheets: list[_Sheet], hints: frozenset[str]) -> _Sheet:
-    """The visible sheet with the most hinted names; among equals, the first that holds a table."""
+def _scores(sheets: list[_Sheet], hints: frozenset[str]) -> dict[_Sheet, tuple[bool, int, bool]]:
+    """Of each sheet with cells: whether it is visible, its hinted names, and if it has a table."""
     scores = {}
     for sheet in sheets:
         head = list(itertools.islice((row for _, row in sheet.rows() if filled(row)), HEAD_ROWS))
@@ -90,6 +93,10 @@ def _best(name: str, sheets: list[_Sheet], hints: frozenset[str]) -> _Sheet:
             most_hits = max(hits(row, hints) for row in head)
             is_table = sum(filled(row) > 1 for row in head) > 1
             scores[sheet] = (not sheet.hidden, most_hits, is_table)
+    return scores
+
+
+def _best(name: str, scores: dict[_Sheet, tuple[bool, int, bool]]) -> _Sheet:
     if not scores:
         raise CascadeError(f"{name} is empty. Check that the export finished.")
     best = max(scores, key=scores.__getitem__)

@@ -25,11 +25,12 @@ def write_rows(
     *,
     flatten: Flatten | None = None,
     inputs: Iterable[object] = (),
+    private: bool = False,
 ) -> None:
     """Stream rows to `output`, which appears whole or not at all, and is never one of `inputs`.
 
     With no `output` they go to stdout: JSON Lines when piped, a table on a terminal. `flatten`
-    shapes a row for the formats that are tables.
+    shapes a row for the formats that are tables. A `private` file can be read only by its owner.
     """
     flat = (flatten(row) if flatten else row for row in rows)
     if output is None or str(output) == "-":
@@ -42,13 +43,13 @@ def write_rows(
             _print_json_lines(rows)
         return
     suffix = Path(output).suffix.lower()
-    with output_draft(output, writers.BY_EXTENSION, inputs) as draft:
+    with output_draft(output, writers.BY_EXTENSION, inputs, private=private) as draft:
         writers.BY_EXTENSION[suffix](rows if suffix in writers.NESTED else flat, draft)
 
 
 @contextmanager
 def output_draft(
-    output: Path, extensions: Collection[str], inputs: Iterable[object]
+    output: Path, extensions: Collection[str], inputs: Iterable[object], *, private: bool = False
 ) -> Iterator[Path]:
     """Yield the file to write, which becomes the user's `output` if the block succeeds."""
     output = user_path(output)
@@ -67,7 +68,7 @@ def output_draft(
     try:
         # Resolved, so that a link is written through and not replaced.
         with atomic_file(output.resolve()) as draft:
-            _create_like(draft, output)
+            _create_like(draft, output, private)
             yield draft
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or _is_draft(error.filename):
@@ -88,10 +89,12 @@ def _refuse_inputs(output: Path, inputs: Iterable[object]) -> None:
             )
 
 
-def _create_like(draft: Path, output: Path) -> None:
+def _create_like(draft: Path, output: Path, private: bool) -> None:
     """Fail now if the folder can't be written, and keep a replaced file as private as it was."""
-    draft.touch()
-    if output.exists():
+    draft.touch(0o600 if private else 0o666)
+    if private:
+        draft.chmod(0o600)
+    elif output.exists():
         draft.chmod(output.stat().st_mode | 0o600)
 
 

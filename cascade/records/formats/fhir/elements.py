@@ -1,5 +1,6 @@
 """Where FHIR R4 keeps things, and how they are taken from a resource that may be ill-formed."""
 
+import re
 from typing import Any, NamedTuple
 
 Resource = dict[str, Any]
@@ -46,9 +47,33 @@ NOTES = {
         encounter="encounter",
         clinicians="requester performer note.authorReference",
     ),
+    "Composition": NoteElements(
+        attachments="",
+        texts="",
+        dates="date",
+        reasons="",
+        conditions="",
+        encounter="encounter",
+        clinicians="author attester.party",
+    ),
 }
 # A revoked ServiceRequest is not here: the order has ended, and its note is still true.
 WITHDRAWN = ("entered-in-error", "superseded", "cancelled")
+NOT_DONE = ("entered-in-error", "not-done", "preparation")
+# Encounter.diagnosis.use: discharge and billing diagnoses first, then those with no role.
+DIAGNOSIS_ROLES = {
+    "DD": 1,
+    "billing": 1,
+    "": 2,
+    "post-op": 3,
+    "CC": 4,
+    "pre-op": 4,
+    "AD": 5,
+    "CM": 6,
+}
+ON_ADMISSION = re.compile(r"on-?admission|poa$", re.IGNORECASE)
+# Chile's TEI guide puts a referral's purpose, such as a confirmation, in its reasonCode.
+PURPOSES = re.compile(r"DerivadoPara", re.IGNORECASE)
 UNTRUE = ("entered-in-error", "refuted")
 # The systems whose codes only say why there is none.
 ABSENT = ("data-absent-reason", "NullFlavor")
@@ -80,6 +105,11 @@ def _values(node: Any, paths: str) -> list[Any]:
 
 def objects(node: Any, paths: str) -> list[Resource]:
     return [value for value in _values(node, paths) if isinstance(value, dict)]
+
+
+def nested(node: Any, paths: str) -> list[Resource]:
+    """The objects at these paths, each followed by its own, as a document's sections are."""
+    return [one for outer in objects(node, paths) for one in (outer, *nested(outer, paths))]
 
 
 def strings(node: Any, paths: str) -> list[str]:

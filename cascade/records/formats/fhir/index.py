@@ -16,11 +16,16 @@ _UNRANKED = float("inf")
 class Person(NamedTuple):
     id: str
     identifiers: tuple[str, ...]
+    sex: str = ""
+    birth: str = ""
 
 
-class _Encounter(NamedTuple):
-    conditions: tuple[str, ...]
-    reasons: tuple[Concept, ...]
+class Encounter(NamedTuple):
+    number: str = ""
+    start: str = ""
+    # References to Conditions or Procedures, the principal first, each with its POA flag.
+    listed: tuple[tuple[str, str], ...] = ()
+    reasons: tuple[Concept, ...] = ()
 
 
 def key_of(reference: str) -> str:
@@ -44,20 +49,22 @@ def concept_of(codeable: Resource) -> Concept:
 
 
 class Index:
-    """Holds little of each resource but a Binary, and no text of a note."""
+    """Holds little of each resource but those that hold the text of a note that refers to them."""
 
     def __init__(self) -> None:
         self.replaced: set[str] = set()
         self._aliases: dict[str, str] = {}
+        self._addresses: dict[str, str] = {}
         self._people: dict[str, Person] = {}
         self._patients_by_number: dict[str, Person | None] = {}
         # The latest version of each note that has had several.
         self._versions: dict[str, int] = {}
         self._conditions: dict[str, Concept] = {}
-        self._encounters: dict[str, _Encounter] = {}
+        self._encounters: dict[str, Encounter] = {}
         self._conditions_of: dict[str, list[Concept]] = defaultdict(list)
         self._problems_of: dict[str, list[Concept]] = defaultdict(list)
-        self._binaries: dict[str, Resource] = {}
+        self._procedures_of: dict[str, list[Concept]] = defaultdict(list)
+        self._attached: dict[str, Resource] = {}
         # Thousands of Conditions share a few concepts.
         self._concepts: dict[Concept, Concept] = {}
 
@@ -69,13 +76,13 @@ class Index:
         elif kind == "Condition":
             self._add_condition(resource, key)
         elif kind == "Encounter":
-            ranked = sorted(objects(resource, "diagnosis"), key=_rank)
-            conditions = tuple(string(one, "condition.reference") for one in ranked)
-            reasons = tuple(map(concept_of, objects(resource, "reasonCode")))
-            references = strings(resource, "reasonReference.reference")
-            self._encounters[key] = _Encounter(conditions or tuple(references), reasons)
-        elif kind == "Binary":
-            self._binaries[key] = resource
+            self._encounters[key] = _encounter(resource)
+        elif kind == "Procedure":
+            if string(resource, "status") not in elements.NOT_DONE:
+                encounter = key_of(string(resource, "encounter.reference"))
+                self._procedures_of[encounter] += map(concept_of, objects(resource, "code"))
+        elif kind in ("Binary", "QuestionnaireResponse"):
+            self._attached[key] = resource
         else:
             self._add_replacements(resource)
             if kind in elements.NOTES and string(resource, "id") and _version(resource) > 1:
@@ -83,6 +90,8 @@ class Index:
             return
         if address and key_of(address) != key:
             self._aliases[key_of(address)] = key
+            if kind == "Encounter":
+                self._addresses[key] = key_of(address)
 
     def person(self, reference: str) -> Person | None:
         return self._people.get(self._key(reference))
@@ -94,20 +103,26 @@ class Index:
     def has_later_version(self, resource: Resource, key: str) -> bool:
         return 0 < _version(resource) < self._versions.get(key, 0)
 
-    def binary(self, reference: str) -> Resource | None:
-        return self._binaries.get(self._key(reference))
+    def attached(self, reference: str) -> Resource | None:
+        """A Binary or a QuestionnaireResponse."""
+        return self._attached.get(self._key(reference))
 
-    def conditions(self, references: list[str]) -> list[Concept]:
-        return [*filter(None, (self._conditions.get(self._key(one)) for one in references))]
+    def condition(self, reference: str) -> Concept | None:
+        return self._conditions.get(self._key(reference))
 
-    def encounter(self, reference: str) -> tuple[list[str], list[Concept], list[Concept]]:
-        """The Conditions that it lists, those that name it, and its own reasons."""
+    def encounter(self, reference: str) -> Encounter:
+        return self._encounters.get(self._key(reference), Encounter())
+
+    def conditions_at(self, encounter: str) -> list[Concept]:
+        return self._naming(encounter, self._conditions_of, self._problems_of)
+
+    def procedures_at(self, encounter: str) -> list[Concept]:
+        return self._naming(encounter, self._procedures_of)
+
+    def _naming(self, reference: str, *kinds: dict[str, list[Concept]]) -> list[Concept]:
         key = self._key(reference)
-        listed, reasons = self._encounters.get(key, ((), ()))
-        names = dict.fromkeys((key, key_of(reference)))
-        kinds = (self._conditions_of, self._problems_of)
-        naming = [one for kind in kinds for name in names for one in kind.get(name, ())]
-        return list(listed), naming, list(reasons)
+        names = dict.fromkeys((key, key_of(reference), self._addresses.get(key, key)))
+        return [one for kind in kinds for name in names if name for one in kind.get(name, ())]
 
     def _key(self, reference: str) -> str:
         key = key_of(reference)
@@ -116,7 +131,12 @@ class Index:
     def _add_person(self, resource: Resource, key: str) -> None:
         found = known_identifiers(strings(resource, elements.IDENTIFYING))
         own_id = "" if key.startswith("#") else string(resource, "id")
-        person = self._people[key] = Person(own_id or string(resource, "identifier.value"), found)
+        person = self._people[key] = Person(
+            own_id or string(resource, "identifier.value"),
+            found,
+            string(resource, "gender"),
+            string(resource, "birthDate"),
+        )
         if resource["resourceType"] == "Patient":
             for number in filter(None, strings(resource, "identifier.value")):
                 is_shared = self._patients_by_number.get(number, person) != person
@@ -126,6 +146,7 @@ class Index:
         if set(strings(resource, "verificationStatus.coding.code")) & set(elements.UNTRUE):
             return
         for concept in map(concept_of, objects(resource, "code")):
+            concept = concept._replace(poa=_on_admission(resource))
             concept = self._conditions[key] = self._concepts.setdefault(concept, concept)
             if encounter := string(resource, "encounter.reference"):
                 # A standing problem was only noted at the encounter, and follows its diagnoses.
@@ -137,7 +158,9 @@ class Index:
         if string(resource, "status") != "entered-in-error":
             for relation in objects(resource, "relatesTo"):
                 if string(relation, "code") == "replaces":
-                    self.replaced.update(map(key_of, strings(relation, "target.reference")))
+                    self.replaced.update(
+                        map(key_of, strings(relation, "target.reference targetReference.reference"))
+                    )
 
 
 def _version(resource: Resource) -> int:
@@ -146,8 +169,28 @@ def _version(resource: Resource) -> int:
     return int(version) if version.isdecimal() and len(version) < 20 else 0
 
 
-def _rank(diagnosis: Resource) -> tuple[bool, float]:
-    """An admitting diagnosis comes after the others."""
+def _encounter(resource: Resource) -> Encounter:
+    ranked = sorted(objects(resource, "diagnosis"), key=_rank)
+    listed = [(string(one, "condition.reference"), _on_admission(one)) for one in ranked]
+    reasons = [(one, "") for one in strings(resource, "reasonReference.reference")]
+    return Encounter(
+        string(resource, "identifier.value id"),
+        string(resource, "period.start"),
+        tuple(listed or reasons),
+        tuple(map(concept_of, objects(resource, "reasonCode"))),
+    )
+
+
+def _on_admission(element: Resource) -> str:
+    for extension in objects(element, "extension"):
+        if elements.ON_ADMISSION.search(string(extension, "url")):
+            return string(extension, "valueCodeableConcept.coding.code valueCoding.code valueCode")
+    return ""
+
+
+def _rank(diagnosis: Resource) -> tuple[int, float]:
+    """A rank counts within its role, so the first comorbidity is not the principal diagnosis."""
+    roles = (elements.DIAGNOSIS_ROLES.get(use) for use in strings(diagnosis, "use.coding.code"))
+    role = min(filter(None, roles), default=elements.DIAGNOSIS_ROLES[""])
     rank = string(diagnosis, "rank").removesuffix(".0")
-    is_admitting = "AD" in strings(diagnosis, "use.coding.code")
-    return is_admitting, float(rank) if rank.isdecimal() else _UNRANKED
+    return role, float(rank) if rank.isdecimal() else _UNRANKED

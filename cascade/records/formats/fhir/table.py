@@ -1,4 +1,4 @@
-"""FHIR resources as a table: a row for each DocumentReference, DiagnosticReport or ServiceRequest.
+"""FHIR resources as a table: a row for each resource that holds a note.
 
 A resource may refer to one that comes later, or in another file, so the source is read twice.
 """
@@ -10,30 +10,46 @@ from typing import Any, NamedTuple
 
 from cascade.errors import CascadeError
 from cascade.records.cells import known_identifiers, name_key
-from cascade.records.code_systems import Concept, choose_codes
+from cascade.records.code_systems import Concept, choose_codes, procedure_codes
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.decoding import codec_named
 from cascade.records.formats import documents
 from cascade.records.formats.fhir.elements import (
     NOTES,
     PEOPLE,
+    PURPOSES,
     WITHDRAWN,
     NoteElements,
     Resource,
+    nested,
     objects,
     string,
     strings,
 )
 from cascade.records.formats.fhir.index import Index, Person, concept_of, key_of
 from cascade.records.formats.json_files import is_json, json_items
-from cascade.records.rows import BadRecord, Record, Request, Row, Table
+from cascade.records.rows import BadRecord, Notices, ReadContext, Record, Row, Table
 from cascade.records.sources import Source
 
 Sources = Callable[[], Iterable[Source]]
 
 _RESOURCE_OR_ENTRY = {"resourceType", "resource", "fullUrl", "request", "response"}
 _NOT_FHIR_STRINGS = frozenset().union(*USUAL_NAMES["text"]) - {"description"}
-_COLUMNS = ("id", "text", "label", "code", "patient", "date")
+_COLUMNS = (
+    "id",
+    "text",
+    "label",
+    "code",
+    "poa",
+    "morphologies",
+    "procedures",
+    "patient",
+    "sex",
+    "birth",
+    "date",
+    "episode",
+    "admission",
+)
 # With sorted keys, a long attachment comes before the resource's type.
 _SIGNS = re.compile(r'"(?:resourceType|attachment|presentedForm|fullUrl)"\s*:')
 _CHARSET = re.compile(r'charset="?([\w-]{1,40})', re.IGNORECASE)
@@ -57,7 +73,7 @@ class _Found(NamedTuple):
         return f"{self.resource['resourceType']}/{own_id}" if own_id else key_of(self.address)
 
 
-def is_fhir(source: Source, request: Request) -> bool:
+def is_fhir(source: Source, request: ReadContext) -> bool:
     """Whether it is FHIR, and not a flat export, or one that the user reads by its own keys."""
     if not is_json(source) or not _SIGNS.search(source.start):
         return False
@@ -72,7 +88,7 @@ def is_fhir(source: Source, request: Request) -> bool:
     return bool(string(first, "resourceType resource.resourceType fullUrl request.method"))
 
 
-def fhir_table(name: str, sources: Sources, request: Request) -> Table:
+def fhir_table(name: str, sources: Sources, request: ReadContext) -> Table:
     """Raises CascadeError if no resource is of a type that holds a note."""
     index = Index()
     has_notes, fault = False, None
@@ -115,7 +131,7 @@ def _unbundled(place: str, value: Resource) -> Iterator[_Found]:
             yield _Found(place, resource, string(entry, "fullUrl"))
 
 
-def _rows(sources: Sources, index: Index, request: Request) -> Iterator[Record]:
+def _rows(sources: Sources, index: Index, request: ReadContext) -> Iterator[Record]:
     for found in _resources(sources):
         if isinstance(found, BadRecord):
             yield found
@@ -129,12 +145,18 @@ def _rows(sources: Sources, index: Index, request: Request) -> Iterator[Record]:
                 yield _Note(found.resource, index, request).row(found)
 
 
+def _last_part(reference: str) -> str:
+    """The end of Patient/7, urn:uuid:7 or Patient?identifier=system|7."""
+    return "" if reference.startswith("#") else re.split("[/:|=]", key_of(reference))[-1]
+
+
 class _Note:
-    def __init__(self, resource: Resource, index: Index, request: Request) -> None:
+    def __init__(self, resource: Resource, index: Index, request: ReadContext) -> None:
         self._resource = resource
         self._paths: NoteElements = NOTES[resource["resourceType"]]
         self._request = request
         self._index = index
+        self._encounter = string(resource, f"{self._paths.encounter}.reference")
         self._contained = Index()
         for inner in objects(resource, "contained"):
             if isinstance(inner.get("resourceType"), str):
@@ -145,11 +167,18 @@ class _Note:
         text = self._text() if self._request.text else ""
         if self._request.text and not text.strip():
             notices.add(_NO_TEXT)
-        coded = choose_codes(self._own_diagnoses() or self._encounter_diagnoses(), self._request)
+        coded = choose_codes(self._own_diagnoses() or self._other_diagnoses(), self._request)
         patient = self._patient()
         own_id = string(resource, "id masterIdentifier.value identifier.value") or found.address
         date = string(resource, self._paths.dates)
-        values = (own_id, text, coded.label, coded.code, patient.id, date)
+        encounter = self._holder(self._encounter).encounter(self._encounter)
+        number = string(resource, f"{self._paths.encounter}.identifier.value")
+        procedures = self._holder(self._encounter).procedures_at(self._encounter)
+        values = (
+            *(own_id, text, coded.label, coded.code, coded.poa, coded.morphologies),
+            *(procedure_codes(procedures, self._request), patient.id, patient.sex, patient.birth),
+            *(date, encounter.number or number or _last_part(self._encounter), encounter.start),
+        )
         identifiers = known_identifiers([*patient.identifiers, *self._clinicians()])
         return Row(found.place, dict(zip(_COLUMNS, values, strict=True)), identifiers, coded.system)
 
@@ -157,7 +186,7 @@ class _Note:
         return self._contained if reference.startswith("#") else self._index
 
     def _text(self) -> str:
-        texts = self._attached()
+        texts = self._attached() + self._sections() + self._answers()
         written = " ".join(" ".join(texts).split())
         for own in strings(self._resource, self._paths.texts):
             # A report's conclusion is usually in its attachment too.
@@ -169,13 +198,30 @@ class _Note:
             return string(self._resource, "text.div")
         return "\n".join(texts)
 
+    def _sections(self) -> list[str]:
+        """A Composition's titles and narratives."""
+        texts = []
+        for section in nested(self._resource, "section"):
+            narrative = documents.readable_text(string(section, "text.div"), Notices())
+            if narrative or "section" in section:
+                texts += filter(None, (string(section, "title"), narrative))
+        return texts
+
+    def _answers(self) -> list[str]:
+        """What was typed into the forms that support a request."""
+        references = strings(self._resource, "supportingInfo.reference")
+        forms = (self._holder(one).attached(one) for one in references)
+        current = (form for form in forms if string(form, "status") not in WITHDRAWN)
+        items = (item for form in current for item in nested(form, "item answer.item"))
+        return [answer for item in items for answer in strings(item, "answer.valueString")]
+
     def _attached(self) -> list[str]:
         """The texts of the attachments in the plainest format that gives any."""
         by_format: dict[int, list[Resource]] = {}
         for attachment in objects(self._resource, self._paths.attachments):
             if "data" not in attachment:
                 link = string(attachment, "url")
-                attachment = self._holder(link).binary(link) or attachment
+                attachment = self._holder(link).attached(link) or attachment
             media_type = string(attachment, "contentType").lower()
             rank = next(rank for rank, name in enumerate(_MEDIA_TYPES) if name in media_type)
             by_format.setdefault(rank, []).append(attachment)
@@ -192,32 +238,36 @@ class _Note:
         charset = codec_named(named[1] if named else self._request.options.encoding or "")
         return documents.attachment_text(data, self._request.notices, charset)
 
-    def _conditions(self, references: list[str]) -> list[Concept]:
-        return [found for one in references for found in self._holder(one).conditions([one])]
+    def _conditions(self, listed: Iterable[tuple[str, str]]) -> list[Concept]:
+        found = ((self._holder(one).condition(one), poa) for one, poa in listed)
+        return [one._replace(poa=poa or one.poa) for one, poa in found if one]
 
     def _own_diagnoses(self) -> list[Concept]:
-        references = [string(one, "reference") for one in self._objects(self._paths.conditions)]
-        return [*map(concept_of, self._objects(self._paths.reasons)), *self._conditions(references)]
+        reasons = self._objects(self._paths.reasons)
+        reasons = [one for one in reasons if not PURPOSES.search(string(one, "coding.system"))]
+        listed = [(string(one, "reference"), "") for one in self._objects(self._paths.conditions)]
+        return [*map(concept_of, reasons), *self._conditions(listed)]
 
-    def _encounter_diagnoses(self) -> list[Concept]:
-        reference = string(self._resource, f"{self._paths.encounter}.reference")
-        if not reference:
-            return []
-        listed, naming, reasons = self._holder(reference).encounter(reference)
-        return [*self._conditions(listed), *naming] or reasons
+    def _other_diagnoses(self) -> list[Concept]:
+        """The encounter's, or else the Conditions that a request or a document points to."""
+        holder = self._holder(self._encounter)
+        encounter = holder.encounter(self._encounter)
+        found = [*self._conditions(encounter.listed), *holder.conditions_at(self._encounter)]
+        pointed = strings(self._resource, "supportingInfo.reference section.entry.reference")
+        return found or self._conditions((one, "") for one in pointed) or list(encounter.reasons)
 
     def _patient(self) -> Person:
         subject = next(iter(self._objects("subject")), {})
         reference = string(subject, "reference")
-        # The end of Patient/7, urn:uuid:7 or Patient?identifier=system|7.
-        named = "" if reference.startswith("#") else re.split("[/:|=]", key_of(reference))[-1]
+        named = _last_part(reference)
         number = named if "?identifier=" in reference else string(subject, "identifier.value")
         known = self._holder(reference).person(reference) or self._index.patient_numbered(number)
         if reference and not known and self._request.text:
             self._request.notices.add(_NO_PATIENT)
         patient_id = (known and known.id) or named or string(subject, "identifier.value")
         given = strings(subject, "display identifier.value")
-        return Person(patient_id, (*(known.identifiers if known else ()), *given))
+        known = known or Person("", ())
+        return known._replace(id=patient_id, identifiers=(*known.identifiers, *given))
 
     def _clinicians(self) -> Iterator[str]:
         yield from strings(self._resource, "note.authorString")

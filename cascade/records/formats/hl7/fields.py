@@ -32,6 +32,13 @@ DEFAULTS = {
     "code": parse_fields("DG1-3.1"),
     "patient": parse_fields("PID-3"),
     "date": parse_fields("TXA-4+OBR-7+MSH-7"),
+    "episode": parse_fields("PV1-19"),
+    "sex": parse_fields("PID-8"),
+    "birth": parse_fields("PID-7"),
+    "admission": parse_fields("PV1-44+TXA-4+OBR-7+MSH-7"),
+    "poa": parse_fields("DG1-26"),
+    "procedures": parse_fields("PR1-3"),
+    "morphologies": parse_fields("DG1-3.4"),
 }
 
 OBSERVATION = Field("OBX", 5)
@@ -64,7 +71,21 @@ IDENTIFYING: dict[str, dict[int, tuple[int, ...]]] = {
         **dict.fromkeys((7, 8, 9, 17, 52), _NUMBER_AND_NAME),
     },
     "TXA": dict.fromkeys((5, 9, 10, 11, 22), _NUMBER_AND_NAME),
-    "OBR": dict.fromkeys((16, 28), _NUMBER_AND_NAME),
+    "OBR": {
+        **dict.fromkeys((10, 16, 28), _NUMBER_AND_NAME),
+        # These hold a person's number and name as the parts of their first component.
+        **dict.fromkeys((32, 33, 34, 35), _NUMBER_AND_NAME),
+    },
+    "ORC": dict.fromkeys((10, 11, 12, 19), _NUMBER_AND_NAME),
+    "PD1": {4: _NUMBER_AND_NAME},
+    "PR1": dict.fromkeys((8, 11, 12), _NUMBER_AND_NAME),
+    "DG1": {16: _NUMBER_AND_NAME},
+    "ROL": {4: _NUMBER_AND_NAME},
+    "PRT": {5: _NUMBER_AND_NAME},
+    "EVN": {5: _NUMBER_AND_NAME},
+    "NTE": {5: _NUMBER_AND_NAME},
+    "GT1": {3: _NAME},
+    "IN1": {16: _NAME, 36: _NUMBER},
     "OBX": {16: _NUMBER_AND_NAME},
 }
 

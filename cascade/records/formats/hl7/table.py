@@ -13,15 +13,16 @@ from cascade.records.code_systems import (
     choose_codes,
     declared_system,
     header_system,
+    procedure_codes,
 )
-from cascade.records.column_names import ROLES, role_of
+from cascade.records.column_names import role_of
 from cascade.records.formats.hl7 import fields as hl7_fields
 from cascade.records.formats.hl7.fields import DEFAULTS, Field, parse_fields
 from cascade.records.formats.hl7.messages import Message, Segment, parse_message, raw_messages
 from cascade.records.formats.hl7.revisions import MAY_REVISE, Revisions, is_notification
 from cascade.records.formats.hl7.text import message_text
 from cascade.records.roles import also_the_text, missing_column, named_columns
-from cascade.records.rows import BadRecord, Record, Request, Roles, Row, Table
+from cascade.records.rows import BadRecord, ReadContext, Record, Roles, Row, Table
 from cascade.records.sources import Source
 
 Sources = Callable[[], Iterable[Source]]
@@ -47,7 +48,7 @@ def is_hl7(source: Source) -> bool:
     return source.suffix == ".hl7" or bool(_START.match(source.start))
 
 
-def hl7_table(name: str, sources: Sources, request: Request) -> Table:
+def hl7_table(name: str, sources: Sources, request: ReadContext) -> Table:
     """Any field is a column. `sources` is read twice, as a message may cancel an earlier one.
 
     Raises:
@@ -57,7 +58,8 @@ def hl7_table(name: str, sources: Sources, request: Request) -> Table:
     named = named_columns(options)
     asked = (options.text_columns or ("text",)) if request.text else ()
     text = [_column(name, "text", one) for one in asked]
-    by_role = {role: [_column(name, role, n) for n in named.get(role, [role])] for role in ROLES}
+    by_role = {role: [_Column(role, own)] for role, own in DEFAULTS.items() if role != "text"}
+    by_role |= {role: [_column(name, role, n) for n in own] for role, own in named.items()}
     kept = {one: _column(name, "", one) for one in options.keep}
     in_text = {field[:2] for column in text for field in column.fields}
     for column in (*by_role["label"], *by_role["code"], *by_role["id"]):
@@ -77,7 +79,7 @@ def hl7_table(name: str, sources: Sources, request: Request) -> Table:
 def _column(source: str, role: str, name: str) -> _Column:
     """A role, or one of its usual names, stands for its usual fields."""
     usual = role_of(name)
-    fields = DEFAULTS[usual] if usual else parse_fields(name)
+    fields = DEFAULTS.get(usual or "") or parse_fields(name)
     if not fields:
         description = "Its columns are HL7 fields, such as OBX-5 or DG1-3.2."
         raise missing_column(source, name, role, description)
@@ -87,7 +89,7 @@ def _column(source: str, role: str, name: str) -> _Column:
     return _Column(role or ("text" if usual == "text" else ""), fields)
 
 
-def _rows(sources: Sources, columns: dict[str, _Column], request: Request) -> Iterator[Record]:
+def _rows(sources: Sources, columns: dict[str, _Column], request: ReadContext) -> Iterator[Record]:
     revisions = Revisions(_revising(sources))
     raws = (raw for source in sources() for raw in raw_messages(source))
     for number, raw in enumerate(raws):
@@ -111,7 +113,7 @@ def _revising(sources: Sources) -> Iterator[tuple[int, Message]]:
             yield number, message
 
 
-def _row(place: str, message: Message, columns: dict[str, _Column], request: Request) -> Record:
+def _row(place: str, message: Message, columns: dict[str, _Column], request: ReadContext) -> Record:
     diagnoses = _ranked_diagnoses(message)
     coded = choose_codes([_concept(message, one) for one in diagnoses], request)
     if not request.options.all_diagnoses:
@@ -135,13 +137,16 @@ def _row(place: str, message: Message, columns: dict[str, _Column], request: Req
 
 
 def _cell(
-    message: Message, column: _Column, diagnoses: list[Segment], coded: Coded, request: Request
+    message: Message, column: _Column, diagnoses: list[Segment], coded: Coded, request: ReadContext
 ) -> str:
     if column.role == "text":
         return message_text(message, column.fields, request.notices)
-    if column.role in ("label", "code") and column.fields[0].segment == "DG1":
+    if column.role == "procedures":
+        done = (one for one in message.named("PR1") if message.value(one, 20).upper() != "D")
+        return procedure_codes((_concept(message, one) for one in done), request)
+    if column.role in Coded._fields and column.fields[0].segment == "DG1":
         if column.fields == DEFAULTS[column.role]:
-            return coded.label if column.role == "label" else coded.code
+            return getattr(coded, column.role)
         return cell_text([_value(message, column, [one]) for one in diagnoses])
     return _value(message, column, diagnoses[:1])
 
@@ -170,13 +175,15 @@ def _ranked_diagnoses(message: Message) -> list[Segment]:
 
 
 def _concept(message: Message, segment: Segment) -> Concept:
-    """DG1-3 is code^text^system, and then the same for an alternate code."""
+    """DG1-3 and PR1-3 are code^text^system, and then the same for an alternate code."""
     code, text, system, *alternate = (message.value(segment, 3, number) for number in range(1, 7))
     # Before version 2.4, the system stood in DG1-2.
     declared = declared_system(system) or header_system(message.value(segment, 2))
     codings = (Coding(code, declared), Coding(alternate[0], declared_system(alternate[2])))
     label = text or message.value(segment, 4, None) or alternate[1]
-    return Concept(label, tuple(coding for coding in codings if coding.code))
+    return Concept(
+        label, tuple(coding for coding in codings if coding.code), message.value(segment, 26)
+    )
 
 
 def _identifiers(message: Message) -> tuple[str, ...]:
@@ -188,5 +195,6 @@ def _identifiers(message: Message) -> tuple[str, ...]:
         for repetition in message.repetitions(segment, number)
         for position, component in enumerate(repetition.split(message.component), 1)
         if position in components
-        for piece in component.split(message.subcomponent)
+        # Later parts are a person's title, degree and the like.
+        for piece in component.split(message.subcomponent)[:4]
     )
