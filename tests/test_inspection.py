@@ -5,7 +5,7 @@ import pytest
 
 from cascade.training.inspection import Conflict, LabelCount, inspect_notes
 
-TABLE = """id;nota;diagnóstico;cie10;nhc;edad
+TABLE = """id;nota;diagnóstico;cie10;nhc;peso
 1;SECRETO uno;acné;L70.0;a;20
 2;secreto  UNO;nevus;D22;a;20
 3;SECRETO dos tres;ACNE;L70.1;b;30
@@ -30,7 +30,7 @@ def test_what_was_understood(cli, table):
         "source": str(table),
         "text_columns": ["nota"],
         "columns": {"id": "id", "label": "diagnóstico", "code": "cie10", "patient": "nhc"},
-        "unused_columns": ["edad"],
+        "unused_columns": ["peso"],
         "notes": 8,
         "skipped": 1,
         "empty": 1,

@@ -45,7 +45,7 @@ def label_key(label: str) -> str:
 
 def text_key(text: str) -> str:
     """What is equal in texts that differ only in case, accents, spaces or a full stop."""
-    key = "".join(fold(text).split())
+    key = "".join(fold(trimmed(text)).split())
     return key.rstrip(".") or key
 
 

@@ -92,10 +92,10 @@ _NAMES = {
     "age": ("age, edad, edad paciente, edad del paciente, edad años, edad en años, edat",),
     "birth": (
         "fecnac, fecha nacimiento, fecha de nacimiento, fecha nac, f nacimiento, birth date, "
-        "date of birth, dob",
+        "date of birth, dob, birth",
     ),
     "admission": (
-        "fecinicont, fecing, fecha ingreso, fecha de ingreso, admission date",
+        "fecinicont, fecing, fecha ingreso, fecha de ingreso, admission date, admission",
         "fecinghosp",
         "fecfincont, fecalt, fecha alta, fecha de alta, discharge date",
     ),

@@ -19,10 +19,10 @@ def one(record, **options):
 
 def test_columns_are_found_under_spanish_names():
     record = {"ID_Nota": 7, "Nota Clínica": "a", "DIAGNOSTICO": " acné ", "CIE-10": "L70"}
-    reader = read_notes([{**record, "Nº Historia": "01", "Paciente": "Ana", "Edad": 3}])
+    reader = read_notes([{**record, "Nº Historia": "01", "Paciente": "Ana", "Peso": 3}])
     assert reader.text_columns == ("Nota Clínica",)
     assert reader.columns["patient"] == "Nº Historia"
-    assert reader.unused_columns == ("Paciente", "Edad")
+    assert reader.unused_columns == ("Paciente", "Peso")
     note = Note("7", "a", "acné", "L70", "01", identifiers=("Ana",), place="the notes, item 1")
     assert list(reader) == [dataclasses.replace(note, code_system="icd10")]
 
