@@ -1,12 +1,11 @@
 """The one object through which every later step reads a note."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any, Generic, Literal, TypeVar
 
 from cascade.analysis.patient import Sex, age_in, sex_in
 from cascade.analysis.scopes import Scope, scopes_of
-from cascade.analysis.sections import Section, SectionKind, sections_of
+from cascade.analysis.sections import Section, SectionKind, kind_at, sections_of
 from cascade.analysis.text import PlainText, Span
 from cascade.analysis.tokens import Tokens, tokenize
 
@@ -103,7 +102,7 @@ class Analysis:
         return age_in(self._plain.text) if self._age is None else self._age
 
     def section_at(self, offset: int) -> SectionKind:
-        return self.sections[bisect_right(self.sections, (offset + 1,)) - 1].kind
+        return kind_at(self.sections, offset)
 
     def status_of(self, start: int, end: int) -> Status:
         """What the note says of the term at `text[start:end]`.
@@ -116,7 +115,9 @@ class Analysis:
     def _statuses(self) -> bytearray:
         """For each character, its status's place in `_STATUSES`."""
         marks = bytearray(len(self.text))
-        ranked = sorted((_STATUSES.index(_status(s)), s.start, s.end) for s in self.scopes)
+        ranked = sorted(
+            (_STATUSES.index(_status(s, self.text)), s.start, s.end) for s in self.scopes
+        )
         for rank, start, end in ranked:
             marks[start:end] = bytes([rank]) * (end - start)
         return marks
@@ -130,11 +131,15 @@ class Analysis:
         return sections_of(self._plain)
 
 
-def _status(scope: Scope) -> Status:
+def _status(scope: Scope, text: str) -> Status:
     """A negation may only describe the case ("no oye"), and a doubt deny ("poco probable")."""
     if scope.kind in ("negated", "uncertain") and scope.discounted:
         return "negated"
-    return "present" if scope.kind == "negated" else scope.kind
+    if scope.kind != "negated":
+        return scope.kind
+    # "No metastásico" describes the case too, but nothing is metastatic.
+    after_no = text[max(0, scope.start - 3) : scope.start].lower().split() == ["no"]
+    return "negated" if after_no and text[scope.start : scope.end].isalpha() else "present"
 
 
 def analyse(text: str, sex: Sex | None = None, age: float | None = None) -> Analysis:

@@ -9,7 +9,7 @@ from cascade.analysis.text import Span, is_abbreviation
 # The longest scope, in characters.
 REACH = 240
 
-_PUNCTUATION = r"[;:()\n!?¿•*|=]|(?<!\d)[.,]|[.,](?!\d)|(?<!\w)[-–—]|[-–—](?!\w)"
+_PUNCTUATION = r"[;:()\n!?¿•*|=☐☒☑□]|\[(?=[ x]?\])|(?<!\d)[.,]|[.,](?!\d)|(?<!\w)[-–—]|[-–—](?!\w)"
 # An attributive "no" is part of a term: "se descarta testículo no descendido".
 _NO = r"no(?! (?:<term_after_no>|complicad))"
 _NEXT_CUE = rf"sin|s/|niega|tampoco|{_NO}"
@@ -33,6 +33,12 @@ def after_lead_in(text: str, start: int) -> int:
 def forward(text: str, start: int, cue: Cue, *, cautious: bool) -> int:
     """Where the scope that begins at `start` ends. A cautious one stops at any new finding."""
     limit = min(len(text), start + REACH)
+    if cue.only:
+        item = rf"(?:[ ,]|\b(?:y|e|el|la|del?|contra|virus)\b)*+{cue.only}"
+        run = pattern(f"(?:{item})+").match(text, start, limit)
+        return run.end() if run else start
+    if cue.reach == "sentence":
+        return _next_stop(text, start, limit, pattern(rf"[;\n]|\.(?!\d)|\b(?:{cue.ends})\b"))
     stops = _stops(cue, cautious)
     end = _next_stop(text, start, limit, stops)
     if cautious and (run_on := pattern(_RUN_ON).match(text, start, end)):
@@ -41,6 +47,12 @@ def forward(text: str, start: int, cue: Cue, *, cautious: bool) -> int:
     if complete and text[complete.end() : end].strip():
         return complete.end()
     return _end_of_list(text, end, limit, stops, cue.lists) if cue.lists else end
+
+
+def list_below(text: str, end: int, limit: int) -> int:
+    """Where the list ends that a colon at `end` announces, as in "Niega:". Else `end`."""
+    found = pattern("<list_below>").match(text, end, min(limit, end + 4 * REACH))
+    return found.end() if found else end
 
 
 @cache

@@ -1,21 +1,50 @@
-"""The patient's sex and age, from the note's own words."""
+"""The patient's sex and age, from the words with which a note introduces them."""
 
+import re
 from typing import Literal
 
-from cascade.analysis.patterns import pattern
+from cascade.analysis.patterns import data, pattern
 
 Sex = Literal["F", "M"]
 
+# Further on, a note speaks of other people as often as of its patient.
+_OPENING = 1_000
+_OLDEST = 120
+# By the unit's first letter: años, meses, semanas, días, horas.
+_YEARS_IN = {"a": 1, "m": 1 / 12, "s": 7 / 365, "d": 1 / 365, "h": 1 / 8760}
+
 
 def sex_in(text: str) -> Sex | None:
-    found = pattern(
-        r"\b(?:(mujer|senora|nina|femenin[ao]|gestante)|varon|hombre|senor|nino|masculino)\b"
-    ).search(text, 0, 400)
-    return None if not found else "F" if found[1] else "M"
+    for found in pattern("<sex>").finditer(text, 0, _OPENING):
+        if not _is_anothers(text, found):
+            return "F" if found["female"] or found["ending"] == "a" else "M"
+    return None
 
 
 def age_in(text: str) -> float | None:
-    found = pattern(
-        r"\b(?:mujer|senora?|nin[ao]|varon|hombre|paciente|edad:?)(?: de)? (\d{1,3}) anos"
-    ).search(text)
-    return float(found[1]) if found else None
+    """In years. If the first age that the note gives is masked, a later one is someone else's."""
+    for found in pattern("<age>").finditer(text, 0, _OPENING):
+        if _is_anothers(text, found):
+            continue
+        if found["number"].startswith("["):
+            return None
+        unit = (found["unit"] or "a")[0]
+        # "Gestante de 30 semanas" tells how long the pregnancy has lasted.
+        if unit == "a" or found["label"] or pattern("<infant>").search(found[0]):
+            years = _value(found["number"]) * _YEARS_IN[unit]
+            return round(float(years), 3) if years <= _OLDEST else None
+    return 0.0 if pattern(r"\W*<newborn>\b").match(text) else None
+
+
+def _is_anothers(text: str, found: re.Match[str]) -> bool:
+    before = pattern(r"\b<anothers> \Z")
+    return bool(before.search(text, max(0, found.start() - 30), found.start()))
+
+
+def _value(number: str) -> float:
+    if number[0].isdigit():
+        return float(number.replace(",", "."))
+    words = data()["words"]
+    values = {word: 30 + 10 * place for place, word in enumerate(words["tens"])}
+    values |= {word: place for place, word in enumerate(words["numbers"])}
+    return sum(values[word] for word in number.split(" y "))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 Kind = Literal["negated", "uncertain", "family", "past", "hypothetical"]
 
-_FILES = ("cues", "sections")
+_FILES = ("cues", "sections", "past", "layout", "patient")
 
 # An entry that ends with a sign, such as "(-)", needs no word boundary there.
 _ENDS = r"(?:(?!\w)|(?<!\w))"
@@ -25,6 +25,9 @@ class Cue:
     lists: str = ""
     ends: str = ""
     unless_after: str = ""
+    in_advice: bool = False
+    reach: Literal["phrase", "sentence"] = "phrase"
+    only: str = ""
 
 
 @cache
@@ -52,6 +55,13 @@ def pattern(template: str) -> re.Pattern[str]:
     It is matched against text whose white space has been made single spaces and line feeds.
     """
     return re.compile(_expanded(template))
+
+
+@cache
+def any_heading(*headings: str) -> re.Pattern[str]:
+    """Any of these headings with what may stand around it. By default, any heading at all."""
+    entries = list(headings) or [p for group in data()["headings"] for p in group["patterns"]]
+    return pattern(f"<before_heading>{any_of(entries)}<after_heading>")
 
 
 @cache

@@ -1,12 +1,15 @@
 """From cues to scopes, and from scopes to the text that counts as evidence."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cascade.analysis.extent import REACH, after_lead_in, backward, forward
+from cascade.analysis.extent import REACH, after_lead_in, backward, forward, list_below
+from cascade.analysis.forms import answers
+from cascade.analysis.past import past_spans
 from cascade.analysis.patterns import Cue, Kind, cues, pattern
-from cascade.analysis.sections import Section
+from cascade.analysis.sections import Section, kind_at
 from cascade.analysis.text import PlainText, Span
 
 _LONGEST_IDLE = 12
@@ -22,14 +25,14 @@ _BARE_QUALITY = r" (?!asociad|relacionad)<quality>\b(?! (?:a|al|por|ni|para)\b| 
 
 @dataclass(frozen=True)
 class Scope:
-    """A stretch of a note that is denied, doubted or said of a relative. It leaves out its cue.
+    """A stretch of a note that is not plainly the patient's present problem, without its cue.
 
     Attributes:
         start: Where it starts, in code points.
         end: Where it ends, exclusive.
-        kind: "negated", "uncertain" or "family".
-        discounted: Whether it is no evidence for the patient's diagnosis. A suspicion is
-            evidence, and so is a negation that describes the case, as in "no oye".
+        kind: "negated", "uncertain", "family", "past" or "hypothetical".
+        discounted: Whether it is no evidence for the patient's diagnosis. A suspicion and the
+            past are evidence, and so is a negation that describes the case, as in "no oye".
     """
 
     start: int
@@ -43,13 +46,31 @@ class Scope:
 
 
 def scopes_of(plain: PlainText, sections: list[Section]) -> list[Scope]:
-    text = plain.given
-    scopes: list[Scope] = []
-    for (start, end), kind, discounted in _plain_scopes(plain):
-        if words := _WORDS.search(plain.text, start, end):
-            first, last = plain.original_span(*words.span())
-            scopes.append(Scope(first, first + len(text[first:last].rstrip()), kind, discounted))
-    return _without_repeats(scopes)
+    """The scopes in the given text. `sections` are in the plain text's offsets."""
+    text = plain.text
+    found = list(_of_cues(plain, sections))
+    if answered := dict(answers(text)):
+        # A form's question raises no suspicion, whatever the answer.
+        ends = {end for _, end in answered}
+        found = [f for f in found if f[1] != "uncertain" or not _is_asked(text, f[0][1], ends)]
+        found += [(span, "negated", True) for span, yes in answered.items() if not yes]
+    found += [(span, "past", False) for span in past_spans(plain, sections)]
+    found += [(_body(text, s), "family", True) for s in sections if s.kind == "family"]
+    scopes = [
+        Scope(*plain.original_span(*words.span()), kind, discounted)
+        for span, kind, discounted in found
+        if (words := _WORDS.search(text, *span))
+    ]
+    return _without_repeats(scopes) if len(scopes) > 1 else scopes
+
+
+def _is_asked(text: str, end: int, questions_ends: set[int]) -> bool:
+    return text.find("?", end, end + REACH) in questions_ends
+
+
+def _body(text: str, section: Section) -> Span:
+    heading = pattern(r"[:\n]|\.-").search(text, section.start, section.end)
+    return (heading.end() if heading else section.end), section.end
 
 
 def says_nothing(text: str) -> bool:
@@ -64,18 +85,26 @@ def _unless_look_alike(match: re.Match[str]) -> str:
     return " " if cues()[1][match.lastgroup or ""].kind else match[0]
 
 
-def _plain_scopes(plain: PlainText) -> Iterator[tuple[Span, Kind, bool]]:
+def _of_cues(plain: PlainText, sections: list[Section]) -> Iterator[tuple[Span, Kind, bool]]:
     text, (any_cue, behaviours) = plain.text, cues()
     denied_until = 0
     for match in any_cue.finditer(text):
         cue = behaviours[match.lastgroup or ""]
         if cue.kind is None or _follows(text, match.start(), cue.unless_after):
             continue
+        if cue.in_advice and not _advises(plain, match.start(), sections):
+            continue
         # "Sin signos sugestivos de apendicitis" raises no suspicion.
         if cue.kind == "uncertain" and match.start() < denied_until:
             continue
         span, discounted = _scope_after(plain, match.end(), cue)
-        if cue.side == "before" or _looks_back(text, match, span, cue):
+        if (
+            cue.kind != "family"
+            and cue.side != "before"
+            and (below := _below(text, match, span, sections))
+        ):
+            yield below, cue.kind, discounted
+        elif cue.side == "before" or _looks_back(text, match, span, cue):
             span = backward(text, match.start(), of_test=cue.discounts == "finding")
             yield span, cue.kind, _discounts(text, *span, cue)
         elif cue.kind == "negated" and (hedge := pattern(r" <hedge> ?\Z").search(text, *span)):
@@ -85,15 +114,33 @@ def _plain_scopes(plain: PlainText) -> Iterator[tuple[Span, Kind, bool]]:
             yield span, cue.kind, discounted
 
 
+def _advises(plain: PlainText, position: int, sections: list[Section]) -> bool:
+    if kind_at(sections, position) in ("treatment", "advice", "medication"):
+        return True
+    return bool(pattern(r"\b<advising>\b").search(plain.text, *plain.sentence_at(position, REACH)))
+
+
+def _below(text: str, cue: re.Match[str], after: Span, sections: list[Section]) -> Span | None:
+    """The list under a line that ends with the cue and a colon."""
+    colon = text.find(":\n", cue.end() - 1, after[1] + 1)
+    if colon < 0:
+        return None
+    following = bisect_right(sections, (colon + 1,))
+    limit = sections[following].start if following < len(sections) else len(text)
+    return after[0], list_below(text, colon, limit)
+
+
 def _follows(text: str, position: int, words: str) -> bool:
-    return bool(words and pattern(rf"\b{words} \Z").search(text, max(0, position - 60), position))
+    return bool(
+        words and pattern(rf"(?:\b|(?=\W)){words} \Z").search(text, max(0, position - 60), position)
+    )
 
 
 def _scope_after(plain: PlainText, start: int, cue: Cue) -> tuple[Span, bool]:
     text, limit = plain.text, start + REACH
     if cue.kind == "family" and (link := pattern(_FAMILY_LINK).match(text, start, limit)):
         start = link.end()
-    finding = after_lead_in(text, start)
+    finding = start if cue.only else after_lead_in(text, start)
     discounted = _discounts(text, finding, limit, cue)
     if text.endswith(("no", "ni"), 0, start) and not pattern(r" <shows>\b").match(
         text, start, limit
@@ -102,7 +149,7 @@ def _scope_after(plain: PlainText, start: int, cue: Cue) -> tuple[Span, bool]:
             return quality.span(), False
         discounted &= not pattern(r" (?:<act>|<quality>)\b").match(text, start, limit)
     end = forward(text, finding, cue, cautious=discounted)
-    return (start, plain.restart(finding, end)), discounted
+    return (start, end if cue.kind == "hypothetical" else plain.restart(finding, end)), discounted
 
 
 def _discounts(text: str, start: int, end: int, cue: Cue) -> bool:

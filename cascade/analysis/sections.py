@@ -1,12 +1,13 @@
 """A report's sections, from its headings."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from cascade.analysis.patterns import any_of, data, pattern
-from cascade.analysis.text import PlainText
+from cascade.analysis.patterns import any_heading, any_of, data, pattern
+from cascade.analysis.text import PlainText, Span
 
 SectionKind = Literal[
     "none",
@@ -26,16 +27,10 @@ SectionKind = Literal[
 ]
 
 _LONGEST_HEADING = 70
-# What may stand between a heading and its colon: a date, or a remark in brackets.
-_AFTER_HEADING = r"\.?(?: ?\([^()\n]*\)| [\d/.-]+| \[\w+\])?[ *_=#-]*"
-_LINE_START = re.compile(r"[ #*_=•·>|-]*(?:(?:\d{1,2}|[ivx]{1,4})[.)-]+ ?)?[ *]*")
-_MARK = re.compile(r":|(?<=[a-z])\.-|\n|\Z")
+# How far the end of a section is looked for, which keeps a long note's time linear.
+_LONGEST_LIST = 4_000
+_MARK = re.compile(r"[:\n]|\.-|\Z")
 _WORD_START = re.compile(r"\b[a-z]")
-
-_BACKGROUND = ("history", "family", "medication")
-# These hold a list or a line, so prose after them is no longer theirs.
-_LISTS = (*_BACKGROUND, "reason", "principal", "diagnoses", "procedures")
-_ITEM = r"(?:[-–•·*>\[☐☒]|\d{1,2}[.)-])"
 
 
 class Section(NamedTuple):
@@ -48,67 +43,105 @@ class _Heading(NamedTuple):
     start: int
     end: int
     kind: SectionKind
+    # The kind of the section before it.
+    after: SectionKind
+
+
+def kind_at(sections: list[Section], offset: int) -> SectionKind:
+    return sections[max(0, bisect_right(sections, (offset + 1,)) - 1)].kind
 
 
 def sections_of(plain: PlainText) -> list[Section]:
     """Sections that cover the plain text, in its own offsets."""
     text = plain.text
     starts: list[tuple[int, SectionKind]] = [(0, "none")]
-    last = _Heading(0, 0, "none")
+    last = _Heading(0, 0, "none", "none")
     for start, end in _labels(plain):
-        if start < last.end:
+        if start < last.end or not any_heading().fullmatch(text, start, end):
             continue
         ended = _early_end(text, last, start)
-        if heading := _heading(plain, start, end, ended[1] if ended else last.kind):
-            starts += filter(None, [ended, (heading.start, heading.kind)])
-            last = heading
+        current = ended[1] if ended else last.kind
+        if kind := _kind_of(text[start:end], current):
+            starts += filter(None, [ended, (start, kind)])
+            last = _Heading(start, end, kind, current)
     starts += filter(None, [_early_end(text, last, len(text))])
+    starts = _with_told_history(text, starts)
     if len(starts) == 1:
         return [Section(0, len(text), "none")]
     ends = [start for start, _ in starts[1:]] + [len(text)]
     return [Section(s, e, kind) for (s, kind), e in zip(starts, ends, strict=True) if s < e]
 
 
-def _labels(plain: PlainText) -> Iterator[tuple[int, int]]:
+def _labels(plain: PlainText) -> Iterator[Span]:
     """Where a heading may stand: on a short line of its own, or just before a colon."""
     text, done = plain.text, 0
     if ":" not in text and "\n" not in text and ".-" not in text:
         return
     for mark in _MARK.finditer(text):
         end = mark.start()
-        starts_line = done == 0 or text[done - 1] == "\n"
-        if end - done <= _LONGEST_HEADING and starts_line:
-            yield _LINE_START.match(text, done, end).end(), end  # type: ignore[union-attr]
+        if end - done <= _LONGEST_HEADING and (done == 0 or text[done - 1] == "\n"):
+            yield done, end
         if mark[0].strip():
             for word in _WORD_START.finditer(text, max(done, end - _LONGEST_HEADING), end):
-                if plain.opens_phrase(word.start()):
+                if _opens_phrase(plain, word.start()):
                     yield word.start(), end
         done = mark.end()
 
 
-def _heading(plain: PlainText, start: int, end: int, current: SectionKind) -> _Heading | None:
-    headings, kinds = _headings(current)
-    found = headings.fullmatch(plain.text, start, end)
-    kind = kinds[found.lastindex - 1] if found and found.lastindex else None
-    return _Heading(start, end + 1, kind) if kind else None
+def _opens_phrase(plain: PlainText, start: int) -> bool:
+    """ "Derivado de AP: ..." has no heading, though it has the capitals and the colon."""
+    before = plain.text[max(0, start - 12) : start]
+    if plain.has_capital(start):
+        return not pattern(r"(?:\b<dangling> |\b\w\.)\Z").search(before)
+    return before.endswith((". ", "; ", "\n", "|"))
 
 
-@cache
-def _headings(current: SectionKind) -> tuple[re.Pattern[str], list[SectionKind | None]]:
-    groups = [group for group in data()["headings"] if current in group.get("within", [current])]
-    any_heading = any_of([f"({any_of(group['patterns'])})" for group in groups])
-    return pattern(any_heading + _AFTER_HEADING), [group.get("kind") for group in groups]
+def _kind_of(label: str, current: SectionKind) -> SectionKind | None:
+    for group in data()["headings"]:
+        if current in group.get("within", [current]) and any_heading(*group["patterns"]).fullmatch(
+            label
+        ):
+            return group["kind"]  # type: ignore[no-any-return]
+    return None
 
 
 def _early_end(text: str, heading: _Heading, limit: int) -> tuple[int, SectionKind] | None:
     """Where a section ends without another heading, and what follows it."""
-    if heading.kind not in _LISTS:
+    if heading.kind == "none" or not (blank := pattern(r"[^\w\[(☐☒¿]+").match(text, heading.end)):
         return None
-    stops = [rf"\n\n+(?!{_ITEM}|\n)"]
-    if heading.kind in _BACKGROUND:
-        stops.append(r"[.;\n] ?(?=(?P<story><story>))")
-    body = pattern(r"\W*").match(text, heading.end).end()  # type: ignore[union-attr]
-    found = pattern("|".join(stops)).search(text, body, limit)
-    if not found:
-        return None
-    return found.end(), "illness" if found.lastgroup else "none"
+    layout = ("inline", "block", "spaced")[min(2, blank[0].count("\n"))]
+    stops, kinds = _ends(heading.kind, layout)
+    found = stops.search(
+        text, blank.end(), min(limit + _LONGEST_HEADING, blank.end() + _LONGEST_LIST)
+    )
+    end = found.end() if found and found.lastindex else limit
+    then = kinds[found.lastindex - 1] if found and found.lastindex else "none"
+    if heading.kind == "family":
+        if layout == "inline" and (
+            told := pattern("<all_of_family>").match(text, blank.end(), min(end, limit))
+        ):
+            end, then = told.end(), "none"
+        then = "history" if then == "none" and heading.after == "history" else then
+    return (end, then) if end < limit else None
+
+
+@cache
+def _ends(kind: SectionKind, layout: str) -> tuple[re.Pattern[str], list[SectionKind]]:
+    groups = [g for g in data()["ends"] if kind in g["of"] and layout in g.get("layouts", [layout])]
+    stops = any_of([f"({any_of(group['patterns'])})" for group in groups])
+    return pattern(rf"(?=[.,;\n]){stops}" if groups else r"\A\Z"), [g["then"] for g in groups]
+
+
+def _with_told_history(
+    text: str, starts: list[tuple[int, SectionKind]]
+) -> list[tuple[int, SectionKind]]:
+    """In prose, "con antecedentes de..." opens a history that lasts until the story goes on."""
+    if "ant" not in text:
+        return starts
+    told = []
+    for (start, kind), (end, _) in zip(starts, [*starts[1:], (len(text), "")], strict=True):
+        told.append((start, kind))
+        if kind in ("none", "reason", "illness"):
+            for history in pattern("<told_history>").finditer(text, start, end):
+                told += [(history.start(), "history"), (history.end(), kind)]
+    return told

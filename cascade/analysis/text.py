@@ -2,71 +2,103 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 
 from anonymize.folding import fold_in_place
 from cascade.analysis.patterns import pattern
+from cascade.analysis.tokens import INVISIBLE
+from cascade.analysis.wrapping import unwrapped
 
 Span = tuple[int, int]
 
-# Accents typed as marks of their own, invisible characters, and the surplus of a run of blanks.
-_SKIPPED = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]+|[^\S\n]+(?=\s)|(?<=\n)[^\S\n]+")
+# Invisible characters, and the surplus of a run of blanks.
+_SKIPPED = re.compile(rf"[{INVISIBLE}]+|[^\S\n]+(?=\s)|(?<=\n)[^\S\n]+")
 # A wide gap parts a form's columns, or is a scope that was blanked already. No scope crosses it.
 _GAP = re.compile(r"(?<=[^\s:])( {3,}) (?=\S)")
-_MOTHER = re.compile(r"[Mm](?:amá|AMÁ)\b")
+# Tabs part a table's cells, unless they indent a line or follow a label or a bullet.
+_TABS = re.compile(r"(?<=[\w?)\]%])( ?)(\t+)")
+_LINE_BREAK = re.compile("\r(?!\n)|[\v\x85\u2028\u2029]")
 _BLANK = re.compile(r"[^\S\n ]")
-# A line that ends in one of these words was wrapped, and goes on in the next.
-_WRAPPED = re.compile(
-    r"\b(de|del|con|sin|ni|y|o|la|el|un|una|se|que|por|para|descarta|niega)\n(?=\w)"
-)
+_UNTIDY = re.compile(rf"[^\S\n ]|[{INVISIBLE}]| [ \n]|\n ")
+_MOTHER = re.compile(r"[Mm](?:amá|AMÁ)\b")
 # A capital after a word in lower case, where a full stop was left out: "no escozor Toma omeprazol".
 _RESTART = re.compile(r"\b[a-záéíóúñ]{4,} ?(?=[A-ZÁÉÍÓÚ][a-záéíóúñ]{2})")
+_STOP = re.compile(r"[.!?;\n](?:(?<=\n)|(?=\s|[^\W\d_]{2}|\Z))")
 
 
 class PlainText:
-    """A text in lower case, without accents and with single spaces, that knows its way back."""
+    """A text in lower case, without accents, wraps or runs of blanks, that knows its way back."""
 
-    def __init__(self, original: str) -> None:
-        self.given = original
-        original = _GAP.sub(r"\1|", original)
+    def __init__(self, given: str) -> None:
+        self.given = given
         # After each stretch left out: where it was in `text`, and how much is missing by then.
         self._positions, self._missing = [0], [0]
-        for skipped in _SKIPPED.finditer(original):
+        self._cased = self._tidied(given) if _UNTIDY.search(given) else given
+        # Without its accent, "mamá" would be the breast.
+        self.text = unwrapped(fold_in_place(_MOTHER.sub("mami", self._cased)), self._cased)
+
+    def _tidied(self, text: str) -> str:
+        text = _TABS.sub(lambda tabs: tabs[1] + "|" * len(tabs[2]), _GAP.sub(r"\1|", text))
+        text = _LINE_BREAK.sub("\n", text)
+        for skipped in _SKIPPED.finditer(text):
             self._missing.append(self._missing[-1] + len(skipped[0]))
             self._positions.append(skipped.end() - self._missing[-1])
-        kept = _SKIPPED.sub("", original) if len(self._missing) > 1 else original
-        self._cased = kept
-        # Without its accent, "mamá" would be the breast.
-        folded = fold_in_place(_MOTHER.sub("mami", kept))
-        self.text = _WRAPPED.sub(r"\1 ", _BLANK.sub(" ", folded))
+        return _BLANK.sub(" ", _SKIPPED.sub("", text))
 
     def restart(self, start: int, end: int) -> int:
         """Where, before `end`, a sentence seems to begin without a full stop. Else `end`."""
         found = _RESTART.search(self._cased, start, end)
         return found.end() if found else end
 
-    def opens_phrase(self, position: int) -> bool:
-        """Whether the word here follows a sentence's end, or has a capital."""
-        return self._cased[position].isupper() or self.text.endswith((". ", "; "), 0, position)
+    def has_capital(self, position: int) -> bool:
+        return self._cased[position].isupper()
 
-    def sentences(self) -> list[Span]:
-        spans, start = [], 0
-        for stop in re.finditer(r"[.!?;](?= )|\n|\Z", self.text):
-            if not is_abbreviation(self.text, stop.start()):
-                if self.text[start : stop.end()].strip():
-                    spans.append((start, stop.end()))
-                start = stop.end()
-        return spans
+    def sentences(self, start: int = 0, end: int | None = None) -> Iterator[Span]:
+        """Each with its closing sign, and without the blanks around it."""
+        text = self.text
+        end = len(text) if end is None else min(end, len(text))
+        stops = (
+            s.end() for s in _STOP.finditer(text, start, end) if self._ends_sentence(s.start())
+        )
+        for stop in (*stops, end):
+            if sentence := text[start:stop].strip():
+                first = text.index(sentence[0], start)
+                yield first, first + len(sentence)
+            start = stop
+
+    def sentence_at(self, position: int, reach: int) -> Span:
+        """The sentence around a position, cut to `reach` characters on either side."""
+        near = self.sentences(max(0, position - reach), position + reach)
+        return next((span for span in near if span[1] > position), (position, position))
+
+    def _ends_sentence(self, stop: int) -> bool:
+        if self.text[stop] != ".":
+            return True
+        numbers_item = pattern(r"(?m)^\d{1,2}\Z").search(self.text, max(0, stop - 2), stop)
+        if numbers_item or is_abbreviation(self.text, stop):
+            return False
+        # "Rodilla izda. con derrame" goes on, and "rodilla izda. Con derrame" does not.
+        goes_on = self._cased[stop + 1 : stop + 3].lstrip(" ")[:1].islower()
+        return not (
+            goes_on and pattern(r"\b<shortened>\Z").search(self.text, max(0, stop - 7), stop)
+        )
 
     def original(self, position: int) -> int:
         return position + self._missing[bisect_right(self._positions, position) - 1]
 
     def original_span(self, start: int, end: int) -> Span:
-        return (
-            start + self._missing[bisect_right(self._positions, start) - 1],
-            end + self._missing[bisect_right(self._positions, end) - 1],
-        )
+        """The same stretch of the given text, without the blanks that were left out after it."""
+        if len(self._missing) == 1:
+            return start, end
+        start, end = self.original(start), self.original(end)
+        return start, start + len(self.given[start:end].rstrip())
 
 
 def is_abbreviation(text: str, stop: int) -> bool:
-    """Whether the character at `stop` is the full stop of an abbreviation."""
-    return bool(pattern(r"\b<abbreviation>\.$").search(text, max(0, stop - 6), stop + 1))
+    """Whether the character at `stop` is the full stop of an abbreviation that ends no sentence."""
+    if text[stop] != ".":
+        return False
+    found = pattern(r"\b<abbreviation>\.").search(text, max(0, stop - 6), stop + 12)
+    while found and found.end() <= stop:
+        found = found.re.search(text, found.end(), stop + 12)
+    return bool(found and found.end() == stop + 1)

@@ -54,7 +54,7 @@ def marked(text):
         ("Fiebre sin foco aparente", "uncertain", "foco"),
         ("Madre con hernia inguinal.", "family", "hernia inguinal"),
         ("Su tío fue operado de cáncer, consulta por tos", "family", "cáncer"),
-        ("Antecedentes familiares: HTA, asma. Cefalea", "family", "HTA, asma"),
+        ("Antecedentes familiares: HTA. Asma\nCefalea", "family", "HTA. Asma"),
         ("Melanoma en la abuela materna", "family", "Melanoma"),
     ],
 )
