@@ -162,7 +162,8 @@ def find_scopes(text: str) -> list[Scope]:
     Returns:
         Its scopes, in the order in which they start. Those of different kinds may overlap.
     """
-    return Analysis(text).scopes
+    # The review pages have no name for the other kinds yet.
+    return [s for s in Analysis(text).scopes if s.kind not in ("past", "hypothetical")]
 
 
 def affirmed(text: str) -> str:
