@@ -24,6 +24,10 @@ _LOCAL_SIZES = (
     "MV2_COMM_WORLD_LOCAL_SIZE",
 )
 
+# Torch's threads spin while they wait for one another, so that on busy cores two are far slower
+# than one. With a short spin they are not. OpenMP reads this when torch is imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+
 _work: Callable[[Any], Any]
 
 
@@ -93,7 +97,7 @@ class Workers(Generic[Job, Result]):
 
 @contextmanager
 def _interrupts_ignored() -> Iterator[None]:
-    """Ctrl-C is the parent's to handle. Workers started in this block are born deaf to it."""
+    """Ctrl-C is the parent's to handle. Workers started in this block ignore it."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

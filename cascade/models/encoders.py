@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 from accelerate.utils import patch_environment
+from huggingface_hub import constants as hub_settings
+from huggingface_hub.errors import RepositoryNotFoundError
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 from transformers import (
@@ -20,15 +22,19 @@ from transformers import (
 )
 from transformers.utils import logging as transformers_logging
 
-from cascade.config import DEFAULT_ENCODER, SMALL_ENCODER
+from cascade.config import NO_ENCODER, SMALL_ENCODER
 from cascade.errors import CascadeError, setting
-from cascade.models.attention import ATTENTION
+
+# With telemetry, the library calls the hub even to open an encoder that is in the cache.
+hub_settings.HF_HUB_DISABLE_TELEMETRY = True
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
+# To suggest when an encoder can't be had: one of the default's size, a small one, and none.
+_ALTERNATIVES = ("FacebookAI/xlm-roberta-base", SMALL_ENCODER, NO_ENCODER)
 WORD_EMBEDDINGS = "embeddings.word_embeddings.weight"
 ENCODER_OPTIONS: dict[str, Any] = {
     # Named here, since a config.json could otherwise name attention code on the hub.
-    "attn_implementation": ATTENTION,
+    "attn_implementation": "sdpa",
     # Updates to half-precision weights underflow, and the loss turns NaN.
     "dtype": torch.float32,
     "trust_remote_code": False,
@@ -47,17 +53,18 @@ class Pretrained:
                 return
             except CascadeError:
                 raise
-            except (OSError, ValueError, RuntimeError, SafetensorError):
-                continue
-        other = DEFAULT_ENCODER if name == SMALL_ENCODER else SMALL_ENCODER
-        cause = (
-            "the folder lacks a readable config.json, weights or tokenizer"
-            if Path(self.name).is_dir()
-            else "it is not in the local cache, and could not be downloaded"
-        )
+            except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+                is_gone = isinstance(error.__cause__, RepositoryNotFoundError)
+        if Path(self.name).is_dir():
+            cause = "the folder lacks a readable config.json, weights or tokenizer"
+        elif is_gone:
+            cause = "the hub has no public model of that name"
+        else:
+            cause = "it is not in the local cache, and could not be downloaded"
+        others = [setting("encoder", other) for other in _ALTERNATIVES if other != name]
         raise CascadeError(
             f"Can't load the encoder {name}: {cause}.\n"
-            f"Give a folder that holds it, or try another: {setting('encoder', other)}"
+            f"Give a folder that holds it, or use {', or '.join(others)}."
         )
 
     def load(self, local_only: bool = True, **settings: Any) -> PreTrainedModel:

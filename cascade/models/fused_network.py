@@ -18,13 +18,14 @@ class FusedNetwork(Network):
 
     query_of_branch: Tensor
     fork_of_branch: Tensor
-    # For each disease, the branches on its path. Past the last branch stands a certain step.
+    # For each disease, the branches on its path. A node with one child has no branch, and gets
+    # the index after the last, which stands for a probability of 1.
     branches_of_disease: Tensor
 
     def __init__(self, encoder: PreTrainedModel, tree: RelationTree, max_queries: int) -> None:
         super().__init__(encoder, len(tree.paths))
-        # A parent is at least as busy as its child, so every other fork has an ancestor whose
-        # query its own head can read.
+        # The forks with the most notes get a query. A parent has at least its child's notes, so
+        # each of the others can use an ancestor's.
         self.queried = tree.forks[:max_queries]
         self.fork_count = len(tree.forks)
         branches = tree.branches
@@ -61,7 +62,6 @@ class FusedNetwork(Network):
         sees_note = nn.functional.pad(batch.mask, (0, count))[:, None, None, :]
         is_query = torch.arange(width + count, device=words.device) >= width
         states = self._encode(
-            nn.functional.pad(batch.mask, (0, count), value=True),
             sees_note | torch.diag(is_query),
             inputs_embeds=torch.cat([words, self.queries.to(words).expand(rows, -1, -1)], dim=1),
             token_type_ids=batch.ids.new_zeros(1, width + count),

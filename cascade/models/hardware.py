@@ -10,8 +10,12 @@ from cascade.config import Precision
 from cascade.errors import CascadeError, option
 from cascade.gpus import gpu_problem, has_usable_gpu
 from cascade.processes import is_launched, processes
+from cascade.workers import all_cores
 
 logger = logging.getLogger(__name__)
+
+# Torch's own count of threads ignores a container's quota of cores.
+torch.set_num_threads(min(torch.get_num_threads(), all_cores()))
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # A CPU is fastest while a batch fits its cache; a GPU wants all the work it can hold.

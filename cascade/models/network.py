@@ -5,12 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedModel
 
-from cascade.models.attention import Packing
 from cascade.models.batches import Batch, pack, same_width_batches, to_device
 from cascade.models.encoders import first_position
 from cascade.models.tokens import Window, distinct_windows
+
+# Up to this many tokens, a CPU trains a fifth faster with plain matrix products for attention.
+_MATH_KERNEL_WIDTH = 128
+# All but cuDNN's, which is planned anew for each shape of batch.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Network(nn.Module):
@@ -35,7 +40,6 @@ class Network(nn.Module):
 
     def token_states(self, batch: Batch) -> Tensor:
         return self._encode(
-            batch.mask,
             # Given in four dimensions, transformers uses it as it is and waits for no GPU.
             batch.mask[:, None, None, :],
             input_ids=batch.ids,
@@ -67,16 +71,12 @@ class Network(nn.Module):
     def logits(self, notes: Sequence[Sequence[Window]], batch_tokens: int) -> np.ndarray:
         return self.infer(notes, batch_tokens).numpy()
 
-    def _encode(self, present: Tensor, sees: Tensor, **inputs: Tensor) -> Tensor:
-        """Every token's state. A training batch mixes lengths, so a CPU skips its padding."""
-        if not self.training or present.device.type != "cpu":
-            return self._states(inputs, attention_mask=sees)
-        packing = Packing.of(present)
-        packed = {name: packing.pack(padded) for name, padded in inputs.items()}
-        return packing.unpack(self._states(packed, attention_mask=sees, packing=packing))
-
-    def _states(self, inputs: dict[str, Tensor], **attention: Tensor | Packing) -> Tensor:
-        last = self.encoder(**inputs, **attention).last_hidden_state
+    def _encode(self, attention_mask: Tensor, **inputs: Tensor) -> Tensor:
+        """Every token's state."""
+        is_short = attention_mask.shape[-1] <= _MATH_KERNEL_WIDTH
+        use_math = self.training and attention_mask.is_cpu and is_short
+        with sdpa_kernel(SDPBackend.MATH if use_math else _KERNELS):
+            last = self.encoder(**inputs, attention_mask=attention_mask).last_hidden_state
         if not self.first_last:
             return last
         return last + self.encoder.get_submodule("embeddings")(**inputs)

@@ -22,9 +22,7 @@ from cascade.models.hardware import Hardware
 from cascade.models.manifest import Manifest
 from cascade.models.network import Network
 from cascade.models.neural import advising_on_memory
-from cascade.models.packed_linear import pack_linears
 from cascade.models.runtime import Networks, Placement
-from cascade.models.threads import share_cores
 from cascade.models.tokens import NoteTokenizer
 from cascade.models.tree import RelationTree
 
@@ -37,10 +35,6 @@ def load_with_torch(
     with advising_on_memory(advice):
         networks = torch_networks(folder, manifest, hardware)
     on_cpu = hardware.device.type == "cpu"
-    if on_cpu:
-        for network in networks.values():
-            pack_linears(network.encoder)
-            network.register_forward_pre_hook(_before_batch)
     return Networks(tokenizer, networks, hardware.batch_tokens, hardware.chunk_notes, not on_cpu)
 
 
@@ -84,7 +78,3 @@ def _load_weights(folder: Path, name: str, hardware: Hardware) -> Mapping[str, t
         key: tensor.to(hardware.device, hardware.dtype if key.startswith("encoder.") else None)
         for key, tensor in load_file(required_file(folder, name)).items()
     }
-
-
-def _before_batch(*_: object) -> None:
-    share_cores()

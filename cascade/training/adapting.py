@@ -1,4 +1,4 @@
-"""An optional first phase, in which the encoder learns to fill in hidden tokens of the notes."""
+"""An optional first phase: masked language modelling on the notes, labelled or not."""
 
 import math
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def adapt_encoder(
         attention_probs_dropout_prob=config.attention_dropout
     )
     tokens = np.unique(np.concatenate([window.ids for window in windows]))
-    network = FillingNetwork(model, tokens, encoder.mask_id)
+    network = MaskedLanguageNetwork(model, tokens, encoder.mask_id)
     head_rate = config.head_learning_rate if head_is_new else config.learning_rate
     config = config.replace(epochs=config.unlabelled_epochs, head_learning_rate=head_rate)
     loop = Loop(network, [Example([window], (0,)) for window in windows], config, config.seed)
@@ -41,7 +41,7 @@ def adapt_encoder(
     return history, {k.removeprefix("encoder."): p for k, p in weights if k.startswith("encoder.")}
 
 
-class FillingNetwork(Network):
+class MaskedLanguageNetwork(Network):
     """Its one logit for a window is its mean loss on some tokens, which it hides at random."""
 
     column_of_token: Tensor
@@ -54,8 +54,10 @@ class FillingNetwork(Network):
         decoder.load_state_dict({name: p[tokens] for name, p in whole.state_dict().items()})
         self.head = next(part for part in model.children() if part is not self.encoder)
         model.set_output_embeddings(decoder)
-        # The head still holds the whole decoder's bias, whose gradient processes would wait for.
-        for frozen in (whole, decoder.weight, self.encoder.get_input_embeddings()):
+        # RoBERTa's head keeps a bias for the whole vocabulary, tied to the old decoder's or not.
+        # Nothing reads it now, and several processes would wait for its gradient.
+        self.head.register_parameter("bias", None)
+        for frozen in (decoder.weight, self.encoder.get_input_embeddings()):
             frozen.requires_grad_(False)
         columns = torch.zeros(whole.out_features, dtype=torch.int64)
         columns[tokens] = torch.arange(len(tokens))

@@ -19,7 +19,6 @@ from cascade.files import atomic_file
 from cascade.models.batches import pack, to_device
 from cascade.models.hardware import device_name
 from cascade.models.network import Network, pool_windows
-from cascade.models.threads import share_cores
 from cascade.models.tokens import Window
 from cascade.processes import merge_shares, on_first_process, own_share, process_count
 from cascade.training.accelerator import new_accelerator, training_precision
@@ -98,8 +97,6 @@ class Loop:
         batches = plan_batches(self.examples, self.config.batch_size, [self.seed, epoch])
         total = torch.zeros((), device=self.accelerator.device)
         for batch in progress(batches, title):
-            if self.accelerator.device.type == "cpu":
-                share_cores()
             total += self._step(batch)
         loss = self.accelerator.reduce(total, "sum").item() / len(self.examples)
         if not math.isfinite(loss):
@@ -134,9 +131,11 @@ class Loop:
                 # Gradients are averaged over processes, which this undoes.
                 self.accelerator.backward(loss * self.accelerator.num_processes / len(batch))
             total += loss.detach()
-        self.accelerator.clip_grad_norm_(self._trained, 1.0)
+        norm = self.accelerator.clip_grad_norm_(self._trained, 1.0)
         self.optimizer.step()
-        if not self.accelerator.optimizer_step_was_skipped:
+        # In fp16 a step whose gradients overflow is skipped. Fused AdamW does that inside its
+        # kernel, where accelerate's `optimizer_step_was_skipped` can't see it.
+        if self.accelerator.scaler is None or norm.isfinite():
             self.schedule.step()
         self.optimizer.zero_grad(set_to_none=self._graphed is None)
         return total

@@ -18,7 +18,7 @@ from cascade.models.network import Network
 from cascade.training.examples import Example, within_budget
 
 # Sentence encoders stay well below this ratio of the shared part to the spread.
-_CROWDED = 3
+_ANISOTROPY_RATIO = 3
 _NOTES_TO_JUDGE = 32
 _NOTES_TO_FIT = 4096
 # Turns the regression's scores, which run from 0 to 1, into logits.
@@ -29,7 +29,7 @@ def fit_heads_first(network: Network, examples: Sequence[Example], config: Confi
     """Fit the heads if the settings and this encoder call for it. Returns whether they did."""
     if not config.heads_first:
         return False
-    if config.heads_first == "auto" and not is_crowded(network, examples, config):
+    if config.heads_first == "auto" and not is_anisotropic(network, examples, config):
         return False
     sample = _sample(examples, _NOTES_TO_FIT, config)
     # With dropout, so that the heads lean on nothing that its noise would drown.
@@ -43,10 +43,11 @@ def fit_heads_first(network: Network, examples: Sequence[Example], config: Confi
     return True
 
 
-def is_crowded(network: Network, examples: Sequence[Example], config: Config) -> bool:
+def is_anisotropic(network: Network, examples: Sequence[Example], config: Config) -> bool:
     """Whether the encoder gives all notes nearly the same state."""
     states, _ = _states(network.eval(), _sample(examples, _NOTES_TO_JUDGE, config), config)
-    return bool(states.mean(dim=0).norm() > _CROWDED * states.std(dim=0, correction=0).norm())
+    shared, spread = states.mean(dim=0).norm(), states.std(dim=0, correction=0).norm()
+    return bool(shared > _ANISOTROPY_RATIO * spread)
 
 
 def _sample(examples: Sequence[Example], count: int, config: Config) -> list[Example]:

@@ -34,7 +34,7 @@ from cascade.training.corpus import Corpus
 from cascade.training.examples import Example
 from cascade.training.loop import History, Loop
 from cascade.training.passages import PASSAGES, need_passages, rank_passages
-from cascade.training.probing import fit_heads_first, is_crowded
+from cascade.training.probing import fit_heads_first, is_anisotropic
 from cascade.training.splits import TRAIN, VALIDATION
 from cascade.training.warm_start import DISEASE_HEAD, RelationNetwork, start_from
 
@@ -43,14 +43,14 @@ logger = logging.getLogger(__name__)
 STAGE_WEIGHTS = "weights.safetensors"
 _STAGE_RECORD = "stage.json"
 # What the next stage starts from beside those weights, and the model does not need.
-_HANDED_ON = "disease_head.safetensors"
+_DISEASE_HEAD_WEIGHTS = "disease_head.safetensors"
 _LEARNED_PARTS = (TRAIN, VALIDATION)
 
 # What names a stage: the relations before it, and what it predicts.
 StageKey = tuple[tuple[str, ...], str]
 
 
-class Stage(BaseModel):
+class StageRecord(BaseModel):
     """A finished stage. One with a single possible answer has no history and no weights."""
 
     history: History = []
@@ -104,7 +104,7 @@ class Job:
             return self.config.pooling == "first_last"
         examples = [Example(self.tokenizer.windows(note)[:1], ()) for note in self.tokens[TRAIN]]
         network = Network(self.encoder.load(), 1).to(processes().device)
-        return is_crowded(network, examples, self.config)
+        return is_anisotropic(network, examples, self.config)
 
     @property
     def placement(self) -> Placement:
@@ -130,7 +130,7 @@ class Job:
         return self.folder / _digest([*prefix, target])
 
 
-def train_stage(job: Job, prefix: Sequence[str], target: str) -> Stage:
+def train_stage(job: Job, prefix: Sequence[str], target: str) -> StageRecord:
     """Train the stage that predicts `target` after the relations in `prefix`, unless it is done."""
     folder = job.stage_folder(prefix, target)
     if not on_first_process((folder / _STAGE_RECORD).is_file):
@@ -146,9 +146,9 @@ def train_stage(job: Job, prefix: Sequence[str], target: str) -> Stage:
     return on_first_process(lambda: finished_stage(job, prefix, target))
 
 
-def finished_stage(job: Job, prefix: Sequence[str], target: str) -> Stage:
+def finished_stage(job: Job, prefix: Sequence[str], target: str) -> StageRecord:
     record = job.stage_folder(prefix, target) / _STAGE_RECORD
-    return Stage.model_validate_json(record.read_bytes())
+    return StageRecord.model_validate_json(record.read_bytes())
 
 
 def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
@@ -168,15 +168,15 @@ def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
     else:
         network = Network(encoder, classes)
     if earlier := _stage_to_start_from(job, prefix):
-        weights = load_file(earlier / STAGE_WEIGHTS) | load_file(earlier / _HANDED_ON)
+        weights = load_file(earlier / STAGE_WEIGHTS) | load_file(earlier / _DISEASE_HEAD_WEIGHTS)
         start_from(network, weights, _columns(tree, depth))
     return network
 
 
 def _stage_to_start_from(job: Job, prefix: Sequence[str]) -> Path | None:
     earlier = [job.stage_folder(*key) for key in job.places(prefix)[:-1]]
-    handing_on = [folder for folder in earlier if (folder / _HANDED_ON).is_file()]
-    return handing_on[-1] if job.config.warm_start and handing_on else None
+    trained = [folder for folder in earlier if (folder / _DISEASE_HEAD_WEIGHTS).is_file()]
+    return trained[-1] if job.config.warm_start and trained else None
 
 
 def _adapt(job: Job, folder: Path) -> None:
@@ -187,7 +187,7 @@ def _adapt(job: Job, folder: Path) -> None:
     notes = _tokenize(split.unlabelled + [note.text for note in split.parts[TRAIN]], tokenizer)
     windows = [window for note in notes for window in tokenizer.windows(note)]
     history, weights = adapt_encoder(job.encoder, windows, job.config, folder)
-    on_first_process(lambda: _finish(folder, Stage(history=history), weights))
+    on_first_process(lambda: _finish(folder, StageRecord(history=history), weights))
 
 
 def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None:
@@ -200,7 +200,7 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
             "%s: every disease has the same %s, so there is nothing to learn.", name, target
         )
         guesses = {part: classes * len(job.corpus.kept(part)) for part in _LEARNED_PARTS}
-        on_first_process(lambda: _finish(folder, Stage(guesses=guesses), {}))
+        on_first_process(lambda: _finish(folder, StageRecord(guesses=guesses), {}))
         return
 
     examples = {part: _examples(job, tree, depth, part) for part in _LEARNED_PARTS}
@@ -221,7 +221,7 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
         return loop
 
     loop = train_without_collapse(name, job.config, folder, attempt)
-    stage = Stage(history=loop.history)
+    stage = StageRecord(history=loop.history)
 
     def guess(chosen: Sequence[Example]) -> list[str]:
         best = loop.log_probs([e.windows for e in chosen]).argmax(axis=1) if chosen else []
@@ -269,9 +269,9 @@ def _columns(tree: RelationTree, depth: int) -> list[int]:
     return [column[path[depth]] for path in tree.paths]
 
 
-def _finish(folder: Path, stage: Stage, weights: dict[str, torch.Tensor]) -> None:
-    handed_on = {key: weights.pop(key) for key in list(weights) if key.startswith(DISEASE_HEAD)}
-    for name, tensors in ((STAGE_WEIGHTS, weights), (_HANDED_ON, handed_on)):
+def _finish(folder: Path, stage: StageRecord, weights: dict[str, torch.Tensor]) -> None:
+    disease_head = {key: weights.pop(key) for key in list(weights) if key.startswith(DISEASE_HEAD)}
+    for name, tensors in ((STAGE_WEIGHTS, weights), (_DISEASE_HEAD_WEIGHTS, disease_head)):
         if tensors:
             with atomic_file(folder / name) as draft:
                 draft.write_bytes(save(tensors))

@@ -1,4 +1,4 @@
-"""Chain stages that hand on what they have learned.
+"""Starting each stage of a chain from the weights of the one before it.
 
 A relation's few, mixed classes teach an encoder little about reading a note, and the last stage
 can lean on the relations that it is given. So every stage also learns the disease, and the next

@@ -22,16 +22,20 @@ def holds_marker(path):
 
 
 class Machine:
-    """Inputs go in `given`, and output that is meant to hold notes in `asked`."""
+    """Inputs go in `given`, and output that is meant to hold notes in `asked`.
 
-    def __init__(self, folder):
+    With the address of a local imitation of the hub, it may connect to that and nothing else.
+    """
+
+    def __init__(self, folder, hub=None):
         self.given, self.asked, self.root = folder / "given", folder / "asked", folder / "machine"
         self.home, self.temporary = self.root / "home", self.root / "tmp"
         for path in (self.given, self.asked, self.home, self.temporary):
             path.mkdir(parents=True)
         environment = {"HOME": self.home, "TMPDIR": self.temporary, "OMP_NUM_THREADS": "1"}
+        environment |= {"HF_ENDPOINT": hub} if hub else {}
         self.process = subprocess.Popen(
-            [sys.executable, ROOT / "tests/records/watched_commands.py", MARKER, self.root],
+            [sys.executable, ROOT / "tests/support/watched_commands.py", MARKER, self.root],
             env={"PATH": os.environ["PATH"], "PYTHONPATH": ROOT, **environment},
             cwd=self.root,
             stdin=subprocess.PIPE,
@@ -42,6 +46,16 @@ class Machine:
     def ask(self, *arguments):
         print(json.dumps(list(map(str, arguments))), file=self.process.stdin, flush=True)
         return json.loads(self.process.stdout.readline())
+
+    def call(self, function, *arguments):
+        """Run a module's function there. Its arguments are made strings, and its result is JSON."""
+        answer = self.ask("call", function.__module__, function.__name__, *arguments)
+        assert answer["network"] == []
+        return answer["status"]
+
+    def said(self, stream="err"):
+        """What the last command printed, with its lines unwrapped."""
+        return " ".join((self.root / stream).read_text().split())
 
     def run(self, *arguments, status=0):
         for stream in ("out", "err", "log"):

@@ -4,13 +4,13 @@ import logging
 
 import pytest
 import torch
-from transformers import AutoModelForMaskedLM
 
 from cascade import Cascade, CascadeError, train
 from cascade.config import load_config
 from cascade.training import adapting, stages
 from cascade.training.corpus import split_notes
 from cascade.training.loop import Loop
+from tests.support.hub import default_encoder_replica
 from tests.support.toy import tiny_encoder, toy_notes, write_jsonl
 from tests.training.test_launch import launch
 from tests.training.test_resume import interrupt_second_epoch, weights_of
@@ -100,9 +100,8 @@ def test_a_killed_phase_resumes_unless_its_notes_changed(settings, tmp_path, mon
     assert weights_of(resumed) == weights_of(whole)
 
 
-def test_two_processes_adapt_an_encoder_that_has_its_own_head(settings, tmp_path):
-    encoder = tiny_encoder(tmp_path / "encoder")
-    AutoModelForMaskedLM.from_pretrained(encoder).save_pretrained(encoder)
+def test_two_processes_adapt_an_encoder_whose_head_has_an_untied_bias(settings, tmp_path):
+    encoder = default_encoder_replica(tmp_path / "encoder")
     files = [toy_notes(8), UNLABELLED]
     data = [f"--data={write_jsonl(tmp_path / f'{n}.jsonl', rows)}" for n, rows in enumerate(files)]
     assignments = [f"--set={k}={value}" for k, value in (settings | {"encoder": encoder}).items()]
