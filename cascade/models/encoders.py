@@ -86,7 +86,7 @@ class Pretrained:
     ) -> tuple[PreTrainedModel, set[str]]:
         """The model, and the names of the weights that its files lack."""
         # For a checkpoint with no safetensors, transformers would ask a hub service to convert it.
-        with _quiet(), patch_environment(DISABLE_SAFETENSORS_CONVERSION="1"):
+        with quietly(), patch_environment(DISABLE_SAFETENSORS_CONVERSION="1"):
             model, report = auto_class.from_pretrained(
                 self.name,
                 local_files_only=local_only,
@@ -100,7 +100,7 @@ class Pretrained:
 
     def _open(self, local_only: bool) -> None:
         options = {"local_files_only": local_only, "trust_remote_code": False}
-        with _quiet():
+        with quietly():
             self.config = AutoConfig.from_pretrained(self.name, **options)
             if self.config.model_type not in FAMILIES:
                 raise CascadeError(
@@ -159,8 +159,8 @@ def _check_path(name: str) -> str:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """Hide the report on the pretraining heads that we leave out on purpose."""
+def quietly() -> Iterator[None]:
+    """Hide progress bars, and the report on the pretraining heads that we leave out on purpose."""
     verbosity = transformers_logging.get_verbosity()
     had_bars = transformers_logging.is_progress_bar_enabled()
     transformers_logging.set_verbosity_error()

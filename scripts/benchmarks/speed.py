@@ -25,6 +25,7 @@ import torch
 import workload
 
 from cascade import Cascade, Config
+from cascade.doctor.workload import forward_flops, peak_flops, random_roberta_base
 from cascade.models.calibration import Temperature
 from cascade.models.encoders import Pretrained
 from cascade.models.hardware import Hardware
@@ -180,7 +181,7 @@ def run(bench: Bench, systems: list[str], memory_notes: int) -> None:
     encoder, hardware = Pretrained(bench.encoder), Hardware.choose()
     trained = workload.token_counts([note["text"] for note in bench.training_notes], bench.encoder)
     lengths = workload.token_counts(bench.texts, bench.encoder)
-    peak, source = workload.peak_flops(hardware)
+    peak, source = peak_flops(hardware)
     print(f"{hardware.dtype}; peak {peak / 1e12:.2f} TFLOPS ({source})")
     print(f"Notes of {min(lengths)} to {max(lengths)} tokens, mean {statistics.mean(lengths):.0f}")
 
@@ -191,7 +192,7 @@ def run(bench: Bench, systems: list[str], memory_notes: int) -> None:
     report("Predict", {m: apart(time_prediction, bench, m) for m in models}, sum(lengths))
     report_disk(bench, systems)
     if "fused" in systems:
-        rate = workload.forward_flops(encoder.config, lengths) / apart(time_forward, bench).seconds
+        rate = forward_flops(encoder.config, lengths) / apart(time_forward, bench).seconds
         print(f"Fused forward pass: {rate / 1e12:.2f} TFLOPS, {rate / peak:.0%} of the peak")
     if "fused" in systems and memory_notes:
         few, many = (apart(stream_notes, bench, n * memory_notes).peak_bytes for n in (1, 10))
@@ -212,7 +213,7 @@ def main() -> None:
     os.environ |= {"TRANSFORMERS_VERBOSITY": "error", "TQDM_DISABLE": "1"}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        encoder = given.encoder or workload.random_roberta_base(folder / "encoder")
+        encoder = given.encoder or random_roberta_base(folder / "encoder")
         notes = workload.mixed_notes(given.train_notes, encoder, seed=0)
         texts = [
             note["text"] for note in workload.mixed_notes(given.predict_notes, encoder, seed=1)

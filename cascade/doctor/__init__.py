@@ -1,0 +1,1 @@
+"""`cascade doctor`: whether this machine trains and predicts, and how fast."""
