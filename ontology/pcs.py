@@ -1,9 +1,210 @@
-"""The procedures of CIE-10-ES, which are ICD-10-PCS."""
+"""The procedures of CIE-10-ES, which are ICD-10-PCS: their titles, their names, and their details.
+
+Each of a code's seven characters is an axis: section, body system, root operation, body part,
+approach, device and qualifier. The files of data/procedures explain their own formats.
+"""
+
+import fnmatch
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ontology.codes import PCS, is_code
+from ontology.resources import list_files, read_names, read_text
 
 LENGTH = 7
+_SIDE, _OPERATION, _PART, _APPROACH = 0, 3, 4, 5
+_SIDES = {"R": "lado derecho", "L": "lado izquierdo", "B": "bilateral"}
+_CHOICES = re.compile(r"\[(\w+)\]|(\w)")
+_ROUTINE = "procedures/names_routine"
+
+
+class _Value(NamedTuple):
+    """What one character means at one position. `cues` are the words that choose it."""
+
+    title: str
+    side: str = ""
+    cues: str = ""
+
+
+def title(code: str) -> str:
+    """Our Spanish title, which is unofficial, or "" if we don't know the operation or the part."""
+    values = [_value(code, position) for position in range(_OPERATION, len(code) + 1)]
+    if not is_code(code, PCS) or not values[0] or not values[1]:
+        return ""
+    operation, part, *details = (
+        _with_side(value) if value else f"carácter {position}: {code[position - 1]}"
+        for position, value in enumerate(values, _OPERATION)
+    )
+    return ", ".join(filter(None, (f"{operation} {part}".strip(), *details)))
 
 
 def is_possible(code: str) -> bool:
-    return is_code(code, PCS)
+    """Whether a code has a procedure's shape and, if surgical, a real body part and approach.
+
+    Only the Ministry's table says which combinations of them exist.
+    """
+    positions = (_PART, _APPROACH) if code[0] == "0" else ()
+    values = (_value(code, position) for position in positions if position <= len(code))
+    return is_code(code, PCS) and all(value and value.title for value in values)
+
+
+@functools.cache
+def procedure_names() -> Mapping[str, Sequence[str]]:
+    """What clinicians write for each procedure, under its usual code. `specify` adjusts that."""
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    for _, heading, name in _names():
+        names[_usual(heading)][name] = None
+    return {code: tuple(own) for code, own in names.items()}
+
+
+def specify(code: str, words: Sequence[str]) -> str:
+    """The code that the words around a procedure's name choose: its site, side, approach and so on.
+
+    Args:
+        code: one of `procedure_names`. Any other comes back as it is.
+        words: folded words, the most trusted first, since the first cue for each axis decides.
+    """
+    text = " ".join(words)
+    for position, choices in enumerate(_choices().get(code, ()), 1):
+        if len(choices) > 1:
+            code = _with(code, position, _chosen(code, position, choices, text))
+    return code
+
+
+def lacks_side(code: str, words: Sequence[str]) -> bool:
+    """Whether `specify` has to guess between right and left, as the words say neither."""
+    part = _value(specify(code, words), _PART)
+    is_open = len(_choices().get(code, (code,) * LENGTH)[_PART - 1]) > 1 and code in _choices()
+    return bool(is_open and part and part.side in ("R", "L") and not _side(" ".join(words)))
+
+
+def is_reported(code: str) -> bool:
+    """Whether an inpatient record reports the procedure, as it does operations and not X-rays."""
+    named = (is_routine for shape, is_routine in _shapes(code[:3]) if shape.match(code))
+    return not next(named, code[0] not in "01")
+
+
+def _chosen(code: str, position: int, choices: str, text: str) -> str:
+    values = {each: _value(_with(code, position, each), position) or _Value("") for each in choices}
+    cued = _first_cued({each: value.cues for each, value in values.items()}, text) or choices[0]
+    side = _side(text) if position == _PART else None
+    on_side = [each for each, value in values.items() if side and value.side == side]
+    # The same part on that side. A whole organ, such as the liver, has its sides in other parts.
+    same = [each for each in on_side if values[each].title == values[cued].title]
+    return (same or ([] if values[cued].cues else on_side) or [cued])[0]
+
+
+def _side(text: str) -> str | None:
+    return _first_cued({side: value.cues for side, value in _axis(_SIDE, "").items()}, text)
+
+
+def _first_cued(cues: Mapping[str, str], text: str) -> str | None:
+    """Whose cue decides: one marked with ! if any, then the earliest, then the longest."""
+    found = [
+        (is_plain, match.start(), -match.end(), order, key)
+        for order, (key, own) in enumerate(cues.items())
+        for is_plain, pattern in _patterns(own)
+        if (match := pattern.search(text))
+    ]
+    return min(found)[-1] if found else None
+
+
+@functools.cache
+def _patterns(cues: str) -> list[tuple[bool, re.Pattern[str]]]:
+    return [
+        (cue[0] != "!", re.compile(r"\b" + cue.lstrip("!").replace("*", r"\w*") + r"\b"))
+        for cue in filter(None, cues.split(", "))
+    ]
+
+
+def _with(code: str, position: int, character: str) -> str:
+    return code[: position - 1] + character + code[position:]
+
+
+def _with_side(value: _Value) -> str:
+    return f"{value.title}, {_SIDES[value.side]}" if value.side else value.title
+
+
+def _value(code: str, position: int) -> _Value | None:
+    character = code[position - 1]
+    none = _Value("") if character == "Z" and position > _OPERATION else None
+    return _axis(position, code[: position - 1]).get(character, none)
+
+
+@functools.lru_cache(1 << 14)
+def _axis(position: int, start: str) -> dict[str, _Value]:
+    """The values at a position, for the codes that start so."""
+    values: dict[str, _Value] = {}
+    for scope, entries in _axes()[position]:
+        if scope.match(start):
+            values |= entries
+    return values
+
+
+@functools.cache
+def _axes() -> dict[int, list[tuple[re.Pattern[str], dict[str, _Value]]]]:
+    axes = defaultdict(list)
+    for line in read_text("procedures/axes.txt").splitlines():
+        if line and not line.startswith("#"):
+            heading, _, entries = line.partition(": ")
+            position, *scopes = heading.split()
+            scope = re.compile("|".join(fnmatch.translate(f"{each}*") for each in scopes))
+            axes[int(position)].append((scope, dict(_entries(entries))))
+    return axes
+
+
+def _entries(entries: str) -> Iterator[tuple[str, _Value]]:
+    for entry in entries.split("; "):
+        meaning, _, cues = entry.partition(" = ")
+        characters, _, words = meaning.partition(" ")
+        for character, side in zip(characters, _SIDES, strict=False):
+            yield character, _Value(words, side if len(characters) > 1 else "", cues)
+
+
+def _names() -> Iterator[tuple[str, str, str]]:
+    for file in list_files("procedures", "names_"):
+        yield from ((file, heading, name) for heading, name in read_names(file))
+
+
+@functools.cache
+def _headings() -> dict[str, bool]:
+    """Each heading, such as 0DTJ[04]ZZ, and whether it is of a routine test."""
+    return {
+        line.partition(": ")[0]: file.startswith(_ROUTINE)
+        for file in list_files("procedures", "names_")
+        for line in read_text(file).splitlines()
+        if line[:1].isalnum()
+    }
+
+
+@functools.cache
+def _shapes(table: str) -> list[tuple[re.Pattern[str], bool]]:
+    """The headings of one table. Each also matches its codes cut to four characters."""
+    return [
+        (re.compile(f"{heading}|{''.join(f'[{each}]' for each in _split(heading)[:4])}$"), routine)
+        for heading, routine in _headings().items()
+        if heading.startswith(table)
+    ]
+
+
+@functools.cache
+def _choices() -> dict[str, list[str]]:
+    """The characters that each position of a usual code may take, the usual one first."""
+    choices: dict[str, list[str]] = {}
+    for heading in _headings():
+        known = choices.get(code := _usual(heading), list(code))
+        pairs = zip(known, _split(heading), strict=True)
+        choices[code] = ["".join(dict.fromkeys(old + new)) for old, new in pairs]
+    return choices
+
+
+@functools.cache
+def _usual(heading: str) -> str:
+    return "".join(choices[0] for choices in _split(heading))
+
+
+def _split(heading: str) -> list[str]:
+    return [several or one for several, one in _CHOICES.findall(heading)]

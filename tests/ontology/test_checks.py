@@ -78,7 +78,8 @@ def test_another_catalogue_is_not_held_to_the_clinical_edition():
 
 def test_the_rules_name_only_real_codes():
     rules = read_toml("checks.toml")
-    lines = [*sum(rules["flags"].values(), []), *rules["requires"], *rules["requires"].values()]
+    lines = [line for own in rules["flags"].values() for line in own]
+    lines += [*rules["requires"], *rules["requires"].values()]
     named = " ".join(line.partition(" with ")[0] for line in lines).replace("-", " ").split()
     assert [code for code in named if not exists(code, "cm")] == []
 
