@@ -6,6 +6,7 @@ approach, device and qualifier. The files of data/procedures explain their own f
 
 import fnmatch
 import functools
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,9 +56,17 @@ def is_possible(code: str) -> bool:
 def procedure_names() -> Mapping[str, Sequence[str]]:
     """What clinicians write for each procedure, under its usual code. `specify` adjusts that."""
     names: dict[str, dict[str, None]] = defaultdict(dict)
-    for _, heading, name in _names():
-        names[_usual(heading)][name] = None
+    for file in list_files("procedures", "names_"):
+        for heading, name in read_names(file):
+            names[_usual(heading)][name] = None
     return {code: tuple(own) for code, own in names.items()}
+
+
+@functools.cache
+def possible_codes() -> tuple[str, ...]:
+    """Every code that `specify` can give, in order."""
+    products = (itertools.product(*choices) for choices in _choices().values())
+    return tuple(sorted({"".join(code) for product in products for code in product}))
 
 
 def specify(code: str, words: Sequence[str]) -> str:
@@ -77,7 +86,7 @@ def specify(code: str, words: Sequence[str]) -> str:
 def lacks_side(code: str, words: Sequence[str]) -> bool:
     """Whether `specify` has to guess between right and left, as the words say neither."""
     part = _value(specify(code, words), _PART)
-    is_open = len(_choices().get(code, (code,) * LENGTH)[_PART - 1]) > 1 and code in _choices()
+    is_open = code in _choices() and len(_choices()[code][_PART - 1]) > 1
     return bool(is_open and part and part.side in ("R", "L") and not _side(" ".join(words)))
 
 
@@ -162,11 +171,6 @@ def _entries(entries: str) -> Iterator[tuple[str, _Value]]:
         characters, _, words = meaning.partition(" ")
         for character, side in zip(characters, _SIDES, strict=False):
             yield character, _Value(words, side if len(characters) > 1 else "", cues)
-
-
-def _names() -> Iterator[tuple[str, str, str]]:
-    for file in list_files("procedures", "names_"):
-        yield from ((file, heading, name) for heading, name in read_names(file))
 
 
 @functools.cache
