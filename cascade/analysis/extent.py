@@ -73,10 +73,11 @@ def _next_stop(text: str, start: int, limit: int, stops: re.Pattern[str]) -> int
 def _end_of_list(text: str, end: int, limit: int, stops: re.Pattern[str], lists: str) -> int:
     """Commas carry a scope on only through short items, up to one with the list's conjunction."""
     comma = end
+    conjunctions = ("ni|o|u" if lists == "any" else lists).split("|")
     while comma < limit and text[comma] == ",":
         item_end = _next_stop(text, comma + 1, limit, stops)
         words = text[comma + 1 : item_end].split()
-        joins = [index for index, word in enumerate(words) if word in lists.split("|")]
+        joins = [index for index, word in enumerate(words) if word in conjunctions]
         if not words or (joins[0] if joins else len(words)) > _ITEM_WORDS:
             break
         if joins or (lists == "any" and len(words) <= _LOOSE_ITEM_WORDS):

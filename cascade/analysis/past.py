@@ -8,9 +8,15 @@ from cascade.analysis.sections import Section, kind_at
 from cascade.analysis.text import PlainText, Span
 
 _REACH = 160
-_MARKER = (
-    r"\b(?:(?P<long_over><long_over>)|(?P<long_ago><long_ago>)"
-    r"|(?P<some_time_ago><some_time_ago>)|(?P<over><over>))(?!\w)"
+_SIGNS = ("long_over", "long_ago", "years_ago", "dated", "treated", "gone")
+_MARKER = rf"\b(?:{'|'.join(f'(?P<{sign}><{sign}>)' for sign in _SIGNS)})(?!\w)"
+# Outside a history. past.toml gives the reasons.
+_ENOUGH = (
+    {"long_over"},
+    {"long_ago"},
+    {"years_ago", "treated"},
+    {"years_ago", "gone"},
+    {"dated", "gone"},
 )
 
 
@@ -23,11 +29,11 @@ def past_spans(plain: PlainText, sections: list[Section]) -> Iterator[Span]:
         floor, limit = plain.sentence_at(marker.start(), _REACH)
         start, end = _item(text, marker, max(floor, done), limit)
         signs = {found.lastgroup for found in marker.re.finditer(text, start, end)}
-        is_enough = signs & {"long_over", "long_ago"} or signs == {"some_time_ago", "over"}
+        is_enough = any(enough <= signs for enough in _ENOUGH)
         if not is_enough and kind_at(sections, marker.start()) != "history":
             continue
         done = end
-        has_ended = signs & {"long_over", "over"}
+        has_ended = signs & {"treated", "gone"}
         if not has_ended and pattern(r"\b<onset>\b").search(text, start, end):
             continue
         if not _goes_on(text, start, end, limit):

@@ -65,11 +65,14 @@ def any_heading(*headings: str) -> re.Pattern[str]:
 
 
 @cache
-def cues() -> tuple[re.Pattern[str], dict[str, Cue]]:
-    """One pattern for every cue, and each cue's behaviour under the name of its group."""
-    groups, behaviours = [], {}
-    for index, group in enumerate(data()["cues"]):
-        name = f"cue{index}"
-        groups.append(f"(?P<{name}>{any_of(group['patterns'])}{_ENDS})")
-        behaviours[name] = Cue(**{key: group[key] for key in group if key != "patterns"})
-    return pattern(rf"(?:\b(?=\w)|(?=[(?¿])){any_of(groups)}"), behaviours
+def cues() -> tuple[re.Pattern[str], dict[int | None, Cue]]:
+    """One pattern for every cue, and each cue's behaviour under its match's `lastindex`."""
+    entries: list[str] = []
+    behaviours: dict[int | None, Cue] = {}
+    for group in data()["cues"]:
+        cue = Cue(**{key: group[key] for key in group if key != "patterns"})
+        for entry in group["patterns"]:
+            # With its group at the end, `re` skips an entry by its first letter.
+            entries.append(f"{entry}{_ENDS}()")
+            behaviours[len(entries)] = cue
+    return pattern(rf"(?:\b(?=\w)|(?=[(?¿])){any_of(entries)}"), behaviours

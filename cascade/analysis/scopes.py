@@ -12,6 +12,9 @@ from cascade.analysis.patterns import Cue, Kind, cues, pattern
 from cascade.analysis.sections import Section, kind_at
 from cascade.analysis.text import PlainText, Span
 
+# A scope in the plain text, and whether it is discounted.
+_Found = tuple[Span, Kind, bool]
+
 _LONGEST_IDLE = 12
 _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
 # What joins a relative to the disease belongs to the cue: "madre con", "padre fue operado de".
@@ -50,10 +53,7 @@ def scopes_of(plain: PlainText, sections: list[Section]) -> list[Scope]:
     text = plain.text
     found = list(_of_cues(plain, sections))
     if answered := dict(answers(text)):
-        # A form's question raises no suspicion, whatever the answer.
-        ends = {end for _, end in answered}
-        found = [f for f in found if f[1] != "uncertain" or not _is_asked(text, f[0][1], ends)]
-        found += [(span, "negated", True) for span, yes in answered.items() if not yes]
+        found = _with_answers(text, found, answered)
     found += [(span, "past", False) for span in past_spans(plain, sections)]
     found += [(_body(text, s), "family", True) for s in sections if s.kind == "family"]
     scopes = [
@@ -64,8 +64,16 @@ def scopes_of(plain: PlainText, sections: list[Section]) -> list[Scope]:
     return _without_repeats(scopes) if len(scopes) > 1 else scopes
 
 
-def _is_asked(text: str, end: int, questions_ends: set[int]) -> bool:
-    return text.find("?", end, end + REACH) in questions_ends
+def _with_answers(text: str, found: list[_Found], answered: dict[Span, bool]) -> list[_Found]:
+    """A form's question raises no suspicion, and one "no" does not deny the next question."""
+    starts, ends = map(set, zip(*answered, strict=True))
+    kept = [
+        ((start, end), kind, discounted)
+        for (start, end), kind, discounted in found
+        if not (kind == "uncertain" and text.find("?", end, end + REACH) in ends)
+        and not (kind == "negated" and text.endswith("no", 0, start) and start + 1 in starts)
+    ]
+    return kept + [(span, "negated", True) for span, yes in answered.items() if not yes]
 
 
 def _body(text: str, section: Section) -> Span:
@@ -82,14 +90,14 @@ def says_nothing(text: str) -> bool:
 
 
 def _unless_look_alike(match: re.Match[str]) -> str:
-    return " " if cues()[1][match.lastgroup or ""].kind else match[0]
+    return " " if cues()[1][match.lastindex].kind else match[0]
 
 
-def _of_cues(plain: PlainText, sections: list[Section]) -> Iterator[tuple[Span, Kind, bool]]:
+def _of_cues(plain: PlainText, sections: list[Section]) -> Iterator[_Found]:
     text, (any_cue, behaviours) = plain.text, cues()
     denied_until = 0
     for match in any_cue.finditer(text):
-        cue = behaviours[match.lastgroup or ""]
+        cue = behaviours[match.lastindex]
         if cue.kind is None or _follows(text, match.start(), cue.unless_after):
             continue
         if cue.in_advice and not _advises(plain, match.start(), sections):

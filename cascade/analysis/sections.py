@@ -26,10 +26,14 @@ SectionKind = Literal[
     "advice",
 ]
 
+# Where a section starts.
+_Start = tuple[int, SectionKind]
+
 _LONGEST_HEADING = 70
 # How far the end of a section is looked for, which keeps a long note's time linear.
 _LONGEST_LIST = 4_000
 _MARK = re.compile(r"[:\n]|\.-|\Z")
+_BEFORE_BODY = re.compile(r"[^\w\[(☐☒¿]+")
 _WORD_START = re.compile(r"\b[a-z]")
 
 
@@ -54,17 +58,17 @@ def kind_at(sections: list[Section], offset: int) -> SectionKind:
 def sections_of(plain: PlainText) -> list[Section]:
     """Sections that cover the plain text, in its own offsets."""
     text = plain.text
-    starts: list[tuple[int, SectionKind]] = [(0, "none")]
+    starts: list[_Start] = [(0, "none")]
     last = _Heading(0, 0, "none", "none")
     for start, end in _labels(plain):
         if start < last.end or not any_heading().fullmatch(text, start, end):
             continue
-        ended = _early_end(text, last, start)
-        current = ended[1] if ended else last.kind
+        ended = _early_ends(text, last, start)
+        current = ended[-1][1] if ended else last.kind
         if kind := _kind_of(text[start:end], current):
-            starts += filter(None, [ended, (start, kind)])
+            starts += [*ended, (start, kind)]
             last = _Heading(start, end, kind, current)
-    starts += filter(None, [_early_end(text, last, len(text))])
+    starts += _early_ends(text, last, len(text))
     starts = _with_told_history(text, starts)
     if len(starts) == 1:
         return [Section(0, len(text), "none")]
@@ -89,7 +93,7 @@ def _labels(plain: PlainText) -> Iterator[Span]:
 
 
 def _opens_phrase(plain: PlainText, start: int) -> bool:
-    """ "Derivado de AP: ..." has no heading, though it has the capitals and the colon."""
+    """There is no heading in "derivado de AP: ...", for all its capitals and its colon."""
     before = plain.text[max(0, start - 12) : start]
     if plain.has_capital(start):
         return not pattern(r"(?:\b<dangling> |\b\w\.)\Z").search(before)
@@ -101,28 +105,33 @@ def _kind_of(label: str, current: SectionKind) -> SectionKind | None:
         if current in group.get("within", [current]) and any_heading(*group["patterns"]).fullmatch(
             label
         ):
-            return group["kind"]  # type: ignore[no-any-return]
+            return group["kind"]
     return None
 
 
-def _early_end(text: str, heading: _Heading, limit: int) -> tuple[int, SectionKind] | None:
-    """Where a section ends without another heading, and what follows it."""
-    if heading.kind == "none" or not (blank := pattern(r"[^\w\[(☐☒¿]+").match(text, heading.end)):
-        return None
+def _early_ends(text: str, heading: _Heading, limit: int) -> list[_Start]:
+    """What follows a section that ends before `limit` without another heading."""
+    if heading.kind == "none" or not (blank := _BEFORE_BODY.match(text, heading.end)):
+        return []
     layout = ("inline", "block", "spaced")[min(2, blank[0].count("\n"))]
-    stops, kinds = _ends(heading.kind, layout)
-    found = stops.search(
-        text, blank.end(), min(limit + _LONGEST_HEADING, blank.end() + _LONGEST_LIST)
-    )
-    end = found.end() if found and found.lastindex else limit
-    then = kinds[found.lastindex - 1] if found and found.lastindex else "none"
+    end, then = _first_end(text, blank.end(), limit, heading.kind, layout)
     if heading.kind == "family":
-        if layout == "inline" and (
-            told := pattern("<all_of_family>").match(text, blank.end(), min(end, limit))
-        ):
+        whole = "<to_denial>|<to_last_relative>" if layout == "inline" else "<to_denial>"
+        if told := pattern(whole).match(text, blank.end(), end):
             end, then = told.end(), "none"
-        then = "history" if then == "none" and heading.after == "history" else then
-    return (end, then) if end < limit else None
+        # It may be one part of the history, which then goes on.
+        if heading.after == "history" and then == "none":
+            rest = _first_end(text, end - 2, limit, "history", layout)
+            return [start for start in [(end, "history"), rest] if end <= start[0] < limit]
+    return [(end, then)] if end < limit else []
+
+
+def _first_end(text: str, start: int, limit: int, kind: SectionKind, layout: str) -> _Start:
+    stops, kinds = _ends(kind, layout)
+    found = stops.search(text, start, min(limit + _LONGEST_HEADING, start + _LONGEST_LIST))
+    if found and found.lastindex and found.end() < limit:
+        return found.end(), kinds[found.lastindex - 1]
+    return limit, "none"
 
 
 @cache
@@ -132,16 +141,14 @@ def _ends(kind: SectionKind, layout: str) -> tuple[re.Pattern[str], list[Section
     return pattern(rf"(?=[.,;\n]){stops}" if groups else r"\A\Z"), [g["then"] for g in groups]
 
 
-def _with_told_history(
-    text: str, starts: list[tuple[int, SectionKind]]
-) -> list[tuple[int, SectionKind]]:
+def _with_told_history(text: str, starts: list[_Start]) -> list[_Start]:
     """In prose, "con antecedentes de..." opens a history that lasts until the story goes on."""
     if "ant" not in text:
         return starts
     told = []
     for (start, kind), (end, _) in zip(starts, [*starts[1:], (len(text), "")], strict=True):
         told.append((start, kind))
-        if kind in ("none", "reason", "illness"):
+        if kind in ("none", "reason", "illness", "diagnoses"):
             for history in pattern("<told_history>").finditer(text, start, end):
                 told += [(history.start(), "history"), (history.end(), kind)]
     return told

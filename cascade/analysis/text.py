@@ -16,7 +16,7 @@ _SKIPPED = re.compile(rf"[{INVISIBLE}]+|[^\S\n]+(?=\s)|(?<=\n)[^\S\n]+")
 # A wide gap parts a form's columns, or is a scope that was blanked already. No scope crosses it.
 _GAP = re.compile(r"(?<=[^\s:])( {3,}) (?=\S)")
 # Tabs part a table's cells, unless they indent a line or follow a label or a bullet.
-_TABS = re.compile(r"(?<=[\w?)\]%])( ?)(\t+)")
+_TABS = re.compile(r"(?<=[\w\u0300-\u036f?)\]%☐☒])( ?)(\t+)")
 _LINE_BREAK = re.compile("\r(?!\n)|[\v\x85\u2028\u2029]")
 _BLANK = re.compile(r"[^\S\n ]")
 _UNTIDY = re.compile(rf"[^\S\n ]|[{INVISIBLE}]| [ \n]|\n ")

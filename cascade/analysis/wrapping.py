@@ -1,6 +1,6 @@
 """Which line breaks only wrap a sentence, as in text from a PDF or a fixed-width system."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from cascade.analysis.patterns import any_heading, pattern
 
@@ -17,6 +17,18 @@ def unwrapped(text: str, cased: str) -> str:
     if "\n" not in text:
         return text
     lines, typed = text.split("\n"), cased.split("\n")
+    pieces = [lines[0]]
+    for row, at_margin in enumerate(_at_margin(lines, typed)):
+        line, following = lines[row : row + 2]
+        wraps = _may_wrap(line, following) and _wraps(
+            line, following, typed[row : row + 2], at_margin
+        )
+        pieces += [" " if wraps else "\n", following]
+    return "".join(pieces)
+
+
+def _at_margin(lines: list[str], typed: list[str]) -> list[bool]:
+    """For each line but the last, whether the next word would not have fitted on it."""
     width = max(map(len, lines))
     full = [
         width >= _NARROWEST
@@ -24,20 +36,11 @@ def unwrapped(text: str, cased: str) -> str:
         and len(line) + len(following.partition(" ")[0]) >= _FULL * width
         for line, following in pairwise(lines)
     ]
-    # The items of a list are often of one length too, but they don't end in mid-phrase.
-    has_margin = sum(full) >= 2 and (
-        width >= _WIDE or any(f and _dangles(line) for f, line in zip(full, lines, strict=False))
-    )
-    pieces = [lines[0]]
-    for row, (line, following) in enumerate(pairwise(lines)):
-        at_margin = full[row] and (
-            has_margin or (width >= _WIDE and following[:1] == typed[row + 1][:1])
-        )
-        wraps = _may_wrap(line, following) and _wraps(
-            line, following, typed[row : row + 2], at_margin
-        )
-        pieces += [" " if wraps else "\n", following]
-    return "".join(pieces)
+    # The items of a list may be of one length too, but they don't end or begin in mid-sentence.
+    is_prose = any(_dangles(line) or ". " in line for line in compress(lines, full))
+    if sum(full) >= 2 and is_prose:
+        return full
+    return [f and width >= _WIDE and t[:1].islower() for f, t in zip(full, typed[1:], strict=True)]
 
 
 def _dangles(line: str) -> bool:
@@ -56,8 +59,8 @@ def _wraps(line: str, following: str, typed: list[str], at_margin: bool) -> bool
     if pattern(_FORM_ROW).search(line) or any_heading().fullmatch(line):
         return False
     # A capital begins an item or a sentence, unless it is an acronym's or all are capitals.
-    if typed[1][0].isupper() and not typed[1][1:2].isupper():
-        return at_margin and typed[1][1:2].isdigit()
+    if typed[1][0].isupper() and not typed[1][:3].isupper():
+        return False
     if pattern(r"(?:^|[.,] |\b(?:y|que|pero|paciente) )<unfinished>\Z").search(
         line, max(0, len(line) - 50)
     ):

@@ -3,6 +3,7 @@
 python scripts/benchmarks/assertions.py scopes NUBES/dev.jsonl
 python scripts/benchmarks/assertions.py frames MODEL [--frames development]
 python scripts/benchmarks/assertions.py corpora NOTES/referrals NOTES/codiesp ... [--set KEY=VALUE]
+python scripts/benchmarks/assertions.py wrapping NOTES/codiesp_cases/train.jsonl [--width 72]
 python scripts/benchmarks/assertions.py scaling
 """
 
@@ -10,6 +11,7 @@ import argparse
 import dataclasses
 import json
 import re
+import textwrap
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +21,7 @@ import numpy as np
 
 from anonymize.folding import fold
 from cascade import Cascade, train
-from cascade.analysis import affirmed, find_scopes
+from cascade.analysis import affirmed, analyse, find_scopes
 from cascade.config import load_config
 
 Spans = list[dict[str, Any]]
@@ -45,6 +47,10 @@ ODD_UNITS = (
     "?",
     "madre con ",
     "negativo ",
+    "si ",
+    "AF: x ",
+    "en 2019 ",
+    "[ ] ",
 )
 
 
@@ -134,6 +140,25 @@ def mean_precision(model: Cascade, path: Path) -> float:
     return float(np.mean(figures))
 
 
+def wrapping(given: argparse.Namespace) -> None:
+    """How many denied words are lost or gained when notes are wrapped, and the time to read one."""
+
+    def denied(text: str) -> list[bool]:
+        note = analyse(text)
+        return [note.status_of(start, start + 1) == "negated" for start in note.starts]
+
+    texts = [json.loads(line)["text"] for line in given.notes.read_text("utf-8").splitlines()]
+    wrap = textwrap.TextWrapper(given.width, break_long_words=False, break_on_hyphens=False).fill
+    wrapped = np.concatenate([denied("\n".join(map(wrap, text.split("\n")))) for text in texts])
+    whole = np.concatenate([denied(text) for text in texts])
+    lost, gained = (whole & ~wrapped).sum(), (wrapped & ~whole).sum()
+    print(f"Of {whole.sum()} denied words, wrapping loses {lost}. It adds {gained}.")
+    start = time.process_time()
+    for note in map(analyse, texts):
+        _ = note.tokens, note.sections, note.scopes
+    print(f"{(time.process_time() - start) / len(texts) * 1e3:.2f} ms a note")
+
+
 def scaling(_: argparse.Namespace) -> None:
     """A ratio near 10 is linear."""
 
@@ -152,10 +177,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     own = {}
-    for run in (scopes, frames, corpora, scaling):
+    for run in (scopes, wrapping, frames, corpora, scaling):
         own[run] = commands.add_parser(run.__name__, help=run.__doc__)
         own[run].set_defaults(run=run)
     own[scopes].add_argument("gold", type=Path)
+    own[wrapping].add_argument("notes", type=Path)
+    own[wrapping].add_argument("--width", type=int, default=72)
     own[frames].add_argument("model")
     own[frames].add_argument("--frames", choices=("development", "held_out"), default="held_out")
     own[corpora].add_argument("corpora", type=Path, nargs="+")
