@@ -18,7 +18,7 @@ from cascade.records.rows import counted
 from cascade.reports.language import check_language, in_language
 from ontology.catalogue import Catalogue
 from ontology.checks import Violation, check_record
-from ontology.codes import ICD10, PCS, standard_code
+from ontology.codes import ICD10, PCS, is_code, standard_code, system_by_shape
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +91,10 @@ def _violations(note: Note, catalogue: Catalogue | None) -> list[Violation]:
             f"{note.place or 'A record'}: its codes are {note.code_system}, and the catalogue's "
             f"are {system}. Give {option('catalogue')} a table of their system."
         )
-    written = (shown_label(code or label or "") for label, code in note.diagnoses)
+    written = [shown_label(code or label or "") for label, code in note.diagnoses]
+    # In a list of procedures alone, B020 is a scan of the brain and not zoster.
+    if all(is_code(code, PCS) for code in written) and PCS in map(system_by_shape, written):
+        system = PCS
     diagnoses = [standard_code(code, note.code_system or system) for code in written]
     patient = analyse(note.text, note.sex, note.age) if note.text else note
     codes = [*diagnoses, *note.procedures, *note.morphologies]

@@ -22,6 +22,7 @@ COMMANDS = (
     "sweep",
     "optimize",
     "predict",
+    "check",
     "assertions",
     "evaluate",
     "compare",
