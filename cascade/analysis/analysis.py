@@ -162,8 +162,7 @@ def find_scopes(text: str) -> list[Scope]:
     Returns:
         Its scopes, in the order in which they start. Those of different kinds may overlap.
     """
-    # The review pages have no name for the other kinds yet.
-    return [s for s in Analysis(text).scopes if s.kind not in ("past", "hypothetical")]
+    return Analysis(text).scopes
 
 
 def affirmed(text: str) -> str:

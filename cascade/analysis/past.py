@@ -9,7 +9,7 @@ from cascade.analysis.text import PlainText, Span
 
 _REACH = 160
 _SIGNS = ("long_over", "long_ago", "years_ago", "dated", "treated", "gone")
-_MARKER = rf"\b(?:{'|'.join(f'(?P<{sign}><{sign}>)' for sign in _SIGNS)})(?!\w)"
+_MARKER = rf"(?<!\w)(?=[\w\[])(?:{'|'.join(f'(?P<{sign}><{sign}>)' for sign in _SIGNS)})(?!\w)"
 # Outside a history. past.toml gives the reasons.
 _ENOUGH = (
     {"long_over"},

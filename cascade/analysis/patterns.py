@@ -1,4 +1,4 @@
-"""The cues and word lists of cues.toml, compiled."""
+"""The cues, headings and word lists of this package's TOML files, compiled."""
 
 import re
 import tomllib
@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 Kind = Literal["negated", "uncertain", "family", "past", "hypothetical"]
 
-_FILES = ("cues", "sections", "past", "layout", "patient")
+_FILES = ("cues", "words", "sections", "past", "layout", "patient")
 
 # An entry that ends with a sign, such as "(-)", needs no word boundary there.
 _ENDS = r"(?:(?!\w)|(?<!\w))"
@@ -36,7 +36,9 @@ def data() -> dict[str, Any]:
     folder = resources.files(__package__)
     files = [tomllib.loads((folder / f"{name}.toml").read_text("utf-8")) for name in _FILES]
     tables = {name: table for file in files for name, table in file.items()}
-    return tables | {"words": {name: w for file in files for name, w in file["words"].items()}}
+    return tables | {
+        "words": {name: w for file in files for name, w in file.get("words", {}).items()}
+    }
 
 
 def any_of(entries: list[str]) -> str:

@@ -9,7 +9,7 @@ from cascade.note import ReadOptions
 
 @with_read_options
 def command(notes: Notes, output: Output = None, *, read: ReadOptions) -> None:
-    """Mark what each note denies, doubts or says of a relative."""
+    """Mark what each note denies, doubts, warns of, or says of a relative or of the past."""
     from cascade.analysis import find_scopes
     from cascade.records.notes import read_notes
     from cascade.records.output import write_rows

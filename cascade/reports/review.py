@@ -16,6 +16,8 @@ KIND_NAMES = {
     "negated": N_("negated"),
     "uncertain": N_("suspected"),
     "family": N_("said of a relative"),
+    "past": N_("in the past"),
+    "hypothetical": N_("a warning or risk"),
 }
 # In characters. A shorter note is read at a glance.
 _LONG_NOTE = 300

@@ -1,12 +1,14 @@
 import re
 from html import unescape
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cascade.analysis.patterns import Kind
 from cascade.inference.prediction import Evidence, Prediction, Reason, Suggestion
-from cascade.reports.review import review_page
+from cascade.reports.review import KIND_NAMES, review_page
 from tests.reports.browser import open_page
 
 
@@ -54,3 +56,7 @@ def test_overlapping_reasons_neither_lose_nor_repeat_text(text, spans):
     assert unescape(re.sub("</?mark>", "", note)) == text
     marked = unescape("".join(re.findall("<mark>(.*?)</mark>", note)))
     assert marked == "".join(c for i, c in enumerate(text) if any(a <= i < b for a, b in spans))
+
+
+def test_every_kind_of_scope_has_a_name():
+    assert set(KIND_NAMES) == set(get_args(Kind))
