@@ -17,6 +17,7 @@ Flags = Mapping[str, frozenset[str]]
 _CODE = r"[A-Z]\d[0-9A-Z](?:\.[0-9A-Z]{1,4})?"
 _RANGE = re.compile(rf"({_CODE})(?:\.?-+ ?({_CODE}))?")
 _BRACKETS = re.compile(r"\(([^()]*)\)")
+_CAUSED = re.compile(" (?:in|due to) ")
 _SUBCATEGORY = re.compile(r"\.(?:[0-9A-Z?]|\[.*?\])+")
 _IMPOSSIBLE_FOR = {"F": "male", "M": "female"}
 _CACHED = 1 << 16
@@ -128,7 +129,14 @@ def _excluded_by(code: str) -> tuple[_Range, ...]:
         return ()
     places = (code, *ancestors(code), *cie10es.blocks(code))
     notes = (note for place in places for note in cie10es.notes(place, "excludes1"))
-    named = (each for note in notes for text in _BRACKETS.findall(note) for each in _ranges(text))
+    named = (
+        each
+        for note in notes
+        for text in _BRACKETS.findall(note)
+        for each in _ranges(text)
+        # "Coma in diabetes (E08-E13)" excludes a cause of coma, and not every diabetic.
+        if each.subcategory or each.first[:3] == each.last[:3] or not _CAUSED.search(note)
+    )
     # A note that names the code's own range only says where else to look.
     return tuple(each for each in dict.fromkeys(named) if not _holds([each], code))
 

@@ -83,17 +83,30 @@ def specify(code: str, words: Sequence[str]) -> str:
     return code
 
 
+def other_side(code: str, words: Sequence[str]) -> str | None:
+    """The second code of a bilateral procedure on a part that has no value for both sides."""
+    if _side(" ".join(words)) != "B" or not _is_on_one_side(code, words):
+        return None
+    both = {specify(code, [side, *words]) for side in ("derecho", "izquierdo")}
+    return next(iter(both - {specify(code, words)}), None)
+
+
 def lacks_side(code: str, words: Sequence[str]) -> bool:
     """Whether `specify` has to guess between right and left, as the words say neither."""
-    part = _value(specify(code, words), _PART)
-    is_open = code in _choices() and len(_choices()[code][_PART - 1]) > 1
-    return bool(is_open and part and part.side in ("R", "L") and not _side(" ".join(words)))
+    return _is_on_one_side(code, words) and not _side(" ".join(words))
 
 
 def is_reported(code: str) -> bool:
     """Whether an inpatient record reports the procedure, as it does operations and not X-rays."""
     named = (is_routine for shape, is_routine in _shapes(code[:3]) if shape.match(code))
     return not next(named, code[0] not in "01")
+
+
+def _is_on_one_side(code: str, words: Sequence[str]) -> bool:
+    """Whether the name leaves the part open, and the words choose a right or a left one."""
+    is_open = code in _choices() and len(_choices()[code][_PART - 1]) > 1
+    part = _value(specify(code, words), _PART) if is_open else None
+    return part is not None and part.side in ("R", "L")
 
 
 def _chosen(code: str, position: int, choices: str, text: str) -> str:

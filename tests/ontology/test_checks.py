@@ -24,6 +24,7 @@ def broken(codes, *patient, **more):
         ("R17 K70.30", ["excludes1 R17 K70.30"]),  # The note is the block's.
         ("E11.42 G63", ["excludes1 E11.42 G63"]),  # "E08-E13 with .42"
         ("E11.9 G63", []),
+        ("E11.9 R40.0", []),
         ("W19.XXXA S72.001A", ["principal W19.XXXA"]),
         ("0DTJ4ZZ F02.80 G30.9", ["principal F02.80"]),
         ("Z79.01", ["principal Z79.01"]),

@@ -58,6 +58,12 @@ def test_a_side_that_is_only_guessed_is_told():
     assert not pcs.lacks_side("0DTJ0ZZ", [])
 
 
+def test_a_bilateral_procedure_has_two_codes_unless_one_holds_both_sides():
+    assert pcs.other_side("0SRC0JZ", ["bilateral", "cementada"]) == "0SRD0J9"
+    assert pcs.other_side("0SRC0JZ", ["izquierda"]) is None
+    assert pcs.other_side("0YU50JZ", ["bilateral"]) is None
+
+
 def test_a_record_reports_operations_and_not_routine_tests():
     assert all(map(pcs.is_reported, ["0DTJ4ZZ", "0DTJ", "0GTR4ZZ", "30233N1", "B2111ZZ"]))
     assert not any(map(pcs.is_reported, ["BW03ZZZ", "BW20", "4A02X4Z", "0T9B70Z", "F07Z9ZZ"]))
