@@ -75,6 +75,11 @@ def test_every_code_that_a_name_can_give_has_a_title_of_its_own():
     assert len(set(titles)) == len(titles)
 
 
+def test_no_name_holds_what_is_left_of_a_pattern():
+    names = [name for own in pcs.procedure_names().values() for name in own]
+    assert [name for name in names if not name or set(name) & set("{}<>|")] == []
+
+
 def test_a_body_part_or_approach_that_does_not_exist():
     assert pcs.is_possible("0DTJ4ZZ")
     assert not any(map(pcs.is_possible, ["0DTY4ZZ", "0DTJ1ZZ", "0DTJZZZ"]))
