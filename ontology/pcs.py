@@ -19,6 +19,8 @@ LENGTH = 7
 _SIDE, _OPERATION, _PART, _APPROACH = 0, 3, 4, 5
 _SIDES = {"R": "lado derecho", "L": "lado izquierdo", "B": "bilateral"}
 _CHOICES = re.compile(r"\[(\w+)\]|(\w)")
+# Change, removal and revision are done to a device, and not with one.
+_ON_A_DEVICE = "2PW"
 _ROUTINE = "procedures/names_routine"
 
 
@@ -39,6 +41,8 @@ def title(code: str) -> str:
         _with_side(value) if value else f"carácter {position}: {code[position - 1]}"
         for position, value in enumerate(values, _OPERATION)
     )
+    if code[0] == "0" and code[2] in _ON_A_DEVICE:
+        details = [detail.removeprefix("con ") for detail in details]
     return ", ".join(filter(None, (f"{operation} {part}".strip(), *details)))
 
 
@@ -92,8 +96,13 @@ def other_side(code: str, words: Sequence[str]) -> str | None:
 
 
 def lacks_side(code: str, words: Sequence[str]) -> bool:
-    """Whether `specify` has to guess between right and left, as the words say neither."""
-    return _is_on_one_side(code, words) and not _side(" ".join(words))
+    """Whether `specify` has to guess the side, or a site such as the skin's, for want of a cue."""
+    text = " ".join(words)
+    cues = {each: part.cues for each, part in _values(code, _PART, _parts(code)).items()}
+    lacks_site = code[0] == "0" and len(set(cues.values())) > 1 and bool(cues[code[_PART - 1]])
+    if lacks_site and not _first_cued(cues, text):
+        return True
+    return _is_on_one_side(code, words) and not _side(text)
 
 
 def is_reported(code: str) -> bool:
@@ -104,13 +113,20 @@ def is_reported(code: str) -> bool:
 
 def _is_on_one_side(code: str, words: Sequence[str]) -> bool:
     """Whether the name leaves the part open, and the words choose a right or a left one."""
-    is_open = code in _choices() and len(_choices()[code][_PART - 1]) > 1
-    part = _value(specify(code, words), _PART) if is_open else None
+    part = _value(specify(code, words), _PART) if len(_parts(code)) > 1 else None
     return part is not None and part.side in ("R", "L")
 
 
+def _parts(code: str) -> str:
+    return _choices()[code][_PART - 1] if code in _choices() else ""
+
+
+def _values(code: str, position: int, choices: str) -> dict[str, _Value]:
+    return {each: _value(_with(code, position, each), position) or _Value("") for each in choices}
+
+
 def _chosen(code: str, position: int, choices: str, text: str) -> str:
-    values = {each: _value(_with(code, position, each), position) or _Value("") for each in choices}
+    values = _values(code, position, choices)
     cued = _first_cued({each: value.cues for each, value in values.items()}, text) or choices[0]
     side = _side(text) if position == _PART else None
     on_side = [each for each, value in values.items() if side and value.side == side]

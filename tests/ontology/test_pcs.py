@@ -56,6 +56,8 @@ def test_a_side_that_is_only_guessed_is_told():
     assert pcs.lacks_side("0TT00ZZ", ["nefrectomia"])
     assert not pcs.lacks_side("0TT00ZZ", ["nefrectomia", "derecha"])
     assert not pcs.lacks_side("0DTJ0ZZ", [])
+    assert pcs.lacks_side("0HB6XZX", ["biopsia"])
+    assert not pcs.lacks_side("0HB6XZX", ["biopsia", "espalda"])
 
 
 def test_a_bilateral_procedure_has_two_codes_unless_one_holds_both_sides():
