@@ -6,6 +6,7 @@ Codes are in their standard spelling: dotted, in capitals, with any seventh char
 import functools
 
 from ontology import tabular
+from ontology.composing import spanish
 
 EDITION = "ICD-10-CM " + tabular.data_file("code-list*").stem.split("-", 2)[-1].replace("-", " ")
 
@@ -47,7 +48,16 @@ def english(code: str) -> str:
 
 def title(code: str) -> str:
     """Our Spanish title, which is unofficial, or else the English one."""
-    return english(code)
+    node = _node(code)
+    if node.is_extension:
+        above, added = _spanish(english(node.parent or "")), _spanish(node.english)
+        text = above and added and f"{above}, {added}"
+    else:
+        text = _spanish(node.english)
+    return text[0].upper() + text[1:] if text else english(code)
+
+
+_spanish = functools.cache(spanish)
 
 
 def notes(code: str, kind: str) -> tuple[str, ...]:
