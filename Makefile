@@ -1,10 +1,10 @@
 # The project's tasks. Run them in the environment that `make install` fills.
 BENCHMARK ?= coding
 
-.PHONY: install format lint types test check benchmark
+.PHONY: install format lint types test check installs benchmark
 
 install:
-	pip install -q -c constraints.txt -e ".[dev]"
+	pip install -q --no-compile -c constraints.txt -e ".[dev]"
 
 format:
 	ruff check --fix .
@@ -22,6 +22,9 @@ test:
 	pytest -n 2
 
 check: lint types test
+
+installs:
+	for kind in light lowest highest; do scripts/check_install.sh $$kind || exit; done
 
 # make benchmark BENCHMARK=scale ARGUMENTS="--notes 20000 --codes 1000"
 benchmark:

@@ -19,6 +19,8 @@ pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
 ]
 NEW = toy_notes(5, seed=1)
+# The encoder alone decides, and no word list is read.
+BARE = {"anonymize": "none", "lexical": False, "catalogue": "none", "assertions": False}
 
 
 @pytest.mark.parametrize("architecture", ["chain", "fused"])
@@ -28,20 +30,26 @@ NEW = toy_notes(5, seed=1)
 )
 def test_it_learns_on_the_gpu_and_predicts_alike_on_the_cpu(quick, architecture, extra):
     torch.cuda.reset_peak_memory_stats()
-    model = train(toy_notes(), {**quick, **extra, "architecture": architecture, "lexical": False})
+    model = train(toy_notes(), {**quick, **BARE, **extra, "architecture": architecture})
     assert torch.cuda.max_memory_allocated() > 0
-    texts = [note["text"] for note in NEW]
-    on_gpu = np.exp(model.scorer.score(texts).log_probs)
-    on_cpu = np.exp(Cascade.load(model.folder, device="cpu").scorer.score(texts).log_probs)
-    truth = [model.labels.index(note["label"]) for note in NEW]
-    assert np.mean(on_gpu.argmax(axis=1) == truth) > 0.8
-    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.1)
+    on_gpu = [prediction.suggestions[0] for prediction in model.predict(NEW)]
+    assert np.mean([s.label == note["label"] for s, note in zip(on_gpu, NEW, strict=True)]) > 0.8
+    on_cpu = Cascade.load(model.folder, device="cpu", precision="fp32").predict(NEW, k=6)
+    for best, expected in zip(on_gpu, on_cpu, strict=True):
+        [same] = [each for each in expected.suggestions if each.label == best.label]
+        assert best.probability == pytest.approx(same.probability, abs=0.1)
+
+
+def test_the_doctor_finds_the_card_well(cli):
+    done = cli("doctor")
+    assert done.status == 0, done.err
+    assert "GB of the card's" in done.out
 
 
 def test_no_stage_stays_on_the_gpu_after_it_is_trained(quick):
-    train(toy_notes(), {**quick, "order": []})
+    train(toy_notes(), {**quick, **BARE, "order": []})
     before = torch.cuda.memory_allocated()
-    train(toy_notes(), quick)
+    train(toy_notes(), quick | BARE)
     assert torch.cuda.memory_allocated() <= before + 2**20
 
 
