@@ -20,6 +20,10 @@ class NestedText(str):
     """The JSON text of a cell that held a list or an object."""
 
 
+class NumberText(str):
+    """The text of a spreadsheet's cell that held a number, and so has no zeros at its ends."""
+
+
 def name_key(name: str) -> str:
     """What is left of a column's or sheet's name without case, accents, spaces and signs."""
     folded = fold(trimmed(name))

@@ -100,6 +100,23 @@ _NAMES = {
         "fecfincont, fecalt, fecha alta, fecha de alta, discharge date",
     ),
 }
+# The sections of a report that is kept in several columns.
+_SECTIONS = (
+    "motivo, motivo de ingreso, motivo ingreso, motivo de consulta, motivo consulta, anamnesis, "
+    "enfermedad actual, historia actual, proceso actual, padecimiento actual, exploración, "
+    "exploración física, examen físico, pruebas complementarias, exploraciones complementarias, "
+    "evolución, evolución y comentarios, evolutivo, curso clínico, resumen clínico, tratamiento, "
+    "tratamiento al alta, plan, recomendaciones, hallazgos, conclusión, conclusiones, "
+    "datos clínicos, descripción macroscópica, descripción microscópica, macroscopía, microscopía"
+)
+# Those whose heading changes what their words mean.
+_TELLING_SECTIONS = (
+    "antecedentes, antecedentes personales, antecedentes familiares, antecedentes médicos, "
+    "antecedentes quirúrgicos, antecedentes mórbidos, alergias, tratamiento habitual, "
+    "medicación habitual, procedimientos, otros diagnósticos"
+)
+# These may be a section or the label.
+_CONCLUSIONS = "juicio clínico, juicio diagnóstico, impresión diagnóstica"
 # Columns that have no role, but say whom a note is about or by.
 _IDENTIFYING = (
     "nombre, nombres, apellido, apellidos, apellido 1, apellido 2, primer apellido, "
@@ -119,6 +136,9 @@ ROLES = ("id", "label", "code", "patient", "episode", "date")
 DEMOGRAPHICS = ("sex", "age", "birth", "admission")
 # What a coded record has beside its diagnoses.
 RECORD_ROLES = ("principal", "poa", "procedures", "morphologies")
+CONCLUSIONS = frozenset(map(name_key, _CONCLUSIONS.split(",")))
+TELLING_SECTIONS = CONCLUSIONS.union(map(name_key, _TELLING_SECTIONS.split(",")))
+SECTIONS = TELLING_SECTIONS.union(map(name_key, _SECTIONS.split(",")))
 LINE_NAMES = frozenset(map(name_key, _LINE.split(",")))
 USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
     role: tuple(frozenset(map(name_key, group.split(","))) for group in groups)
@@ -135,7 +155,7 @@ _RANKED = {"d": "code", "c": "code", "ds": "code", "m": "morphologies"} | {
     for key, role in _ROLES.items()
     if role in ("label", "code", *RECORD_ROLES[1:]) and key not in ("class", "clase", "target")
 }
-ALL_NAMES = (*_ROLES, *(f"{key}1" for key in _RANKED))
+ALL_NAMES = (*_ROLES, *SECTIONS, *(f"{key}1" for key in _RANKED))
 IDENTIFYING_NAMES = frozenset(map(name_key, _IDENTIFYING.split(","))).union(*USUAL_NAMES["patient"])
 
 

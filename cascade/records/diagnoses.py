@@ -46,12 +46,16 @@ class CodedRecord(NamedTuple):
 class RecordReader:
     """Reads the coded record in each row of a table, given the columns of each role."""
 
-    def __init__(self, table: Table, columns: Mapping[str, Sequence[str]]) -> None:
+    def __init__(
+        self, table: Table, columns: Mapping[str, Sequence[str]], system: str | None
+    ) -> None:
         labels, codes = columns.get("label", ()), columns.get("code", ())
         self._columns = columns
         self._pairs = list(zip_longest(labels, codes))
         # Where a source has only procedures or only morphologies, they are its labels.
-        self._has_other_kinds = _holds_diagnoses(table.first_cells((*codes, *labels, "")[0]))
+        first = table.first_cells((*codes, *labels, "")[0])
+        self._has_other_kinds = _holds_diagnoses(first)
+        self.is_icd9 = system == ICD9 or (system is None and _holds_icd9(first))
         flags = {_rank(column): column for column in columns.get("poa", ())}
         self._flags = [flags.get(_rank(code or label), "") for label, code in self._pairs]
 
@@ -61,6 +65,8 @@ class RecordReader:
         poa: dict[str, str] = {}
         for (label_column, code_column), flags in zip(self._pairs, self._flags, strict=True):
             label, code = cells.get(label_column, ""), cells.get(code_column, "")
+            if self.is_icd9:
+                label, code = _with_first_zeros(label), _with_first_zeros(code)
             if len(self._pairs) > 1:
                 label = _value(label)
                 # Columns named dx1, dx2... hold codes in some exports and names in others.
@@ -102,6 +108,17 @@ def _holds_diagnoses(cells: Sequence[str]) -> bool:
     listed = [codes for cell in cells if (codes := _codes_in(cell, strict=False))]
     coded = (any(_system(c) == ICD10 and not is_code(c, PCS) for c in codes) for codes in listed)
     return 2 * sum(coded) >= len(listed) > 0
+
+
+def _holds_icd9(cells: Sequence[str]) -> bool:
+    """Bare numbers could be a hospital's own list, so some must have a dot or a first zero."""
+    codes = [cell.strip() for cell in cells if is_code(cell, ICD9)]
+    return 2 * len(codes) >= len(cells) and any("." in code or code[0] == "0" for code in codes)
+
+
+def _with_first_zeros(cell: str) -> str:
+    """A spreadsheet saves ICD-9's 042 as 42."""
+    return cell.strip().zfill(3) if cell.strip().isdecimal() else cell
 
 
 @functools.lru_cache(maxsize=1 << 14)

@@ -4,6 +4,8 @@ import logging
 import re
 
 from cascade.errors import CascadeError, option
+from cascade.records import limits
+from cascade.records.column_names import role_of
 from cascade.records.decoding import read_lines
 from cascade.records.formats import documents, folders, frames, workbooks
 from cascade.records.formats.delimited import delimited_table, is_table
@@ -11,7 +13,9 @@ from cascade.records.formats.fhir.table import fhir_table, is_fhir
 from cascade.records.formats.hl7.table import hl7_table, is_hl7
 from cascade.records.formats.json_files import is_json, json_items
 from cascade.records.formats.mappings import mapping_table
-from cascade.records.rows import ReadContext, Table
+from cascade.records.formats.markup import html_rows
+from cascade.records.grids import HEAD_ROWS, Line, grid_table
+from cascade.records.rows import ReadContext, RecordError, Table
 from cascade.records.sources import Source
 
 logger = logging.getLogger(__name__)
@@ -35,6 +39,8 @@ def file_table(source: Source, request: ReadContext) -> Table:
     for magic, what in _REFUSED.items():
         if source.sample.startswith(magic):
             raise CascadeError(f"{source.name} is {what}, and give {_FORMATS}.")
+    if b"mimetypeapplication/vnd.oasis.opendocument" in source.sample[:100]:
+        raise CascadeError(f"{source.name} is an OpenDocument file. Save it as .xlsx or .docx.")
     if source.sample.startswith(_PARQUET_MAGIC):
         source.make_rereadable()
         return frames.parquet_table(source.name, source.open())
@@ -48,11 +54,31 @@ def file_table(source: Source, request: ReadContext) -> Table:
     if request.options.sheet is not None:
         logger.warning("%s has no sheets: %s has no effect.", source.name, option("sheet"))
     kind = documents.kind_of(source.sample)
-    # Hospital systems export tables as HTML, under a name that makes Excel open them.
+    if kind == documents.HTML and (table := _html_table(source, request)):
+        return table
+    return _document_table(source, request) if kind else _text_table(source, request)
+
+
+def _html_table(source: Source, request: ReadContext) -> Table | None:
+    """Hospital systems export tables as HTML, often under a name that makes Excel open them."""
     is_sheet = source.suffix in _TABLE_SUFFIXES or b"office:excel" in source.sample
-    if kind and not (kind == documents.HTML and is_sheet):
-        return _document_table(source, request)
-    return _text_table(source, request)
+    if not is_sheet and b"<table" not in source.sample.lower():
+        return None
+    source.make_rereadable()
+    with source.open() as file:
+        data = file.read(limits.DOCUMENT_BYTES + 1)
+    try:
+        rows = html_rows(documents.document_text(data, request.notices, request.options.encoding))
+    except RecordError as error:
+        raise error.at(source.name).error() from None
+    headers = (set(map(role_of, row)) for row in rows[:HEAD_ROWS])
+    has_header = any("text" in roles and roles & {"id", "patient", "episode"} for roles in headers)
+    if not rows and is_sheet:
+        raise _not_read(source.name)
+    if not (is_sheet or (has_header and len(rows) > 2)):
+        return None
+    lines = (Line(f"{source.name}, row {number}", row) for number, row in enumerate(rows, 1))
+    return grid_table(source.name, lines, request.hints, exact_width=False)
 
 
 def _text_table(source: Source, request: ReadContext) -> Table:
@@ -66,10 +92,7 @@ def _text_table(source: Source, request: ReadContext) -> Table:
     if is_json(source):
         return mapping_table(name, json_items(source), json_items(source) if source.path else None)
     if _MARKUP_START.match(source.start):
-        raise CascadeError(
-            f"{name} is XML or HTML, and not a CDA document or a page of text. If Excel opens it, "
-            "save it as .xlsx. Give FHIR as JSON, and HL7 v2 with its bars."
-        )
+        raise _not_read(name)
     may_be_prose = source.suffix in _PROSE_SUFFIXES or not source.path
     if (
         request.notes
@@ -84,6 +107,13 @@ def _text_table(source: Source, request: ReadContext) -> Table:
         )
         return folders.one_note_table(source, request)
     return delimited_table(name, read_lines(source.open_text(), name), request.hints)
+
+
+def _not_read(name: str) -> CascadeError:
+    return CascadeError(
+        f"{name} is XML or HTML, and not a table, a CDA document or a page of text. If Excel opens "
+        "it, save it as .xlsx. Give FHIR as JSON, and HL7 v2 with its bars."
+    )
 
 
 def _document_table(source: Source, request: ReadContext) -> Table:

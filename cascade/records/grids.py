@@ -55,8 +55,9 @@ def grid_table(
     name: str, lines: Iterable[Line | BadRecord], hints: frozenset[str], *, exact_width: bool
 ) -> Table:
     """With `exact_width`, a row of another width is bad: a stray separator has shifted it."""
-    lines = (line for line in lines if isinstance(line, BadRecord) or filled(line.cells))
-    head = list(itertools.islice(lines, HEAD_ROWS))
+    lines, ahead = itertools.tee(lines)
+    head = [*itertools.islice(filter(_has_content, ahead), HEAD_ROWS)]
+    del ahead
     good = [line for line in head if isinstance(line, Line)]
     if not good:
         faults = (line.error() for line in head if isinstance(line, BadRecord))
@@ -68,8 +69,11 @@ def grid_table(
             "%s: this is the header; left out %s above it.", header.place, counted(start, "row")
         )
     positions = _name_columns(header.cells, [line.cells for line in good[index + 1 :]])
-    body = _without_total(itertools.chain(head[start + 1 :], lines))
-    rows = _rows(body, header, positions, exact_width)
+    are_notes = list(positions.values()) == [0] and "text" in hints
+    from_header = itertools.dropwhile(lambda line: line is not header, lines)
+    body: Iterable[Line | BadRecord] = itertools.islice(from_header, 1, None)
+    body = _with_empty_notes(body) if are_notes else filter(_has_content, body)
+    rows = _rows(_without_total(body), header, positions, exact_width)
     # One known name far down the file may be a value in a row of notes.
     first_of_its_width = all(filled(line.cells) < filled(header.cells) for line in good[:index])
     named = are_words(header.cells) or hits(header.cells, hints) >= (1 if first_of_its_width else 2)
@@ -91,6 +95,27 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 def without_repeat_mark(column: str) -> str:
     return _REPEAT_MARK.sub("", column)
+
+
+def _has_content(line: Line | BadRecord) -> bool:
+    return isinstance(line, BadRecord) or filled(line.cells) > 0
+
+
+def _with_empty_notes(lines: Iterable[Line | BadRecord]) -> Iterator[Line | BadRecord]:
+    """In a table of one column an empty cell is a row, or later rows would take its number.
+
+    Empty rows at the end are none, nor are the blank lines of a file that is double-spaced.
+    """
+    held: list[Line | BadRecord] = []
+    is_spaced = False
+    for number, line in enumerate(lines):
+        is_blank = isinstance(line, Line) and not line.cells
+        is_spaced |= is_blank and not number
+        if _has_content(line):
+            yield from (*held, line)
+            held.clear()
+        elif not (is_blank and is_spaced):
+            held.append(line._replace(cells=[""]) if isinstance(line, Line) else line)
 
 
 def _lacks_first_name(row: Sequence[str]) -> bool:

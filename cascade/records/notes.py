@@ -14,7 +14,7 @@ from typing import Any
 from cascade.errors import CascadeError, option
 from cascade.note import Diagnosis, Note, ReadOptions, is_placeholder
 from cascade.records import limits
-from cascade.records.cells import NestedText, name_key, trimmed
+from cascade.records.cells import NestedText, NumberText, name_key, trimmed
 from cascade.records.code_systems import declared_system, header_system
 from cascade.records.column_names import (
     ALL_NAMES,
@@ -22,6 +22,7 @@ from cascade.records.column_names import (
     IDENTIFYING_NAMES,
     LINE_NAMES,
     ROLES,
+    TELLING_SECTIONS,
 )
 from cascade.records.dates import DateParser, with_order_settled
 from cascade.records.demographics import age_on, parse_age, sex_values
@@ -54,11 +55,16 @@ _SPREADSHEET_ERROR = re.compile(
 _SINGLE = ("id", "patient", "episode", "date", *DEMOGRAPHICS)
 _DEFAULTS = ReadOptions()
 _UNDIAGNOSED = Diagnosis(None, None)
+_NUMBERS = "Codes saved as numbers and not as text, which may have lost zeros, as 250.10 does"
 _NUL = "Notes with a NUL character, which may be a sign of a damaged export"
 
 
 def read_notes(
-    source: NoteSource, options: ReadOptions = _DEFAULTS, *, dates: bool = False, text: bool = True
+    source: NoteSource,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    dates: bool = False,
+    text: bool | None = True,
 ) -> "NoteReader":
     """Open a source of notes.
 
@@ -67,7 +73,8 @@ def read_notes(
             dictionaries or Notes.
         options: How to read it.
         dates: Parse the dates. They are left out otherwise, so that an odd one stops nothing.
-        text: If false, no text is needed or read, and each note's is empty.
+        text: If false, no text is needed or read, and each note's is empty. If None, it is
+            read if the source has one.
 
     Returns:
         A reader, which streams the notes once.
@@ -121,10 +128,10 @@ def read_bytes(
     return _TableNotes(table, request, dates)
 
 
-def _request(options: ReadOptions, text: bool) -> ReadContext:
+def _request(options: ReadOptions, text: bool | None) -> ReadContext:
     named = itertools.chain(options.text_columns, options.keep, *named_columns(options).values())
     hints = frozenset((*ALL_NAMES, *map(name_key, named)))
-    return ReadContext(options, hints, notes=True, text=text)
+    return ReadContext(options, hints, notes=True, text=text is not False, needs_text=bool(text))
 
 
 def _age(given: dict[str, str]) -> float | None:
@@ -230,15 +237,19 @@ class _TableNotes(NoteReader):
         labels, codes = roles.columns.get("label", ()), roles.columns.get("code", ())
         self._roles = roles
         self._width = len(table.columns)
-        self._record = RecordReader(table, roles.columns)
+        self._answers = (*codes, *labels)
+        self._header_system = header_system((*self._answers, "")[0])
+        self._record = RecordReader(table, roles.columns, self._given_system or self._header_system)
         self._single = {role: own[0] for role, own in roles.columns.items() if role in _SINGLE}
         sex = self._single.get("sex")
         self._sexes = sex_values(sex, table.first_cells(sex)) if sex else {}
-        self._header_system = header_system((*codes, *labels, "")[0])
         self._identifying = [column for column, key in spare.items() if key in IDENTIFYING_NAMES]
         self._line_column = next((c for c, key in spare.items() if key in LINE_NAMES), "")
         self.columns = {role: ", ".join(columns) for role, columns in roles.columns.items()}
         self.text_columns = roles.text
+        # A past illness must not read as a present one, so such a section keeps its heading.
+        is_headed = not TELLING_SECTIONS.isdisjoint(map(name_key, roles.text))
+        self._headings = [f"{c.replace('_', ' ')}:\n" if is_headed else "" for c in roles.text]
         used = {*roles.kept.values(), self._line_column if self._request.options.join_rows else ""}
         # A first row that may be a note is never shown.
         unused = (column for column in spare if column not in used and table.named)
@@ -304,12 +315,17 @@ class _TableNotes(NoteReader):
                 raise RecordError(f"{column!r} holds a list or an object, not a text")
             if _SPREADSHEET_ERROR.fullmatch(cell):
                 raise RecordError(f"{column!r} holds the spreadsheet error {cell}")
+        if self._record.is_icd9 and any(
+            type(row.cells.get(c)) is NumberText for c in self._answers
+        ):
+            self._notice(row.place, _NUMBERS)
 
     def _joined(self, sections: list[str], place: str) -> str:
         """Each section may be in a markup of its own."""
         self._request.notices.place = place
         texts = (readable_text(section, self._request.notices) for section in sections)
-        return "\n".join(text for text in texts if text.strip())
+        headed = zip(self._headings, texts, strict=True)
+        return "\n".join(heading + text for heading, text in headed if text.strip())
 
     def _readable(self, note: Note) -> Note | BadRecord:
         """Markup is read last, as a document may have been cut into several rows."""

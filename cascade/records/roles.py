@@ -6,9 +6,11 @@ from cascade.errors import CascadeError, option
 from cascade.note import ReadOptions
 from cascade.records.cells import name_key
 from cascade.records.column_names import (
+    CONCLUSIONS,
     DEMOGRAPHICS,
     RECORD_ROLES,
     ROLES,
+    SECTIONS,
     USUAL_NAMES,
     ranked_role,
     role_of,
@@ -18,6 +20,7 @@ from cascade.records.grids import without_repeat_mark
 from cascade.records.rows import ReadContext, Roles, Table
 
 _ANSWERS = ("label", "code")
+_WHOLE_NOTES = frozenset().union(*USUAL_NAMES["text"][:2])
 
 
 def named_columns(options: ReadOptions) -> dict[str, tuple[str, ...]]:
@@ -42,10 +45,11 @@ def find_roles(table: Table, request: ReadContext, *, dates: bool) -> Roles:
     if request.text:
         # Bare texts are whole notes, whichever columns a model was trained on.
         text = _named(table, "text", () if table.bare_texts else options.text_columns)
-        text = text or (_usual_text(table, set().union(*columns.values())),)
+        text = text or _sections(table, columns) or _usual_text(table, columns, request.needs_text)
     for role in (role for role in ROLES if role not in columns):
         # An answer column stays one even when it is named as text, so that it is refused below.
-        taken = set(() if role in _ANSWERS else text).union(*columns.values())
+        taken = set().union(*columns.values())
+        taken |= {c for c in text if role not in _ANSWERS or _is_section(c, text)}
         found = _usual(table, role, taken)
         if len(found) > 1:
             if role in _ANSWERS or {"date": dates, "episode": False}.get(role, request.text):
@@ -154,19 +158,49 @@ def _ranked(table: Table, role: str, taken: set[str]) -> list[str]:
     return sorted(found, key=found.__getitem__)
 
 
-def _usual_text(table: Table, taken: set[str]) -> str:
+def _is_section(column: str, text: tuple[str, ...]) -> bool:
+    return len(text) > 1 and name_key(column) in CONCLUSIONS
+
+
+def _sections(table: Table, named: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """The columns of a report that is kept in several, unless another holds the whole of it."""
+    taken = set().union(*named.values())
+    found = [c for c in table.columns if c not in taken and name_key(c) in SECTIONS]
+    # Procedimientos may hold codes.
+    found = [
+        c for c in found if not (role_of(c) == "procedures" and holds_codes(table.first_cells(c)))
+    ]
+    conclusions = [column for column in found if name_key(column) in CONCLUSIONS]
+    whole = [c for c in _usual(table, "text", {*taken, *found}) if name_key(c) in _WHOLE_NOTES]
+    if whole or len(found) - len(conclusions) < 2:
+        return ()
+    has_answers = (
+        named.keys() & _ANSWERS or _usual(table, "code", taken) or _ranked(table, "code", taken)
+    )
+    if conclusions and not has_answers:
+        raise CascadeError(
+            f"{table.name} has a report in several columns: {', '.join(found)}. "
+            f"{conclusions[0]!r} could be a part of the text or its label. To read it as text, "
+            f"name each column with {role_option('text')}. To learn it, name it with "
+            f"{role_option('label')}."
+        )
+    return tuple(found)
+
+
+def _usual_text(table: Table, named: dict[str, tuple[str, ...]], needed: bool) -> tuple[str, ...]:
+    taken = set().union(*named.values())
     found = _usual(table, "text", taken)
-    if len(found) > 1:
+    if len(found) > 1 and needed:
         raise _ambiguous(table, "text", found)
     # A text column that was named as the label is returned, to be refused for that.
     found = found or [column for column in taken if role_of(column) == "text"]
-    if not found:
+    if not found and needed:
         raise CascadeError(
             f"{table.name} has no column with a usual name for the text, such as text or nota. "
             f"{table.describe_columns()} Name the column with {role_option('text')}; "
             "a table needs a header row."
         )
-    return found[0]
+    return tuple(found)
 
 
 def _ambiguous(table: Table, role: str, found: list[str]) -> CascadeError:

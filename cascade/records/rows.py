@@ -87,6 +87,7 @@ class ReadContext:
     notes: bool = False
     # False when only the diagnoses of the notes are wanted.
     text: bool = True
+    needs_text: bool = True
     notices: Notices = field(default_factory=Notices)
 
 

@@ -88,7 +88,7 @@ def test_a_document_reads_alike_wherever_it_stands(files, suffix, tmp_path):
         (r"{\rtf1 bien \u-10179?\u-8704? cortad", "bien 😀 cortad"),
         ("Vino In&eacute;s  &amp; R&D;", "Vino Inés  & R&D;"),
         ("uno <b>dos</b>\ntres <mitad y >5 <NOMBRE>", "uno dos\ntres <mitad y >5 <NOMBRE>"),
-        ("<table><tr><td>Ana<br>Gil</td><td>3</td></tr></table><!-- x -->", "Ana\nGil 3"),
+        ("<table><tr><td>Ana<br>Gil</td><td>3</td></tr></table><!-- x -->", "Ana\nGil: 3"),
         ("<p class=MsoNormal>a<o:p></o:p></p><style>p{}</style><P>b", "a\nb"),
         ("<html><head><title>a</title><body>b", "b"),
         ("<div>" * 2000 + "hondo", "hondo"),

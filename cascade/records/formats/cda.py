@@ -16,7 +16,7 @@ from cascade.records.rows import RecordError
 # The narrative block is HTML under other names. Any other element of it is a span.
 _HTML_TAGS = {
     **dict.fromkeys(("title", "paragraph", "item", "caption", "footnote"), "p"),
-    **{tag: tag for tag in ("br", "tr", "td", "th")},
+    **{tag: tag for tag in ("br", "table", "tr", "td", "th")},
 }
 _PEOPLE = ("patient", "subject")
 

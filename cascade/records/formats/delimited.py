@@ -17,6 +17,9 @@ from cascade.records.rows import BadRecord, Table, nul_fault
 _NO_SEPARATOR = "\x1f"
 _SEPARATORS = _NO_SEPARATOR + ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+# A note's own first line may be "Nota", with its capital.
+_LONE_HEADER = re.compile(r'[" ]*(?:(?i:texto?)|not[ae]s?)["\s]*')
+_ID_CELL = re.compile(r'"?[\w/-]{0,40}\d[\w/-]{0,40}"?(?:[;|\t]|,(?!\s|\d+ ))')
 _SAMPLE_CHARACTERS = 200_000
 
 
@@ -49,11 +52,14 @@ def is_table(start: str, hints: frozenset[str]) -> bool:
     """Whether a text that starts like this is a table, and not prose."""
     head = _sample(io.StringIO(start, newline=""))
     fit = _best_fit(head, _SEPARATORS, hints)
-    if _SEP_LINE.fullmatch(head[0]) or head[0].strip('"\r\n ').lower() in ("text", "texto"):
+    if _SEP_LINE.fullmatch(head[0]) or _LONE_HEADER.fullmatch(head[0]):
         return True
     if fit.width < 2:
         return False
-    return fit.hits >= 2 or (fit.regular > 0.9 and len(head) > 1 and (fit.hits > 0 or fit.words))
+    # With no header, rows that each start with an id are still several patients' notes.
+    has_ids = all(_ID_CELL.match(line) for line in head[:HEAD_ROWS] if line.strip())
+    is_regular = fit.regular > 0.9 and len(head) > 1
+    return fit.hits >= 2 or (is_regular and (fit.hits > 0 or fit.words or has_ids))
 
 
 def _sample(lines: Iterator[str]) -> list[str]:

@@ -1,10 +1,12 @@
 """The text of a document in any format, whether it is a file, an attachment or a cell."""
 
 import base64
+import email
 import io
+import itertools
 import re
 import zipfile
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from cascade.records import limits
 from cascade.records.decoding import choose_encoding, decode
@@ -13,13 +15,16 @@ from cascade.records.rows import Notices, RecordError, check_decoded
 
 PDF, WORD, CDA, RTF, HTML = "PDF", "Word", "CDA", "RTF", "HTML"
 IMAGE_MAGIC = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")
+_ZIP_MAGIC = b"PK\x03\x04"
 _OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _PROLOGUE = rb"(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+"
 _STARTS = {
     PDF: re.compile(rb"%PDF-"),
     RTF: re.compile(rb"\{\\rtf"),
     CDA: re.compile(_PROLOGUE + rb"<(?:!DOCTYPE\s+|\w+:)?ClinicalDocument", re.DOTALL),
-    HTML: re.compile(_PROLOGUE + rb"<(?:!doctype html|html|body|div|p)[\s>]", re.DOTALL | re.I),
+    HTML: re.compile(
+        _PROLOGUE + rb"<(?:!doctype html|html|body|div|p|table)[\s>]", re.DOTALL | re.I
+    ),
 }
 _SNIFFED_BYTES = 50_000
 _BASE64 = re.compile(r"\s*+(?:data:[\w/+.;= -]+,)?((?:[A-Za-z0-9+/]++[\r\n]*+)++={0,2})\s*")
@@ -52,7 +57,7 @@ def document_text(data: bytes, notices: Notices, encoding: str | None = None) ->
     if len(data) > limits.DOCUMENT_BYTES:
         cause = f"it is larger than the limit of {limits.DOCUMENT_BYTES:,} bytes"
         raise RecordError(cause, "Split it")
-    kind = WORD if data.startswith(b"PK\x03\x04") else kind_of(data)
+    kind = WORD if data.startswith(_ZIP_MAGIC) else kind_of(data)
     if kind == PDF:
         from cascade.records.formats.pdf import pdf_text
 
@@ -60,7 +65,7 @@ def document_text(data: bytes, notices: Notices, encoding: str | None = None) ->
     if kind == WORD:
         from cascade.records.formats.word import word_text
 
-        return word_text(data)
+        return word_text(data, notices, lambda part: _embedded_text(part, notices))
     if kind == CDA:
         from cascade.records.formats.cda import Document
 
@@ -134,6 +139,22 @@ def attachment_text(data: bytes | None, notices: Notices, charset: str | None = 
         notices.add(f"Attachments ({error.cause}), which are not read")
         return ""
     return text
+
+
+def _embedded_text(data: bytes, notices: Notices) -> str:
+    """A part that a program left in a Word document, for Word to convert as it opens it."""
+    if data.startswith(_ZIP_MAGIC):
+        from cascade.records.formats.word import word_text
+
+        return word_text(data, notices, lambda _: attachment_text(None, notices))
+    if b"mime-version:" in data[:1000].lower():
+        pages = (
+            p for p in email.message_from_bytes(data).walk() if p.get_content_maintype() == "text"
+        )
+        data = b"".join(
+            cast(bytes, page.get_payload(decode=True)) for page in itertools.islice(pages, 1)
+        )
+    return attachment_text(data, notices)
 
 
 def _body_text(data: bytes, notices: Notices) -> str:

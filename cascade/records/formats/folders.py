@@ -10,7 +10,7 @@ from cascade.errors import CascadeError
 from cascade.records import limits
 from cascade.records.cells import known_identifiers
 from cascade.records.decoding import decode
-from cascade.records.formats import documents
+from cascade.records.formats import documents, frames
 from cascade.records.formats.fhir.table import fhir_table, is_fhir
 from cascade.records.formats.hl7.table import hl7_table, is_hl7
 from cascade.records.rows import BadRecord, ReadContext, Record, RecordError, Row, Table, counted
@@ -28,7 +28,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 def folder_table(folder: Path, request: ReadContext) -> Table:
-    """The folder's HL7 files, or else its FHIR files, or else its documents.
+    """The folder's HL7 files, or else its Parquet parts, its FHIR files or its documents.
 
     Raises:
         CascadeError: It holds none of these, or both .txt and .hl7 files.
@@ -45,6 +45,11 @@ def folder_table(folder: Path, request: ReadContext) -> Table:
         raise CascadeError(f"{folder} holds both .txt and .hl7 files. Give a folder of one kind.")
     if texts and (folder / texts[0]).is_file() and is_hl7(source(texts[0])):
         messages = texts
+    if not (texts or messages) and (parts := [f for f in every if _suffix(f) == ".parquet"]):
+        # Spark leaves its own files, such as _SUCCESS, beside the parts.
+        data = [file for file in every if not file.rpartition("/")[2].startswith("_")]
+        _report_others(folder, data, parts, "not ending in .parquet")
+        return frames.parquet_folder_table(folder, parts)
     if not request.notes and not (texts and not messages):
         raise CascadeError(f"{folder} is a folder. To read a table in it, name that file.")
     if messages:

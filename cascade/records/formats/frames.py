@@ -3,7 +3,9 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 from cascade.errors import CascadeError, option
 from cascade.records.cells import NestedText, cell_text
@@ -79,6 +81,28 @@ def parquet_table(name: str, file: BinaryIO) -> Table:
     return _typed_table(name, schema.names, records, _stored_class_names(schema))
 
 
+def parquet_folder_table(folder: Path, files: Sequence[str]) -> Table:
+    """The parts of one table. A subfolder such as year=2024 gives its rows a column."""
+
+    def part(file: str) -> tuple[Table, dict[str, str]]:
+        pairs = (name.split("=", 1) for name in file.split("/")[:-1] if "=" in name)
+        cells = {
+            key: unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs
+        }
+        return parquet_table(str(folder / file), (folder / file).open("rb")), cells
+
+    columns = list(
+        {name: "" for table, cells in map(part, files) for name in (*table.columns, *cells)}
+    )
+    blank = dict.fromkeys(columns, "")
+    rows = (
+        Row(row.place, blank | cells | row.cells)
+        for table, cells in map(part, files)
+        for row in table
+    )
+    return Table(str(folder), columns, rows)
+
+
 def _parquet_records(name: str, file: BinaryIO) -> Iterator[Any]:
     """The schema, then each row's values."""
     import pyarrow
@@ -89,9 +113,17 @@ def _parquet_records(name: str, file: BinaryIO) -> Iterator[Any]:
             parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
             yield parquet.schema_arrow
             for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
-                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+                yield from zip(*map(_values, batch.columns), strict=True)
     except (pyarrow.ArrowException, OSError, ValueError):
         raise CascadeError(f"{name} is a damaged Parquet file. Export it again.") from None
+
+
+def _values(column: Any) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError):
+        # Python has no date past the year 9999, which databases use for "never".
+        return column.cast("string").to_pylist()
 
 
 def _stored_class_names(schema: Any) -> ClassNames:

@@ -1,6 +1,5 @@
 """Tables whose records name their own fields: JSON objects and Python dictionaries."""
 
-import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -11,7 +10,6 @@ from cascade.records.cells import cell_text, name_key
 from cascade.records.rows import BadRecord, Record, Row, Table
 
 _LOOKAHEAD = 1000
-_key = functools.lru_cache(maxsize=4096)(name_key)
 
 
 class Item(NamedTuple):
@@ -62,11 +60,11 @@ class _Columns:
 
     def _add(self, spelling: Any, fields: Mapping[Any, Any]) -> None:
         name = str(spelling)
-        known = self._by_key.get(_key(name))
+        known = self._by_key.get(name_key(name))
         if known is None or known in fields:
             known = name
             self.names.append(name)
-            self._by_key.setdefault(_key(name), name)
+            self._by_key.setdefault(name_key(name), name)
         self._by_spelling[spelling] = known
 
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from cascade.errors import CascadeError, option
 from cascade.records import limits
-from cascade.records.cells import cell_text, name_key
+from cascade.records.cells import NumberText, cell_text, name_key
 from cascade.records.grids import HEAD_ROWS, Line, filled, grid_table, hits
 from cascade.records.rows import ReadContext, Table
 from cascade.records.sources import Source
@@ -20,6 +20,7 @@ from cascade.records.sources import Source
 logger = logging.getLogger(__name__)
 
 XLSX_MAGIC = b"PK\x03\x04"
+_SHEET_ROWS = 1 << 20
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 
 
@@ -51,7 +52,12 @@ def workbook_table(source: Source, request: ReadContext) -> Table:
 
 def _lines(place: str, sheet: _Sheet, file: BinaryIO) -> Iterator[Line]:
     with file, _damage_explained(place):
+        last = 0
         for number, cells in sheet.rows():
+            # A sheet doesn't store its empty rows.
+            for empty in range(last + 1, min(number, _SHEET_ROWS)):
+                yield Line(f"{place}, row {empty}", [""])
+            last = max(last, number)
             yield Line(f"{place}, row {number}", cells)
 
 
@@ -138,6 +144,8 @@ def _xls_sheets(file: BinaryIO) -> list[_Sheet]:
             return cell_text(xlrd.xldate_as_datetime(cell.value, book.datemode))
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return xlrd.error_text_from_code[cell.value]
+        if cell.ctype == xlrd.XL_CELL_NUMBER:
+            return NumberText(cell_text(cell.value))
         return cell_text(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
 
     def rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:

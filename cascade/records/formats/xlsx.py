@@ -22,14 +22,14 @@ from openpyxl.utils.datetime import from_excel
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
-from cascade.records.cells import cell_text
+from cascade.records.cells import NumberText, cell_text
 
 _VALUE, _FORMULA, _INLINE, _TEXT, _RUN = (
     f"{{{SHEET_MAIN_NS}}}{t}" for t in ("v", "f", "is", "t", "r")
 )
 # How XLSX stores a control character, and an underscore that could be taken for the start of one.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
-_ZERO_PADDED = re.compile(r"0{2,}")
+_ZERO_PADDED = re.compile(r"0+(?:\.(0+))?")
 _TEXTS_IN_MEMORY_BYTES = 8 << 20
 _LAST_DATE = 2_958_465
 
@@ -88,11 +88,12 @@ class Workbook(ExcelReader):
         if is_date and 0 <= float(value) <= _LAST_DATE:
             return cell_text(from_excel(float(value), self.wb.epoch))
         text = value if value.isdecimal() else cell_text(float(value))
-        return (
-            text.zfill(len(pattern))
-            if _ZERO_PADDED.fullmatch(pattern) and text.isdecimal()
-            else text
-        )
+        # A format such as 000.00 shows the zeros that a code or an id has lost, but never rounds.
+        if (shown := _ZERO_PADDED.fullmatch(pattern)) and text.replace(".", "").isdecimal():
+            whole, _, decimals = text.partition(".")
+            decimals = decimals.ljust(len(shown[1] or ""), "0") if pattern[:2] == "00" else decimals
+            text = f"{whole.zfill(len(pattern.partition('.')[0]))}.{decimals}".rstrip(".")
+        return NumberText(text)
 
 
 def _children(source: IO[bytes], parent: str, child: str) -> Iterator[Element]:

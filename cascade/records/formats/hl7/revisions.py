@@ -1,4 +1,4 @@
-"""Which documents a later MDM message edits, replaces or cancels."""
+"""Which documents and results a later message edits, replaces or cancels."""
 
 import math
 import re
@@ -14,7 +14,10 @@ _CANCELLATION = "T11"
 # TXA-19: obsolete, or cancelled.
 _UNAVAILABLE = ("OB", "CA")
 # A quick test of a segment, which spares parsing most messages twice.
-MAY_REVISE = re.compile(r"(?:MSH|EVN).*\bT(?:0[34789]|1[01])\b|TXA.*\b(?:OB|CA)\b")
+MAY_REVISE = re.compile(r"(?:MSH|EVN).*\bT(?:0[34789]|1[01])\b|TXA.*\b(?:OB|CA)\b|OBR")
+# OBR-25: a preliminary result, a final one, a correction and a cancellation.
+_RESULT_RANKS = {"P": 0, "R": 0, "A": 0, "F": 1, "C": 2, "X": 3}
+_FINAL = _RESULT_RANKS["F"]
 
 
 class _Document(NamedTuple):
@@ -29,7 +32,12 @@ class Revisions:
     def __init__(self, messages: Iterable[tuple[int, Message]]) -> None:
         # The number of the message before which a document's versions are out of date.
         self._current: dict[tuple[str, str], dict[str, float]] = {}
+        # The rank and the message's number of the result that stands, for each revised order.
+        self._results: dict[tuple[str, ...], tuple[int, int]] = {}
         for number, message in messages:
+            for order, rank in _orders(message):
+                if rank != _FINAL or order in self._results:
+                    self._results[order] = max((rank, number), self._results.get(order, (0, 0)))
             own, parent = _document(message, 12), _document(message, 13)
             if _event(message) in _REPLACEMENTS and not _is_same(parent, own):
                 self._outdate(parent, math.inf)
@@ -42,6 +50,20 @@ class Revisions:
         own = _document(message, 12)
         return _is_withdrawn(message) or (own is not None and number < self._current_from(own))
 
+    def without_replaced_results(self, number: int, message: Message) -> bool:
+        """Take out each order whose result another replaces. Returns whether there was one."""
+        orders = iter(_orders(message))
+        kept, is_replaced = [], False
+        for segment in message.segments:
+            if segment[0] == "OBR":
+                order, rank = next(orders)
+                standing = self._results.get(order, (rank, number))
+                is_replaced = (rank, number) < standing and not rank == standing[0] == _FINAL
+            if not (is_replaced and segment[0] in ("OBR", "OBX", "NTE")):
+                kept.append(segment)
+        had_one, message.segments = len(kept) < len(message.segments), kept
+        return had_one
+
     def _current_from(self, document: _Document) -> float:
         revised = self._current.get(document.key, {})
         names = (document.namespace, "") if document.namespace else revised
@@ -51,6 +73,21 @@ class Revisions:
         if document:
             revised = self._current.setdefault(document.key, {})
             revised[document.namespace] = max(number, revised.get(document.namespace, 0))
+
+
+def _orders(message: Message) -> list[tuple[tuple[str, ...], int]]:
+    """What names each OBR's order, and its result's rank. One with no number revises nothing."""
+    sender = message.first("MSH", 4), message.first("PID", 3)
+    orders: list[tuple[tuple[str, ...], int]] = []
+    for segment in message.segments:
+        if segment[0] == "OBR":
+            number = message.value(segment, 3) or message.value(segment, 2)
+            rank = _RESULT_RANKS.get(message.value(segment, 25), _FINAL)
+            order = (*sender, number, message.value(segment, 4))
+            orders.append((order, rank) if number else ((), _FINAL))
+        elif segment[0] == "OBX" and orders and orders[-1][0] and message.value(segment, 11) == "C":
+            orders[-1] = orders[-1][0], max(orders[-1][1], _RESULT_RANKS["C"])
+    return orders
 
 
 def is_notification(message: Message) -> bool:

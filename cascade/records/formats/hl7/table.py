@@ -30,6 +30,7 @@ Sources = Callable[[], Iterable[Source]]
 _START = re.compile(r"\x0b?\s*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{2}")
 _NO_TEXT = "Messages without text, which are kept as empty notes"
 _OUTDATED = "Documents that were cancelled, replaced or edited, whose old text is left out"
+_REPLACED = "Results that a later one corrects, completes or cancels, which are left out"
 _NOTIFICATION = "Messages that only announce a change to a document, which are left out"
 _LOCAL_ESCAPES = "Messages with a sender's own escapes (\\Z..\\), which are taken out"
 
@@ -101,6 +102,10 @@ def _rows(sources: Sources, columns: dict[str, _Column], request: ReadContext) -
             request.notices.add(_NOTIFICATION)
         elif revisions.is_outdated(number, message):
             request.notices.add(_OUTDATED)
+        elif revisions.without_replaced_results(number, message):
+            request.notices.add(_REPLACED)
+            if message.named("OBR"):
+                yield _row(raw.place, message, columns, request)
         else:
             yield _row(raw.place, message, columns, request)
 

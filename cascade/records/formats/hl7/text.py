@@ -17,6 +17,7 @@ _WITHDRAWN = "Observations marked as deleted or wrong, which are left out"
 _STRAY_BAR = "Texts followed by units (OBX-6), which an unescaped | may have cut"
 _COPY = "Attachments that repeat their message's text, which are left out"
 _BASE64_PIECE = re.compile(r"[A-Za-z0-9+/=]+")
+_DOCUMENT_END = re.compile(rb"(?:ClinicalDocument>|</html>)\s*$", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 
 
@@ -24,6 +25,8 @@ class _Piece(NamedTuple):
     # How an attachment is encoded: base64, hex or link. Empty for text.
     encoding: str
     content: str
+    # What its observation says that it is.
+    title: str = ""
 
 
 def message_text(message: Message, fields: tuple[Field, ...], notices: Notices) -> str:
@@ -55,7 +58,7 @@ def _observation(message: Message, segment: Segment, notices: Notices) -> list[_
     elif kind == "RP":
         return [_Piece("link", "")]
     elif kind == "ED" or message.part(values[0], 4).lower() == "base64":
-        return [_encapsulated(message, value) for value in values]
+        return [_encapsulated(message, value, message.value(segment, 3)) for value in values]
     elif kind not in hl7_fields.TEXT_TYPES:
         notices.add(_NOT_TEXT)
     else:
@@ -65,12 +68,14 @@ def _observation(message: Message, segment: Segment, notices: Notices) -> list[_
     return []
 
 
-def _encapsulated(message: Message, value: str) -> _Piece:
+def _encapsulated(message: Message, value: str, name: str) -> _Piece:
     """An ED value is source^type^subtype^encoding^data. Some senders give only the data."""
     encoding = message.part(value, 4).lower()
     components = value.split(message.component, 4)
     data = message.part("".join(components[4:]) if len(components) > 3 else value, None)
-    return _Piece(encoding if encoding in ("base64", "hex") else "", data)
+    return _Piece(
+        encoding if encoding in ("base64", "hex") else "", data, f"{name} {message.part(value, 3)}"
+    )
 
 
 def _whole_attachments(pieces: list[_Piece]) -> Iterator[_Piece]:
@@ -102,12 +107,19 @@ def _continues(held: list[_Piece], piece: _Piece) -> bool:
     """Pieces are of one kind and one length, but for the last, which may be shorter."""
     first, last = held[0].content, held[-1].content
     return (
-        piece.encoding == held[0].encoding
+        (piece.encoding, piece.title) == (held[0].encoding, held[0].title)
         and len(first) == len(last) >= len(piece.content)
         and not last.endswith("=")
         and bool(_BASE64_PIECE.fullmatch(piece.content))
         and not piece.content.startswith((*hl7_fields.DOCUMENT_STARTS, first[:8]))
+        and not _is_whole(held)
     )
+
+
+def _is_whole(held: list[_Piece]) -> bool:
+    """Whether the last piece ends a document, as it may with no padding to show it."""
+    end = documents.from_base64(held[-1].content)
+    return bool(end and _DOCUMENT_END.search(end[-40:]))
 
 
 def _attachment(piece: _Piece, written: str, notices: Notices) -> str:
