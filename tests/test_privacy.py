@@ -124,8 +124,8 @@ def work_as_a_coder(client, upload):
             assert client.post("/review/preview", json=body).status_code == status
         assert "finished" in client.post("/review/upload", content=upload).text
         assert MARKER in client.get("/queue", params={"words": MARKER}).text
-        ticked = re.search('data-chosen="(.*?)"', client.post("/review/notes/1/open").text)[1]
-        decision = {"version": 0, "action": "code", "diagnoses": json.loads(html.unescape(ticked))}
+        row = re.search('data-entry="(.*?)"', client.post("/review/notes/1/open").text)[1]
+        decision = {"version": 0, "action": "code", "sheet": [json.loads(html.unescape(row))]}
         assert client.post("/review/notes/1/decision", json=decision).status_code == 200
         return True
 

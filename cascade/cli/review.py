@@ -4,7 +4,7 @@ import dataclasses
 import json
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,7 +14,7 @@ from cascade.note import ReadOptions
 logger = logging.getLogger(__name__)
 
 command = typer.Typer(
-    help="Fill the coders' queue, and turn their decisions into training notes.",
+    help="Fill the coders' queue, and take their decisions back out.",
     no_args_is_help=True,
 )
 
@@ -34,6 +34,10 @@ def add(
             help="These are training notes: queue only those whose label is probably wrong, first.",
         ),
     ] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Keep a column, unmasked, for exports. Repeatable."),
+    ] = None,
     lists: Lists = None,
     *,
     read: ReadOptions,
@@ -43,10 +47,17 @@ def add(
     from cascade.serving.review.intake import add_notes
 
     loaded = Cascade.load(model, lists=lists)
+    read = dataclasses.replace(read, keep=tuple(keep or ()))
     tally = add_notes(loaded, notes, store, doubtful_labels=doubtful_labels, read=read)
     logger.info("Notes added to %s: %d. Already there: %d.", store, tally.added, tally.present)
     if tally.empty:
         logger.warning("Notes with no text, left out: %d.", tally.empty)
+    if tally.without_patient:
+        logger.warning(
+            "Notes with no patient, which `review forget PATIENT` won't find: %d. If the source "
+            "has such a column, name it with --patient-column.",
+            tally.without_patient,
+        )
 
 
 @command.command()
@@ -59,15 +70,22 @@ def labels(notes: Notes, output: Output = None, *, read: ReadOptions) -> None:
 
     reader = read_notes(notes, read)
     doubts = check_labels(list(reader), reader.name)
-    write_rows((doubt.to_dict() for doubt in doubts), output, inputs=[notes])
+    write_rows((doubt.to_dict() for doubt in doubts), output, inputs=[notes], private=True)
 
 
 @command.command()
-def export(store: StoreFile, output: Output = None) -> None:
-    """Write the coded notes, masked, for a second --data of `cascade train`."""
+def export(
+    store: StoreFile,
+    output: Output = None,
+    form: Annotated[
+        Literal["training", "table", "cmbd", "fhir"],
+        typer.Option("--format", help="Masked notes for `train --data`, or records with no text."),
+    ] = "training",
+) -> None:
+    """Write the coders' decisions, to train on or for the record system."""
     from cascade.serving.review.exporting import export_decisions
 
-    logger.info("Notes exported: %d.", export_decisions(store, output))
+    logger.info("Notes exported: %d.", export_decisions(store, output, form))
 
 
 @command.command()

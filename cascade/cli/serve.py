@@ -31,6 +31,10 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="A name under which clients reach it. Repeatable."),
     ] = None,
+    proxy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ADDRESS", help="Trust this proxy's X-Forwarded-For. Repeatable."),
+    ] = None,
     max_queue: Annotated[int, typer.Option(help="Waiting notes at which it answers 429.")] = 1024,
     max_mb: Annotated[float, typer.Option(help="A request's size past which it answers 413.")] = 5,
     lists: Lists = None,
@@ -54,6 +58,7 @@ def command(
         tls_cert=tls_cert,
         tls_key=tls_key,
         allowed_hosts=tuple(allowed_host or ()),
+        proxies=tuple(proxy or ()),
         max_queue=max_queue,
         max_mb=max_mb,
         language=language,

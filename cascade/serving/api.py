@@ -4,7 +4,7 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import JSONResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from cascade.serving.bodies import notes_of
+from cascade.serving.bodies import body_of, notes_of
 from cascade.serving.engine import Engine
 from cascade.serving.metrics import Metrics
 from cascade.serving.schema import Asking, Health, Predictions, notes_body, refusals
@@ -31,8 +31,8 @@ def api_routes(engine: Engine, settings: Settings, metrics: Metrics) -> APIRoute
     )
     async def predict(request: Request) -> Response:
         """Suggest diagnoses for JSON notes, HL7 v2 messages or a FHIR resource. Nothing is kept."""
-        notes, asking = await notes_of(request, settings.max_mb)
-        if len(notes) * min(asking.k, len(engine.model.labels)) > MAX_SUGGESTIONS:
+        notes, asking = await notes_of(request, await body_of(request, settings.max_mb))
+        if len(notes) * min(asking.k, len(engine.model.manifest.diseases)) > MAX_SUGGESTIONS:
             raise HTTPException(
                 413, f"An answer holds {MAX_SUGGESTIONS:,} suggestions at most. Lower k."
             )

@@ -37,14 +37,14 @@ def build_app(load: Callable[[], Cascade], settings: Settings) -> FastAPI:
         # Its telemetry records exceptions' messages, and an environment variable can export it.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.engine = engine
+    app.state.engine, app.state.has_pages = engine, store is not None
     app.add_middleware(Guard, settings=settings, access=access, metrics=metrics)
     answer_mistakes(app)
     app.include_router(api_routes(engine, settings, metrics))
     if store:
-        add_review_app(app, store, engine, settings)
+        review = add_review_app(app, store, engine, settings)
         if access:
-            app.include_router(sign_in_routes(access))
+            app.include_router(sign_in_routes(access, review.sign_out))
     if access:
         _declare_tokens(app)
     return app

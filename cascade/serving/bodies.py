@@ -7,9 +7,11 @@ import re
 from fastapi import HTTPException, Request
 from pydantic import ValidationError
 from pydantic_core import from_json
+from starlette.datastructures import QueryParams
 
 from cascade.errors import CascadeError
 from cascade.note import Note, ReadOptions
+from cascade.records.exports import without_kept_text
 from cascade.records.notes import NoteReader, read_bytes, read_notes
 from cascade.reports.language import _, decimal
 from cascade.serving.failures import invalid
@@ -41,17 +43,17 @@ async def body_of(request: Request, megabytes: float) -> bytes:
     )
 
 
-async def notes_of(request: Request, megabytes: float) -> tuple[list[Note], Asking]:
+async def notes_of(request: Request, body: bytes) -> tuple[list[Note], Asking]:
     """The notes, and the options: those of the address, unless a JSON body sets them too."""
-    body = await body_of(request, megabytes)
-    arguments = body, request.headers.get("content-type", ""), dict(request.query_params)
+    arguments = body, request.headers.get("content-type", ""), request.query_params
     if len(body) < _QUICK_BYTES and body.startswith(b'{"notes"'):
         return _parse(*arguments)
     return await asyncio.to_thread(_parse, *arguments)
 
 
-def _parse(body: bytes, content_type: str, query: dict[str, str]) -> tuple[list[Note], Asking]:
-    start = body.removeprefix(_BYTE_ORDER_MARK)
+def _parse(body: bytes, content_type: str, params: QueryParams) -> tuple[list[Note], Asking]:
+    start, keep = body.removeprefix(_BYTE_ORDER_MARK), tuple(params.getlist("keep"))
+    query = {name: value for name, value in params.items() if name != "keep"}
     # The file readers would take any other text for a note.
     is_fhir = "fhir" in content_type.lower() and _FHIR_START.match(start)
     try:
@@ -59,12 +61,12 @@ def _parse(body: bytes, content_type: str, query: dict[str, str]) -> tuple[list[
             given = _json_object(start)
             if "resourceType" not in given:
                 asking = GivenNotes.model_validate(query | given)
-                return _at_most(_json_notes(asking)), asking
+                return _at_most(_json_notes(asking, keep)), asking
         asking_only = Asking.model_validate(query)
     except ValidationError as error:
         raise invalid(error.errors(), GivenNotes.model_fields) from None
     charset = _CHARSET.search(content_type)
-    options = ReadOptions(encoding=charset[1] if charset else None)
+    options = ReadOptions(encoding=charset[1] if charset else None, keep=keep)
     return _at_most(read_bytes(body, options, name=_NAME)), asking_only
 
 
@@ -81,13 +83,13 @@ def _json_object(body: bytes) -> dict:
     return given
 
 
-def _json_notes(given: GivenNotes) -> NoteReader:
+def _json_notes(given: GivenNotes, keep: tuple[str, ...]) -> NoteReader:
     rows = [note.model_dump(exclude_unset=True) for note in given.notes]
-    return read_notes(rows, ReadOptions(text_columns=("text",)))
+    return read_notes(rows, ReadOptions(text_columns=("text",), keep=keep))
 
 
 def _at_most(reader: NoteReader) -> list[Note]:
-    notes = list(itertools.islice(reader, MAX_NOTES + 1))
+    notes = list(itertools.islice(without_kept_text(reader), MAX_NOTES + 1))
     if len(notes) > MAX_NOTES:
         raise HTTPException(413, f"A request holds {MAX_NOTES:,} notes at most. Send it in parts.")
     return notes

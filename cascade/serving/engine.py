@@ -19,13 +19,14 @@ from cascade.inference.cascade import Cascade
 from cascade.inference.prediction import Prediction, Request
 from cascade.note import Note
 from cascade.serving.metrics import Metrics
+from cascade.serving.pieces import PIECE_WEIGHT, pieces, weight_of
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-# A note weighs one in the queue, and one more for each of these, so the queue bounds memory too.
-_CHARACTERS_PER_WEIGHT = 2000
+# Explaining a note takes many passes of the model, so those pieces are small.
+_EXPLAINED_WEIGHT = 3
 # Callers who were just answered are awaited for this share of their batch's time.
 _LINGER = 0.1
 _WARM_UP = "Acude Ana Ruiz, de Soria, el 3/2/2024 por dolor de dos semanas. No tiene fiebre."
@@ -35,7 +36,6 @@ _WARM_UP = "Acude Ana Ruiz, de Soria, el 3/2/2024 por dolor de dos semanas. No t
 class _Job:
     notes: Sequence[Note]
     request: Request
-    weight: int
     answer: asyncio.Future[list[Prediction]]
 
 
@@ -58,16 +58,22 @@ class Engine:
         self._use(self._thread.submit(self._warm_model).result())
 
     async def predict(self, notes: Sequence[Note], request: Request) -> list[Prediction]:
+        """A long request goes to the back of the queue after each piece, so none waits long."""
         if self._weight >= self._max_queue:
             raise HTTPException(429, "The queue is full. Try again shortly.", {"Retry-After": "1"})
-        weight = sum(1 + len(note.text) // _CHARACTERS_PER_WEIGHT for note in notes)
-        job = _Job(notes, request, weight, asyncio.get_running_loop().create_future())
-        self._jobs.append(job)
-        self._weight += weight
-        self._arrival.set()
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
-        return await job.answer
+        predictions: list[Prediction] = []
+        self._weight += (weight := weight_of(notes))
+        try:
+            for piece in pieces(notes, _EXPLAINED_WEIGHT if request.explain else PIECE_WEIGHT):
+                job = _Job(piece, request, asyncio.get_running_loop().create_future())
+                self._jobs.append(job)
+                self._arrival.set()
+                if self._worker is None or self._worker.done():
+                    self._worker = asyncio.create_task(self._work())
+                predictions += await job.answer
+        finally:
+            self._weight -= weight
+        return predictions
 
     async def call(self, work: Callable[..., Result], *arguments: Any) -> Result:
         """Run other work that needs the model, between two batches."""
@@ -107,19 +113,18 @@ class Engine:
     def _take_batch(self) -> list[_Job]:
         """The oldest job, and those after it that ask the same of the model."""
         batch, others = [self._jobs.popleft()], []
-        room = self.model.scorer.chunk_notes - batch[0].weight
+        room = self.model.scorer.chunk_notes - weight_of(batch[0].notes)
         while self._jobs and room > 0:
             job = self._jobs.popleft()
             if job.request == batch[0].request:
                 batch.append(job)
-                room -= job.weight
+                room -= weight_of(job.notes)
             else:
                 others.append(job)
         self._jobs.extendleft(reversed(others))
         return batch
 
     def _finish(self, job: _Job, outcome: list[Prediction] | Exception) -> None:
-        self._weight -= job.weight
         if job.answer.cancelled():
             return
         if isinstance(outcome, Exception):

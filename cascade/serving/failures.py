@@ -7,16 +7,25 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
+from starlette.exceptions import HTTPException as StarletteException
+from starlette.requests import HTTPConnection
 
 from cascade.errors import CascadeError
+from cascade.serving.pages import page, wants_page
 
 logger = logging.getLogger(__name__)
 
 _PROBLEMS_SHOWN = 3
 
 
-def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def refusal(
+    request: HTTPConnection, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    """A page for a browser that has gone to the address, and JSON for any other caller."""
+    if wants_page(request) and request.app.state.has_pages:
+        is_lost = status in (404, 405) or (status == 422 and request.scope["method"] == "GET")
+        return page(request, "refusal.html", status, detail="" if is_lost else detail)
     return JSONResponse({"detail": detail}, status, headers)
 
 
@@ -39,10 +48,14 @@ def log_bug(error: BaseException) -> None:
 
 
 def answer_mistakes(app: FastAPI) -> None:
+    @app.exception_handler(StarletteException)
+    async def on_refusal(request: Request, error: StarletteException) -> Response:
+        return refusal(request, error.status_code, error.detail, error.headers)
+
     @app.exception_handler(RequestValidationError)
-    async def on_invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
-        return refusal(422, invalid(error.errors()).detail)
+    async def on_invalid(request: Request, error: RequestValidationError) -> Response:
+        return refusal(request, 422, invalid(error.errors()).detail)
 
     @app.exception_handler(CascadeError)
-    async def on_mistake(_request: Request, error: CascadeError) -> JSONResponse:
-        return refusal(422, str(error))
+    async def on_mistake(request: Request, error: CascadeError) -> Response:
+        return refusal(request, 422, str(error))

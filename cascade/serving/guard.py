@@ -12,7 +12,7 @@ from cascade.reports.language import _, in_language
 from cascade.serving.access import SESSION_COOKIE, Access
 from cascade.serving.failures import log_bug, refusal
 from cascade.serving.metrics import Metrics
-from cascade.serving.pages import language_of, sign_in_page
+from cascade.serving.pages import language_of, sign_in_page, wants_page
 from cascade.serving.settings import Settings, as_address, is_loopback
 
 _HEADERS = [
@@ -66,7 +66,7 @@ class Guard:
             except Exception as error:
                 log_bug(error)
                 if not status:
-                    failure = refusal(500, _("The server failed. Its log says where."))
+                    failure = refusal(request, 500, _("The server failed. Its log says where."))
                     await failure(scope, receive, send_guarded)
         route = getattr(scope.get("route"), "path", "other")
         self._metrics.requests.labels(route, status).inc()
@@ -75,9 +75,11 @@ class Guard:
 
     def _refusal(self, request: HTTPConnection) -> Response | None:
         if not self._is_own_host(request.headers.get("host", "")):
-            return refusal(400, "This is not a name of the server. Add it with --allowed-host.")
+            return refusal(
+                request, 400, "This is not a name of the server. Add it with --allowed-host."
+            )
         if request.scope["method"] not in ("GET", "HEAD") and _is_from_another_site(request):
-            return refusal(403, "Requests from other sites' pages are refused.")
+            return refusal(request, 403, "Requests from other sites' pages are refused.")
         path = request.scope["path"]
         request.state.caller = None
         if self._access is None or path in _OPEN_PATHS:
@@ -86,11 +88,13 @@ class Guard:
             request.headers.get("authorization", ""), request.cookies.get(SESSION_COOKIE, "")
         )
         if caller is None:
-            if self._settings.store and "text/html" in request.headers.get("accept", ""):
+            if self._settings.store and wants_page(request):
                 return sign_in_page(request)
-            return refusal(401, _("Sign in, or give a token."), {"WWW-Authenticate": "Bearer"})
+            return refusal(
+                request, 401, _("Sign in, or give a token."), {"WWW-Authenticate": "Bearer"}
+            )
         if not (caller.is_person or path.startswith(_PROGRAM_PATHS)):
-            return refusal(403, "A token does not open the review app.")
+            return refusal(request, 403, "A token does not open the review app.")
         return None
 
     def _is_own_host(self, header: str) -> bool:

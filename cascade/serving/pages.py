@@ -25,6 +25,11 @@ def language_of(request: HTTPConnection, default: str) -> str:
     return next((language for language in wanted if language in LANGUAGES), default)
 
 
+def wants_page(request: HTTPConnection) -> bool:
+    """Some programs' HTTP libraries ask for HTML too."""
+    return "text/html" in request.headers.get("accept", "") and "/v1/" not in request.scope["path"]
+
+
 def render(template: str, **context: Any) -> str:
     page = page_environment("cascade.serving").get_template(template)
     return page.render(day=_day, moment=_moment, **context)
@@ -38,9 +43,11 @@ def page(request: HTTPConnection, template: str, status: int = 200, **context: A
 
 
 def sign_in_page(
-    request: HTTPConnection, problem: str = "", status: int = 401, name: str = ""
+    request: HTTPConnection, problem: str = "", status: int = 401, name: str = "", then: str = ""
 ) -> HTMLResponse:
-    return page(request, "sign_in.html", status, problem=problem, name=name)
+    """`then` is where it leads. By default, that is the address that was asked for."""
+    asked = f"{request.url.path}?{request.url.query}" if request.scope["method"] == "GET" else "/"
+    return page(request, "sign_in.html", status, problem=problem, name=name, then=then or asked)
 
 
 def _day(day: datetime.date, skeleton: str = "yMMMd") -> str:

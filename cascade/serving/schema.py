@@ -32,6 +32,7 @@ class GivenNote(BaseModel, extra="allow"):
     id: str | StrictInt | None = Field(None, description="By default its position, from 1.")
     text: str | None
     patient: str | StrictInt | None = None
+    episode: str | StrictInt | None = None
 
 
 class GivenNotes(Asking):

@@ -10,10 +10,12 @@ import ssl
 from collections.abc import Callable, Iterator
 
 import uvicorn
+from fastapi import FastAPI
 
 from cascade.errors import CascadeError, naming_flags, option
 from cascade.inference.cascade import Cascade
 from cascade.serving.app import build_app
+from cascade.serving.connections import Connection
 from cascade.serving.engine import Engine
 from cascade.serving.failures import log_bug
 from cascade.serving.settings import Settings, is_loopback
@@ -34,23 +36,28 @@ def serve(load: Callable[[], Cascade], settings: Settings) -> None:
     _check_tls(settings)
     with _bound_socket(settings) as bound:
         app = build_app(load, settings)
-        config = uvicorn.Config(
-            app,
-            ssl_certfile=settings.tls_cert,
-            ssl_keyfile=settings.tls_key,
-            # An address may hold the words that a coder searched for.
-            access_log=False,
-            log_config=None,
-            log_level=logging.ERROR,
-            server_header=False,
-            lifespan="off",
-            ws="none",
-            timeout_keep_alive=75,
-        )
         # A message now goes to a caller, whose options are named as in Python.
         with contextlib.closing(app.state.engine), naming_flags(False):
-            _Server(config, app.state.engine, settings).run([bound])
+            _Server(server_config(app, settings), app.state.engine, settings).run([bound])
     logger.info("Stopped.")
+
+
+def server_config(app: FastAPI, settings: Settings) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        http=Connection,
+        forwarded_allow_ips=list(settings.proxies) or None,
+        ssl_certfile=settings.tls_cert,
+        ssl_keyfile=settings.tls_key,
+        # An address may hold the words that a coder searched for.
+        access_log=False,
+        log_config=None,
+        log_level=logging.ERROR,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        timeout_keep_alive=75,
+    )
 
 
 class _Server(uvicorn.Server):

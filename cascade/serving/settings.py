@@ -22,6 +22,8 @@ class Settings:
     tls_key: Path | None = None
     # Names under which clients reach it, besides `host` and the machine's own.
     allowed_hosts: tuple[str, ...] = ()
+    # Addresses or networks whose word is taken for a client's address and scheme.
+    proxies: tuple[str, ...] = ()
     max_queue: int = 1024
     max_mb: float = 5
     # Of the app, for a browser that asks for neither English nor Spanish.
@@ -35,6 +37,14 @@ class Settings:
             )
         if self.tls_key and not self.tls_cert:
             raise CascadeError(f"{option('tls_key')} needs its certificate: {option('tls_cert')}.")
+        for proxy in self.proxies:
+            try:
+                ipaddress.ip_network(proxy)
+            except ValueError:
+                raise CascadeError(
+                    f"{option('proxy', proxy)}: give an IP address, or a network such as "
+                    "10.0.0.0/24."
+                ) from None
         for name in ("max_queue", "max_mb"):
             if not getattr(self, name) > 0:
                 raise CascadeError(f"{option(name, getattr(self, name))}: give more than 0.")

@@ -34,12 +34,12 @@ from cascade import Cascade
 from cascade.config import SMALL_ENCODER
 from cascade.note import Note
 from cascade.records.notes import read_notes
-from cascade.serving.review.advisor import Advisor, chunks
+from cascade.serving.review.advisor import Advisor
 from cascade.serving.review.intake import Intake
 from cascade.serving.review.store import Store, now
 
 CLIENTS = 32
-JSON = {"Content-Type": "application/json", "Cookie": "cascade_desk=benchmark"}
+JSON = {"Content-Type": "application/json"}
 # Each with the status that it must get.
 MALFORMED = [
     (b'{"notes": [{"text": "sin cerrar', 422),
@@ -153,7 +153,8 @@ def _lone(model: Cascade, server: Server, texts: list[str]) -> None:
 def endurance(folder: Path, texts: list[str], options: argparse.Namespace) -> None:
     draw, outcomes = random.Random(0), Counter[str]()
     with started("-m", "cascade", "serve", folder) as server:
-        for numbers in chunks(range(options.requests), 2000):
+        for start in range(0, options.requests, 2000):
+            numbers = range(start, min(start + 2000, options.requests))
             cases = [
                 draw.choice(MALFORMED)
                 if draw.random() < 0.1
@@ -213,8 +214,9 @@ def _filled(path: Path, advisor: Advisor, texts: list[str], size: int) -> Path:
         )
         db.execute(
             """INSERT INTO decisions
-            (note, coder, desk, decided, model, action, diagnoses, proposed)
-            SELECT id, 'a', 'a', ?, model, 'code', '[["a", "A"]]', '[]' FROM notes
+            (note, coder, desk, decided, model, action, diagnoses, proposed, sheet)
+            SELECT id, 'a', 'a', ?, model, 'code', '[["a", "A"]]', '[]',
+            '[["a", "A", "diagnosis", true, true]]' FROM notes
             ORDER BY turn LIMIT ?""",
             [now(), size // 2],
         )

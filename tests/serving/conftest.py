@@ -1,6 +1,7 @@
 import pytest
 
 from cascade import train
+from cascade.serving.review.advisor import Advisor
 from cascade.serving.review.intake import add_notes
 from cascade.serving.review.store import Store
 from tests.serving.support import WORDS_ONLY, client_of, notes
@@ -19,6 +20,17 @@ def other_model(tmp_path_factory):
 @pytest.fixture(scope="module")
 def service(model):
     with client_of(lambda: model, max_mb=0.1) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def book(model):
+    return Advisor(model).codebook
+
+
+@pytest.fixture(scope="module")
+def app(model, tmp_path_factory):
+    with client_of(lambda: model, store=tmp_path_factory.mktemp("app") / "review.db") as client:
         yield client
 
 

@@ -2,13 +2,19 @@
 
 import random
 import signal
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
+import uvicorn
 from fastapi.testclient import TestClient
 
 from cascade.serving.app import build_app
+from cascade.serving.review.queue import Filter, notes_in_turn
+from cascade.serving.review.sheets import sheet_of
+from cascade.serving.server import server_config
 from cascade.serving.settings import Settings
 
 DISEASES = {
@@ -45,12 +51,45 @@ def notes(per_class=30, seed=0, diseases=DISEASES):
     return list(rows.values())
 
 
+def listed(store, **wanted):
+    with store.connected() as db:
+        return notes_in_turn(db, Filter(**wanted))
+
+
+def decide(desk, note, diagnoses=None, action="code"):
+    """With no diagnoses, it takes what is ticked."""
+    sheet = sheet_of(diagnoses) if diagnoses else note.sheet()
+    return desk.decide(note.id, note.version, action, sheet)
+
+
+def code_next(desk, diagnoses=None, action="code"):
+    return decide(desk, desk.next(Filter()), diagnoses, action)
+
+
 @contextmanager
 def client_of(load, **settings):
     app = build_app(load, Settings(**settings))
     with TestClient(app, base_url="http://127.0.0.1") as client:
         yield client
     app.state.engine.close()
+
+
+@contextmanager
+def threaded_server(model, **given):
+    """Yield the address of a real server in this process, which is quicker to start."""
+    settings = Settings(**given)
+    app = build_app(lambda: model, settings)
+    running = uvicorn.Server(server_config(app, settings))
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        thread = threading.Thread(target=running.run, args=[[listening]])
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listening.getsockname()[1]}"
+        finally:
+            running.should_exit = True
+            thread.join()
+            app.state.engine.close()
 
 
 @contextmanager

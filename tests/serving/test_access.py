@@ -73,7 +73,7 @@ def test_a_stored_password_signs_in_and_out(guarded):
     signed_in = guarded.post("/login", data=ANA, follow_redirects=False)
     assert re.search("HttpOnly.*SameSite=strict", signed_in.headers["set-cookie"])
     guarded.cookies.set("cascade_coder", "someone else")
-    assert '<span class="who">ana</span>' in guarded.get("/queue").text
+    assert 'id="coder">ana</span>' in guarded.get("/queue").text
     old = {"Cookie": f"cascade_session={signed_in.cookies['cascade_session']}"}
     guarded.post("/logout")
     assert guarded.get("/queue", headers=old).status_code == 401

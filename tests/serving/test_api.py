@@ -166,6 +166,21 @@ def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(model, monkeypa
     assert spared[0].id == texts[0] and isinstance(failed, RuntimeError)
 
 
+def test_a_long_request_lets_a_short_one_past(model):
+    engine, finished = Engine(lambda: model, 1000, Metrics()), []
+
+    async def ask(count, request):
+        finished.append(len(await engine.predict([Note("", TEXT)] * count, request)))
+
+    async def together():
+        await asyncio.gather(
+            ask(200, Request()), ask(30, Request(explain=True)), ask(1, Request(3))
+        )
+
+    asyncio.run(together())
+    assert finished == [1, 200, 30]
+
+
 def test_a_new_model_takes_over_with_no_failed_request(model, other_model):
     loading, asked = threading.Event(), threading.Event()
     models = [model, CascadeError("It is damaged."), other_model]

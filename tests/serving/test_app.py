@@ -1,90 +1,90 @@
 """The review app's pieces, without a browser."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from starlette.requests import HTTPConnection
 
-from cascade.inference.prediction import Evidence, Prediction, Reason, Suggestion
+from cascade.inference.prediction import Span
 from cascade.models.tree import Disease
 from cascade.serving.pages import language_of
-from cascade.serving.review.advisor import Advisor
-from cascade.serving.review.catalogue import CodeSearch
-from cascade.serving.review.marks import stretches, supports_in
+from cascade.serving.review.answers import Suggested
+from cascade.serving.review.codebook import Codebook
+from cascade.serving.review.marks import Alignment, stretches
 from tests.serving.support import client_of
 
 
-def search_of(*diagnoses):
-    return CodeSearch([Disease(label=a, code=b, relations={}, notes=n) for a, b, n in diagnoses])
+def book_of(system, *diagnoses):
+    return Codebook([Disease(label=a, code=b, relations={}, notes=9) for a, b in diagnoses], system)
 
 
-def test_codes_are_found_by_code_or_words_with_or_without_accents():
-    search = search_of(("acné juvenil", "L70", 9), ("psoriasis", "L40", 5))
-
-    def codes(typed):
-        return [found.code for found in search.find(typed)]
-
-    assert search.find("l70")[0] == search.find("ACNE")[0] == ("acné juvenil", "L70")
-    assert codes("l40")[:2] == ["L40", "L40.0"]
-    assert codes("l400") == codes("L40.0") == ["L40.0"]
-    assert codes("rosácea")[0] == codes("rosacea")[0] == codes("ROSAC")[0] == "L71"
-    assert codes("vulg psori") == ["L40.0", "L40"]
-    assert codes("L40.01") == ["L40.0"]
-    assert codes("") == codes("?") == codes("zzzz") == []
-
-
-def test_a_model_of_other_codes_or_with_a_catalogue_offers_only_its_own():
-    morphology = search_of(("Adenocarcinoma", "8140/3", 4), ("Melanoma", "8720/3", 4))
-    assert morphology.find("8140/3") == [("Adenocarcinoma", "8140/3")]
-    assert not morphology.find("rosacea")
-    assert not search_of(("Acné", "L70", 4), ("Psoriasis", "L40", 0)).find("rosacea")
+@pytest.mark.parametrize(
+    ("typed", "code", "kind"),
+    [
+        ("l70", "L70", "diagnosis"),
+        ("k4090", "K40.90", "diagnosis"),
+        (" S72.001A ", "S72.001A", "diagnosis"),
+        ("0dtj4zz", "0DTJ4ZZ", "procedure"),
+        ("B2111ZZ", "B2111ZZ", "procedure"),
+        ("M8140/3", "8140/3", "morphology"),
+    ],
+)
+def test_any_valid_code_is_found_as_typed(book, typed, code, kind):
+    first = book.find(typed)[0]
+    assert (first.code, first.kind, first == book.exact(typed)) == (code, kind, True)
+    assert first in book
 
 
-def test_evidence_is_marked_where_the_model_read_another_masking():
-    shown = "[Nombre], 45 años, tipo 2. Placas de 3 cm en codos. Niega fiebre."
-    read = "[Entidad],  años, tipo . Placas de  cm en codos. Niega fiebre."
-    start = read.index("Placas")
-    reason = Reason("Placas de  cm", start, start + 13, 0.5)
-    prediction = Prediction("", [Suggestion("a", "L40", 0.9)], {}, {}, reasons=[reason], text=read)
-    cut = list(stretches(shown, supports_in(shown, prediction)))
-    assert "".join(stretch.text for stretch in cut) == shown
-    assert [(s.text, s.supports) for s in cut if s.supports] == [("Placas de 3 cm", [("a", "L40")])]
+def test_words_find_codes_and_a_category_steps_down(book):
+    assert ("acné", "L70") in [entry.diagnosis for entry in book.find("ACNE")[:2]]
+    assert book.find("rosacea")[0].code.startswith("L71")
+    assert "K40.9" in [entry.code for entry in book.children("K40")]
+    assert [entry.code for entry in book.children("K40.9")] == ["K40.90", "K40.91"]
+    assert book.exact("K40.97") is book.exact("0DTJ") is book.exact("acné") is None
+    assert book.find("") == book.find("?") == book.find("zzzz") == []
+
+
+def test_a_model_of_another_system_keeps_to_it():
+    book = book_of("icdo", ("Adenocarcinoma", "8140/3"), ("Melanoma", "8720/3"))
+    assert [book.find(typed)[0].kind for typed in ("melan", "8500/3")] == ["diagnosis"] * 2
+    assert not book.find("rosacea") and not book.exact("K40.90")
+
+
+def test_mentions_are_moved_to_the_masked_text():
+    original = "Ramón Ibáñez de la Torre, 45 años. Placas de 3 cm en codos. Niega fiebre."
+    shown = "[Nombre], 45 años. Placas de 3 cm en codos. Niega fiebre."
+    start = original.index("Placas")
+    mentions = Alignment(original, shown)([Span(0, 5), Span(start, start + 14)])
+    cut = list(stretches(shown, [Suggested("a", "L40", 0.9, True, mentions=mentions)]))
+    assert [(s.text, s.mentions) for s in cut if s.mentions] == [("Placas de 3 cm", {"L40 a": 0})]
     assert [s.text for s in cut if s.is_mask] == ["[Nombre]"]
     assert [(s.text, s.assertion) for s in cut if s.assertion] == [("fiebre", "negated")]
 
 
-def test_a_sentence_is_marked_by_its_titles_words_or_else_whole():
-    text = "Tose. Tiene otras hernias inguinales sin gangrena."
-    titles = ["Otra hernia inguinal, sin gangrena", "Asma"]
-    sentences = [Evidence.at(text, 6, len(text)), Evidence.at(text, 0, 5)]
-    found = [Suggestion(t, None, 0.4, evidence=s) for t, s in zip(titles, sentences, strict=True)]
-    slight = [Reason("hernias", 18, 25, 0.4), Reason("Tose", 0, 4, 0.01)]
-    supports = supports_in(text, Prediction("", found, {}, {}, reasons=slight, text=text))
-    marked = dict.fromkeys(titles, "")
-    for stretch in stretches(text, supports):
-        for diagnosis in set(stretch.supports):
-            marked[diagnosis.label] += stretch.text
-    assert list(marked.values()) == ["hernias inguinales", "Tose"]
+WORDS = st.lists(st.sampled_from(["sin", "tos", "[Nombre]", "3", ".", "\n", "é"])).map(" ".join)
 
 
-def test_a_long_note_has_its_evidence(model):
-    text = "Acude a revisión. " * 40 + "Tiene psoriasis, con placas y escamas en los codos."
-    supports = Advisor(model).supports(text)
-    assert min(s.start for s in supports if s.diagnosis.code == "L40") >= text.index("Tiene")
+@given(WORDS, WORDS, st.integers(0, 30), st.integers(0, 30))
+def test_marking_never_changes_the_text(source, shown, start, length):
+    mentions = Alignment(source, shown)([Span(start, start + length)])
+    cut = stretches(shown, [Suggested("a", None, 1, True, mentions=mentions)])
+    assert "".join(stretch.text for stretch in cut) == shown
 
 
 @pytest.mark.parametrize(
-    ("body", "field", "value"),
+    ("body", "advice", "field", "value"),
     [
-        (b"a;b\n1;placas\n", "text_columns", "b"),
-        (b'{"text": "placas"}\n{"text": ', "skip_bad", "true"),
+        (b"a;b\n1;placas\n", "Marque las columnas", "text_columns", "b"),
+        (b'{"text": "placas"}\n{"text": ', "Fila 2: ", "skip_bad", "true"),
     ],
 )
-def test_a_refused_upload_names_in_spanish_the_field_that_helps(model, store, body, field, value):
-    with client_of(lambda: model, store=store.path, language="es") as client:
-        refused = client.post("/review/upload", content=body).json()
-        assert refused["field"] == field and f'name="{field}"' in client.get("/add").text
-        assert refused["detail"].startswith("No se ha añadido nada. ")
-        again = client.post("/review/upload", content=body, params={field: value})
-        assert "Se ha a" in again.text and '"pending": "7"' in again.text
+def test_a_refused_upload_says_in_spanish_what_helps(app, body, advice, field, value):
+    spanish = {"Accept-Language": "es", "X-File-Name": "notas.csv"}
+    refused = app.post("/review/upload", content=body, headers=spanish).json()["detail"]
+    assert refused.startswith(f"No se ha añadido nada. {advice}")
+    assert f'name="{field}"' in app.post("/review/inspect", content=body, headers=spanish).text
+    again = app.post("/review/upload", content=body, params={field: value}, headers=spanish)
+    assert '"finished": true' in again.text
 
 
 @pytest.mark.parametrize(
@@ -105,18 +105,19 @@ def test_the_language_follows_the_browser(accepted, cookie, language):
 
 def test_the_routes_check_what_they_are_sent(other_model, store):
     with client_of(lambda: other_model, store=store.path) as client:
-        client.get("/")
         opened = client.post("/review/notes/1/open").text
         # Another model had answered, so the note has changed.
         assert 'data-version="1"' in opened
 
-        def decide(version, *diagnoses):
-            body = {"version": version, "action": "code", "diagnoses": diagnoses}
+        def decide(version, *rows):
+            body = {"version": version, "action": "code", "sheet": rows}
             return client.post("/review/notes/1/decision", json=body).status_code
 
-        assert decide(1) == decide(1, ["invented", "L40"]) == 422
-        assert decide(0, ["acné", "L70"]) == 409
-        assert decide(1, ["acné", "L70"]) == 200
+        acne = ["acné", "L70", "diagnosis", True, True]
+        assert decide(1) == decide(1, ["invented", "L40.77", *acne[2:]]) == 422
+        assert decide(1, acne[:4]) == decide(1, acne, ["psoriasis", "L40", *acne[2:]]) == 422
+        assert decide(0, acne) == 409
+        assert decide(1, acne) == 200
         assert other_model.manifest.id in client.get("/summary").text
 
         refused = client.post("/review/upload", content=b'{"text": "placas"}\n{"text": ')

@@ -1,23 +1,27 @@
 """Corrections reach the next model, and models can be traced from a patient."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from anonymize import Anonymizer
-from cascade import CascadeError, ReadOptions, compare, train
+from cascade import CascadeError, Config, ReadOptions, compare, train
 from cascade.models.masked_text import is_same_text
+from cascade.models.patients import patient_groups
 from cascade.note import Diagnosis
 from cascade.records.output import write_rows
 from cascade.serving.review.desk import Desk
 from cascade.serving.review.exporting import export_decisions
 from cascade.serving.review.intake import add_notes
 from cascade.serving.review.queue import Filter
+from cascade.serving.review.sheets import diagnoses_in
 from cascade.serving.review.store import Store
+from cascade.training.corpus import split_notes
 from cascade.training.sources import read_sources
-from tests.serving.support import WORDS_ONLY, notes
+from tests.serving.support import WORDS_ONLY, code_next, decide, notes
 
 RAW, MASKED = "Acude Ramón Ibáñez con placas.", "Acude [Entidad] con placas."
 PSEUDONYM = "P" + "0a" * 10
@@ -91,6 +95,48 @@ def test_reading_options_are_not_applied_to_an_export(tmp_path):
     ]
 
 
+def test_sources_that_overlap_and_repeat_a_text_are_not_doubled():
+    texts = ["caries", "gota", "caries", "asma", "caries"]
+    assert len(merged([row(t, "a") for t in texts[:4]], [row(t, "a") for t in texts[::-1]])) == 5
+
+
+def exported(model, rows, tmp_path):
+    add_notes(model, rows, tmp_path / "review.db")
+    desk = Desk(Store.open(tmp_path / "review.db"), "ana", "1")
+    for _ in rows:
+        code_next(desk)
+    export_decisions(desk.store.path, tmp_path / "coded.csv")
+    return tmp_path / "coded.csv"
+
+
+@pytest.mark.parametrize("split", ["stable", "column"])
+def test_a_patients_new_notes_join_their_earlier_ones_in_the_split(model, tmp_path, split):
+    own = [{**note, "split": ("train", "test")[at % 2]} for at, note in enumerate(notes(4))]
+    later = [{"patient": n["patient"], "text": f"Vuelve con {n['text']}"} for n in own]
+    export, config = exported(model, later, tmp_path), Config(**WORDS_ONLY, split=split)
+    before, after = (split_notes(sources, config).parts for sources in (own, [own, export]))
+    assert before["test"]
+    for part, earlier in before.items():
+        assert sorted(n.patient for n in after[part]) == sorted(2 * [n.patient for n in earlier])
+
+
+def test_another_patients_note_that_is_alike_once_masked_is_a_new_one(model, tmp_path, caplog):
+    export = exported(model, [{"patient": "8", "text": "Acude Luis Gómez con placas."}], tmp_path)
+    own = [row(RAW, "a", patient="7")]
+    assert merged(own, export) == [(RAW, "a"), (MASKED, "psoriasis")]
+    (tmp_path / "review.db").unlink()
+    merged(own, export)
+    assert "its store was not found" in caplog.text
+
+
+def test_an_export_of_format_1_reads_whole_and_its_row_numbers_tie_nobody():
+    export = Path(__file__).parent / "data" / "export-v1.csv"
+    for sources, count in ((export, 3), ([[row("caries", "a"), row("gota", "b")], export], 5)):
+        read = list(read_sources(sources, ReadOptions()))
+        assert len(patient_groups(read)) == count
+        assert read[-3].diagnoses == (("psoriasis", "L40"), ("acné", "L70"))
+
+
 PIECES = ["Acude", "Ramón Ibáñez", "con", "placas", "el 3/2/2024", "612345678", ".", "3 cm", "\n"]
 
 
@@ -124,8 +170,8 @@ def test_wrong_labels_are_corrected_and_traced(cli, tmp_path):
     desk = Desk(Store.open(store), "ana", "1")
     for _ in wrong:
         note = desk.next(Filter())
-        assert note.chosen == [("melanoma", "C43")]
-        desk.decide(note.id, note.version, "code", [Diagnosis(*wrong[note.name])])
+        assert diagnoses_in(note.sheet()) == [("melanoma", "C43")]
+        decide(desk, note, [Diagnosis(*wrong[note.name])])
     export_decisions(store, export)
 
     new = train([source, export], settings, out=tmp_path / "models" / "new")

@@ -17,24 +17,14 @@ from cascade.serving.review.desk import ConflictError, Desk
 from cascade.serving.review.erasing import forget
 from cascade.serving.review.exporting import export_decisions
 from cascade.serving.review.intake import add_notes
-from cascade.serving.review.queue import Filter, notes_in_turn, tallies
+from cascade.serving.review.queue import Filter, tallies
+from cascade.serving.review.sheets import diagnoses_in
 from cascade.serving.review.store import Store
 from cascade.serving.review.summary import summarize
-from tests.serving.support import MARKER, notes
+from tests.serving.support import MARKER, code_next, decide, listed, notes
 
 FIXTURE = Path(__file__).parent / "data" / "store-v1.db"
 ACNE, PSORIASIS = Diagnosis("acné", "L70"), Diagnosis("psoriasis", "L40")
-
-
-def listed(store, **wanted):
-    with store.connected() as db:
-        return notes_in_turn(db, Filter(**wanted))
-
-
-def code_next(desk, diagnoses=None, action="code"):
-    note = desk.next(Filter())
-    chosen = diagnoses or (note.chosen if action == "code" else [])
-    return desk.decide(note.id, note.version, action, chosen)
 
 
 def test_notes_are_masked_and_stored_once(model, store):
@@ -57,8 +47,11 @@ def test_doubtful_notes_come_first_and_filters_narrow(model, store):
     assert "vague-1" not in [note.name for note in listed(store, reason="confident")]
     assert [note.name for note in listed(store, words="REVISION la")] == ["vague-1"]
     assert [note.name for note in listed(store, words="vag*")] == ["vague-1"]
-    acne = listed(store, suggested="acne", reason="confident")
-    assert sorted(note.name for note in acne) == ["n1-2", "n1-3"]
+    coded = code_next(Desk(store, "ana", "1"), [ACNE, Diagnosis("Hernia inguinal", "K40.90")])
+    for typed in ("k40", "K40.9", "k4090", "inguinal"):
+        assert [note.id for note in listed(store, state="all", suggested=typed)] == [coded.id]
+    assert not listed(store, state="all", suggested="K40.2")
+    assert tallies(store, Filter(suggested="C43")) == {"pending": 6, "skipped": 0, "done": 1}
 
 
 def test_any_words_are_a_filter(store):
@@ -75,7 +68,7 @@ def test_coders_who_work_at_once_never_get_the_same_note(model, store):
     def work(name):
         desk, got = Desk(store, name, name), []
         while note := desk.next(Filter()):
-            got.append(desk.decide(note.id, note.version, "code", note.chosen).id)
+            got.append(decide(desk, note).id)
         return got
 
     with ThreadPoolExecutor(4) as pool:
@@ -93,12 +86,31 @@ def test_nobody_overwrites_a_decision_unawares(store, monkeypatch):
     ana.open(note.id)
     assert code_next(eva, [ACNE]).id == note.id
     with pytest.raises(ConflictError, match="eva has decided"):
-        ana.decide(note.id, note.version, "code", [PSORIASIS])
-    # Having seen it, she may. Then it is no longer Eva's to undo.
-    ana.decide(note.id, ana.open(note.id).version, "code", [PSORIASIS])
-    with pytest.raises(ConflictError, match="ana has decided"):
-        eva.undo()
-    assert ana.undo().chosen == [ACNE]
+        decide(ana, note, [PSORIASIS])
+    # Having seen it, she may.
+    decide(ana, ana.open(note.id), [PSORIASIS])
+    assert diagnoses_in(ana.undo("a").sheet()) == [ACNE]
+
+
+def test_undo_gets_past_a_note_that_is_no_longer_the_coders(store):
+    ana, eva = Desk(store, "ana", "1"), Desk(store, "eva", "2")
+    first, recoded, held = (code_next(ana) for _ in range(3))
+    decide(eva, recoded, [ACNE])
+    eva.open(held.id)
+    for note in (held, recoded):
+        with pytest.raises(ConflictError, match=f"{note.name} can't be undone, as eva"):
+            ana.undo("a")
+    assert ana.undo("a").id == first.id
+
+
+def test_a_request_that_is_sent_again_acts_once(store):
+    desk = Desk(store, "ana", "1")
+    code_next(desk)
+    note = desk.next(Filter())
+    assert decide(desk, note).version == decide(desk, note).version
+    assert diagnoses_in(decide(desk, note, [PSORIASIS, ACNE]).sheet()) == [PSORIASIS, ACNE]
+    assert desk.undo("a").version == desk.undo("a").version
+    assert tallies(store)["done"] == 2
 
 
 def test_skip_reject_and_undo(store):
@@ -106,11 +118,12 @@ def test_skip_reject_and_undo(store):
     done = [code_next(desk, action=action) for action in ("skip", "reject", "code")]
     assert tallies(store) == {"pending": 3, "skipped": 1, "done": 2}
     assert desk.next(Filter(state="skipped")).id == done[0].id
-    assert desk.decide(done[2].id, done[2].version, "skip", []).state == "done"
-    assert [desk.undo().id for _ in done] == [note.id for note in reversed(done)]
+    assert decide(desk, done[1], action="skip").state == "done"
+    assert (desk.undo("skip").id, tallies(store)["done"]) == (done[1].id, 2)
+    assert [desk.undo(note.name).id for note in done] == [note.id for note in reversed(done)]
     assert [note.id for note in listed(store)[:3]] == [note.id for note in done]
     with pytest.raises(ConflictError, match="nothing to undo"):
-        desk.undo()
+        desk.undo("last")
 
 
 def test_the_summary_counts_the_decisions_that_stand(store, model):
@@ -120,7 +133,7 @@ def test_the_summary_counts_the_decisions_that_stand(store, model):
     rejected = code_next(desk, action="reject")
     code_next(desk, action="skip")
     code_next(desk)
-    desk.undo()
+    desk.undo("a")
     summary = summarize(store, 7)
     assert (summary.coded, summary.rejected, summary.overall.share) == (2, 1, 1 / 3)
     assert summary.corrections == {
@@ -142,19 +155,14 @@ def test_an_export_reads_back_as_training_notes(store, tmp_path, suffix):
     [read] = read_notes(tmp_path / f"out{suffix}")
     assert (read.id, read.text, read.diagnoses) == (note.name, note.text, (odd,))
 
-    with store.writing() as db:
-        db.execute("UPDATE models SET several = 1")
-    export_decisions(store.path, tmp_path / f"out{suffix}")
-    assert [read.diagnoses for read in read_notes(tmp_path / f"out{suffix}")] == [(odd, ACNE)]
-
 
 def test_forgetting_leaves_no_trace_in_the_files(model, store):
     own = [{"id": f"x{n}", "patient": "77", "text": f"placas {MARKER} " * 40 * n} for n in (1, 9)]
     add_notes(model, own + notes(20, seed=2), store.path)
     desk = Desk(store, "ana", "1")
     for note in listed(store, words=MARKER):
-        desk.decide(note.id, note.version, "code", [ACNE])
-    [pseudonym] = store.pseudonyms(["77"])
+        decide(desk, note, [ACNE])
+    pseudonym = store.pseudonym("77")
     assert forget(store.path, patients=["77"], dry_run=True).notes == 2
     assert forget(store.path, patients=[" 77"]).notes == 2
     assert list(store.path.parent.iterdir()) == [store.path]
@@ -168,7 +176,7 @@ def test_a_stored_store_opens_whole(tmp_path):
     store = Store.open(shutil.copy(FIXTURE, tmp_path))
     assert tallies(store) == {"pending": 1, "skipped": 1, "done": 1}
     [done] = listed(store, state="done", words="codos")
-    assert (done.decision.coder, done.chosen) == ("ana", [PSORIASIS])
+    assert (done.decision.coder, diagnoses_in(done.sheet())) == ("ana", [PSORIASIS])
     assert done.text == "Acude [Nombre] con placas en los codos."
     assert export_decisions(store.path, tmp_path / "out.csv") == 1
     assert code_next(Desk(store, "eva", "2")).state == "done"
@@ -177,7 +185,7 @@ def test_a_stored_store_opens_whole(tmp_path):
 
 def test_other_files_are_refused_and_left_alone(store, tmp_path):
     with store.connected() as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     with pytest.raises(CascadeError, match="newer release"):
         Store.open(store.path)
     (tmp_path / "notes.csv").write_text("text\n" + "placas\n" * 200)

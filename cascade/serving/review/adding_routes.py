@@ -1,9 +1,11 @@
 """The calls by which notes come in: pasted, uploaded, or sent by the record system."""
 
 import asyncio
+import dataclasses
 import json
 from collections.abc import AsyncIterator
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
@@ -12,29 +14,35 @@ from pydantic import BaseModel, Field
 from cascade.errors import CascadeError
 from cascade.note import Note
 from cascade.records import limits
-from cascade.records.notes import NoteReader, read_bytes, read_notes
+from cascade.records.notes import read_notes
 from cascade.reports.language import _, number
+from cascade.serving.acknowledgements import acknowledgement, asked_type
 from cascade.serving.bodies import body_of, notes_of
 from cascade.serving.pages import render
-from cascade.serving.review.advisor import chunks
-from cascade.serving.review.context import NOTES_AT_A_TIME, Review
+from cascade.serving.pieces import pieces
+from cascade.serving.review.context import Review
 from cascade.serving.review.marks import stretches
 from cascade.serving.review.queue import tallies
-from cascade.serving.review.uploads import Reading, outcome, refused
+from cascade.serving.review.store import StoreError
+from cascade.serving.review.uploads import Reading, Upload, outcome, read_upload
 from cascade.serving.schema import notes_body
 from cascade.serving.settings import MAX_UPLOAD_MB, MEGABYTE, Settings
+
+_NOTES_SHOWN = 3
+_FORMS_KEPT = 100
 
 
 class Pasted(BaseModel):
     text: str = Field(max_length=limits.NOTE_CHARACTERS)
     patient: str = Field("", max_length=limits.LABEL_CHARACTERS)
+    episode: str = Field("", max_length=limits.LABEL_CHARACTERS)
 
     def note(self) -> Note:
         if not self.text.strip():
             raise HTTPException(422, _("Paste a note first."))
         [note] = read_notes([self.model_dump()])
         # With no id, the store names it.
-        return Note("", note.text, patient=note.patient)
+        return dataclasses.replace(note, id="", id_is_row_number=True)
 
 
 class Queued(BaseModel):
@@ -45,57 +53,112 @@ class Queued(BaseModel):
 
 def adding_routes(review: Review, settings: Settings) -> APIRouter:
     router = APIRouter()
-    pasting = APIRouter(include_in_schema=False, max_body_size=int(settings.max_mb * MEGABYTE))
 
-    @router.post("/v1/queue", openapi_extra=notes_body())
-    async def queue(request: Request) -> Queued:
-        """Put notes in the review queue. It takes the bodies that /v1/predict takes."""
-        notes, _asking = await notes_of(request, settings.max_mb)
+    async def queued(request: Request, body: bytes) -> Queued:
+        notes, _asking = await notes_of(request, body)
         intake = review.intake()
-        for chunk in chunks(notes, NOTES_AT_A_TIME):
-            await asyncio.to_thread(intake.add, chunk)
+        for piece in pieces(notes):
+            await asyncio.to_thread(intake.add, piece)
         return Queued(**vars(intake.tally))
 
-    @router.post("/review/upload", include_in_schema=False)
-    async def upload(request: Request, reading: Annotated[Reading, Query()]) -> Response:
-        """The body is the file, so that it never waits unmasked in a temporary one."""
-        body = await body_of(request, MAX_UPLOAD_MB)
+    @router.post("/v1/queue", response_model=Queued, openapi_extra=notes_body())
+    async def queue(request: Request) -> Queued | Response:
+        """Put notes in the review queue. An HL7 media type in Accept asks for an ACK."""
+        body = await body_of(request, settings.max_mb)
+        if not (media_type := asked_type(request)):
+            return await queued(request, body)
         try:
-            options = reading.options(review.advisor.model.manifest.text_columns)
-            reader = await asyncio.to_thread(read_bytes, body, options, name="The file")
-            # Read whole first, so that a bad record near the end adds nothing.
-            notes = await asyncio.to_thread(list, reader)
-        except CascadeError as error:
-            return JSONResponse(refused(error), 422)
-        lines = _progress(review, notes, reader)
-        return StreamingResponse(lines, media_type="application/x-ndjson")
+            await queued(request, body)
+        except StoreError:
+            # The server's trouble gets a 503, so that the sender tries again.
+            raise
+        except (CascadeError, HTTPException) as error:
+            return acknowledgement(body, media_type, getattr(error, "detail", str(error)))
+        return acknowledgement(body, media_type)
 
-    @pasting.post("/review/preview")
-    async def preview(pasted: Pasted) -> HTMLResponse:
-        advisor, note = review.advisor, await asyncio.to_thread(pasted.note)
-        [masked] = await asyncio.to_thread(advisor.mask, [note])
-        [answer] = await review.engine.call(advisor.answers, [note])
-        marked = stretches(masked.text, await review.engine.call(advisor.supports, masked.text))
-        return HTMLResponse(render("preview.html", answer=answer, stretches=marked))
-
-    @pasting.post("/review/paste")
-    async def paste(pasted: Pasted) -> dict[str, int | None]:
-        intake = review.intake()
-        await asyncio.to_thread(lambda: intake.add([pasted.note()]))
-        return {"note": intake.tally.last}
-
-    router.include_router(pasting)
+    router.include_router(_upload_routes(review), include_in_schema=False)
+    router.include_router(_pasting_routes(review, settings), include_in_schema=False)
     return router
 
 
-async def _progress(review: Review, notes: list[Note], reader: NoteReader) -> AsyncIterator[str]:
-    """A line of JSON for each chunk that is stored, and a last one with the outcome."""
-    intake, done = review.intake(), 0
-    for chunk in chunks(notes, NOTES_AT_A_TIME):
-        await asyncio.to_thread(intake.add, chunk)
-        done += len(chunk)
-        message = _("%(done)s of %(all)s notes…", done=number(done), all=number(len(notes)))
-        yield json.dumps({"share": done / len(notes), "message": message}) + "\n"
+def _upload_routes(review: Review) -> APIRouter:
+    """The body is the file, so that it never waits unmasked in a temporary one."""
+    router = APIRouter(prefix="/review")
+
+    async def read(request: Request, reading: Reading) -> Upload:
+        # A file's name may be a patient's, and proxies log addresses.
+        name = unquote(request.headers.get("x-file-name", ""))
+        body, usual = (
+            await body_of(request, MAX_UPLOAD_MB),
+            review.advisor.model.manifest.text_columns,
+        )
+        return await asyncio.to_thread(read_upload, body, name, reading, usual)
+
+    @router.post("/inspect")
+    async def inspect(request: Request, reading: Annotated[Reading, Query()]) -> HTMLResponse:
+        upload = await read(request, reading)
+        first = await asyncio.to_thread(review.advisor.mask, upload.notes[:_NOTES_SHOWN])
+        return HTMLResponse(render("understood.html", upload=upload, reading=reading, first=first))
+
+    @router.post("/upload")
+    async def add(request: Request, reading: Annotated[Reading, Query()]) -> Response:
+        upload = await read(request, reading)
+        if upload.problem:
+            return JSONResponse(
+                {"detail": _("Nothing was added.") + " " + upload.problem.text}, 422
+            )
+        return StreamingResponse(_progress(review, upload), media_type="application/x-ndjson")
+
+    return router
+
+
+def _pasting_routes(review: Review, settings: Settings) -> APIRouter:
+    router = APIRouter(prefix="/review", max_body_size=int(settings.max_mb * MEGABYTE))
+
+    def place(request: Request) -> tuple[str, str]:
+        desk = review.desk(request)
+        return desk.coder, desk.id
+
+    @router.get("/pasting")
+    async def recall(request: Request) -> dict[str, str]:
+        return review.pasting.get(place(request), {})
+
+    @router.post("/pasting", status_code=204)
+    async def remember(request: Request, pasted: Pasted) -> None:
+        review.pasting.pop(place(request), None)
+        review.pasting[place(request)] = pasted.model_dump()
+        if len(review.pasting) > _FORMS_KEPT:
+            del review.pasting[next(iter(review.pasting))]
+
+    @router.post("/preview")
+    async def preview(pasted: Pasted) -> HTMLResponse:
+        advisor, note = review.advisor, await asyncio.to_thread(pasted.note)
+        [masked] = await asyncio.to_thread(advisor.mask, [note])
+        [answer] = await review.engine.call(advisor.answers, [masked])
+        found = answer.suggestions
+        if answer.is_unmarked:
+            found = await review.engine.call(advisor.explained, masked)
+        marked = stretches(masked.text, [each for each in found if each.proposed])
+        return HTMLResponse(render("preview.html", answer=answer, stretches=marked))
+
+    @router.post("/paste")
+    async def paste(request: Request, pasted: Pasted) -> dict[str, int | None]:
+        intake, form = review.intake(), place(request)
+        await asyncio.to_thread(lambda: intake.add([pasted.note()]))
+        review.pasting.pop(form, None)
+        return {"note": intake.tally.last}
+
+    return router
+
+
+async def _progress(review: Review, upload: Upload) -> AsyncIterator[str]:
+    """A line of JSON for each piece that is stored, and a last one with the outcome."""
+    intake, done, count = review.intake(), 0, len(upload.notes)
+    for piece in pieces(upload.notes):
+        await asyncio.to_thread(intake.add, piece)
+        done += len(piece)
+        message = _("%(done)s of %(all)s notes…", done=number(done), all=number(count))
+        yield json.dumps({"share": done / count, "message": message}) + "\n"
     pending = number((await asyncio.to_thread(tallies, review.store))["pending"])
-    last = {"share": 1, "finished": True, "pending": pending} | outcome(intake.tally, reader)
-    yield json.dumps(last) + "\n"
+    message = outcome(intake.tally, upload.skipped)
+    yield json.dumps({"share": 1, "finished": True, "pending": pending, "message": message}) + "\n"

@@ -2,11 +2,13 @@
 
 import json
 import statistics
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from cascade.inference.prediction import Prediction
+from cascade.inference.prediction import Prediction, Span, Suggestion
 from cascade.note import Diagnosis
+from cascade.serving.review.sheets import Entry, Kind, Poa, diagnoses_in, filter_words
 
 # Why a note stands where it does in the queue, the most urgent first.
 REASONS = ("label", "outside", "doubtful", "confident")
@@ -22,26 +24,50 @@ class Suggested(NamedTuple):
     probability: float
     # Whether the model would assign it.
     proposed: bool
+    kind: Kind = "diagnosis"
+    poa: Poa | None = None
+    # Each one's start and end in the stored text, and its status. The best comes first.
+    mentions: Sequence[Span] = ()
 
     @property
     def diagnosis(self) -> Diagnosis:
         return Diagnosis(self.label, self.code)
+
+    @property
+    def status(self) -> str | None:
+        """Such as "negated", if no mention says that it is a present problem."""
+        statuses = [status for _, _, status in self.mentions]
+        return statuses[0] if statuses and not {None, "present"} & set(statuses) else None
 
 
 @dataclass(frozen=True)
 class Answer:
     model: str
     several: bool
+    # The principal diagnosis comes first.
     suggestions: list[Suggested]
     outside: bool
     # A diagnosis that the model can't suggest, and that fits the note better.
     rival: Diagnosis | None
 
     @classmethod
-    def of(cls, prediction: Prediction, several: bool) -> "Answer":
+    def of(
+        cls, prediction: Prediction, several: bool, moved: Callable[[Sequence[Span]], list[Span]]
+    ) -> "Answer":
+        """`moved` takes mentions from the text that was predicted on to the one that is stored."""
+
+        def suggested(found: Suggestion, kind: Kind, is_first: bool = False) -> Suggested:
+            proposed, poa = is_first or bool(found.selected), cast(Poa | None, found.poa)
+            mentions = moved(found.mentions)
+            return Suggested(
+                found.label, found.code, found.probability, proposed, kind, poa, mentions
+            )
+
+        diagnoses = sorted(prediction.suggestions, key=lambda s: (not s.principal, not s.selected))
         suggestions = [
-            Suggested(found.label, found.code, found.probability, not rank or bool(found.selected))
-            for rank, found in enumerate(prediction.suggestions)
+            *(suggested(found, "diagnosis", not rank) for rank, found in enumerate(diagnoses)),
+            *(suggested(found, "procedure") for found in prediction.procedures or ()),
+            *(suggested(found, "morphology") for found in prediction.morphologies or ()),
         ]
         rival = prediction.rival and Diagnosis(prediction.rival.label, prediction.rival.code)
         return cls(prediction.model, several, suggestions, prediction.outside, rival or None)
@@ -53,8 +79,15 @@ class Answer:
         return cls(**fields | {"rival": fields["rival"] and Diagnosis(*fields["rival"])})
 
     @property
+    def sheet(self) -> list[Entry]:
+        return [
+            Entry(s.label, s.code, s.kind, s.proposed, not rank and s.kind == "diagnosis", s.poa)
+            for rank, s in enumerate(self.suggestions)
+        ]
+
+    @property
     def proposed(self) -> list[Diagnosis]:
-        return [suggested.diagnosis for suggested in self.suggestions if suggested.proposed]
+        return diagnoses_in(self.sheet)
 
     @property
     def confidence(self) -> float:
@@ -64,17 +97,22 @@ class Answer:
     def is_guess(self) -> bool:
         return all(suggested.probability < _GUESS for suggested in self.suggestions)
 
-    def columns(self, label_in_doubt: bool) -> dict[str, str | int]:
-        """The columns of `notes` that follow from this answer."""
-        if label_in_doubt or self.outside:
-            reason = "label" if label_in_doubt else "outside"
+    @property
+    def is_unmarked(self) -> bool:
+        """Whether the note doesn't name the first suggestion, so only `explain` can mark it."""
+        return any(not first.mentions for first in self.suggestions[:1])
+
+    def columns(self, given: Sequence[Diagnosis]) -> dict[str, str | int | None]:
+        """The columns of `notes` that follow from this answer, and from labels in doubt."""
+        if given or self.outside:
+            reason = "label" if given else "outside"
         else:
             reason = "confident" if self.confidence >= CONFIDENT else "doubtful"
-        first = self.proposed[0] if self.suggestions else ()
         return {
             "model": self.model,
             "answer": json.dumps(asdict(self), ensure_ascii=False),
-            "suggested": " ".join(filter(None, first)),
+            "suggested": filter_words(self.sheet),
             "reason": reason,
             "priority": REASONS.index(reason) * _STEPS + int(self.confidence * (_STEPS - 1)),
+            "given": json.dumps(given, ensure_ascii=False) if given else None,
         }

@@ -4,7 +4,7 @@ import json
 import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,11 @@ from cascade.models.manifest import MANIFEST, Manifest
 from cascade.models.masked_text import masked_key, plain_masks
 from cascade.models.seen import SeenNotes
 from cascade.note import Note
-from cascade.serving.review.store import Store, days_ago
+from cascade.serving.review.store import AMONG, Store, days_ago
 
 logger = logging.getLogger(__name__)
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def forget(
     Args:
         store: The store's file.
         patients: Erase these patients' notes. Give their ids as the source of the notes did.
-        notes: Erase the notes with these ids.
+        notes: Erase the notes with these ids. `ID@NUMBER` picks one of several that share an id.
         older_than: Erase the notes that were added over this many days ago.
         models: Model folders, or folders of them, to check besides those that the store knows.
         dry_run: Erase nothing, and only report.
@@ -57,7 +57,8 @@ def forget(
         How many notes there were, and the models and exports that they reached.
 
     Raises:
-        CascadeError: No note is named, or the store or one of `models` can't be read.
+        CascadeError: No note is named, an id may be several patients', or the store or one of
+            `models` can't be read.
     """
     if not (patients or notes or older_than is not None):
         raise CascadeError(
@@ -65,37 +66,60 @@ def forget(
         )
     opened = Store.open(store)
     given = [folder for path in models for folder in _model_folders(user_path(path))]
+    patients, notes = [*map(opened.pseudonym, patients)], [note.strip() for note in notes]
+    request = opened.pseudonym(json.dumps([sorted(patients), sorted(notes), older_than]))
     # One transaction would keep coders waiting while the models are checked.
     with opened.connected() as db:
         found = db.execute(
-            f"SELECT id, text FROM notes WHERE patient {_AMONG} OR name {_AMONG} OR added <= ?",
+            f"SELECT id, text FROM notes WHERE patient {AMONG} OR id {AMONG} OR added <= ?",
             [
-                json.dumps(opened.pseudonyms(list(patients))),
-                json.dumps([note.strip() for note in notes]),
+                json.dumps(patients),
+                json.dumps([number for note in notes for number in _named(db, note)]),
                 "" if older_than is None else days_ago(older_than),
             ],
         ).fetchall()
         erased = _trace(db, {row["id"]: plain_masks(row["text"]) for row in found}, given)
+        # An interrupted run may have deleted notes, and nothing but its report is left of them.
+        for [report] in db.execute("SELECT report FROM erasures WHERE request = ?", [request]):
+            earlier = json.loads(report)
+            erased = Erased(**{key: earlier[key] + own for key, own in asdict(erased).items()})
     if not dry_run:
-        _erase(opened, [row["id"] for row in found])
+        _erase(opened, [row["id"] for row in found], request, erased)
     return erased
 
 
-def _erase(store: Store, notes: list[int]) -> None:
+def _named(db: sqlite3.Connection, name: str) -> list[int]:
+    found = db.execute(
+        "SELECT id, patient, date(added) AS day FROM notes WHERE ? IN (name, name || '@' || id)",
+        [name],
+    ).fetchall()
+    if len({row["patient"] or row["id"] for row in found}) > 1:
+        shown = ", ".join(f"{name}@{row['id']} (added {row['day']})" for row in found[:_NAMED])
+        raise CascadeError(
+            f"{len(found)} notes have the id {name}, and they may be different patients'. Nothing "
+            f"was erased. Give the patient, or as {option('note')} one such as {shown}. The app "
+            f"shows the first at /?note={found[0]['id']}."
+        )
+    return [row["id"] for row in found]
+
+
+def _erase(store: Store, notes: list[int], request: str, report: Erased) -> None:
     with store.writing() as db:
-        db.execute(f"DELETE FROM notes WHERE id {_AMONG}", [json.dumps(notes)])
+        db.execute("REPLACE INTO erasures VALUES (?, ?)", [request, json.dumps(asdict(report))])
+        db.execute(f"DELETE FROM notes WHERE id {AMONG}", [json.dumps(notes)])
         # The index keeps a deleted note's words until it is built again.
         db.execute("INSERT INTO search (search) VALUES ('rebuild')")
     with store.connected() as db:
         # Pages that are in use may hold old copies of a row in their spare room.
         db.execute("VACUUM")
+        db.execute("DELETE FROM erasures WHERE request = ?", [request])
 
 
 def _trace(db: sqlite3.Connection, texts: dict[int, str], given: list[Path]) -> Erased:
     ids = [json.dumps(list(texts))]
     folders = {row["id"]: row["folder"] for row in db.execute("SELECT id, folder FROM models")}
     learned: dict[str, set[int]] = {model: set() for model in folders}
-    for note, model in db.execute(f"SELECT note, model FROM learned WHERE note {_AMONG}", ids):
+    for note, model in db.execute(f"SELECT note, model FROM learned WHERE note {AMONG}", ids):
         learned[model].add(note)
     checked = set()
     known = [Path(folder) for folder in folders.values() if Path(folder, MANIFEST).is_file()]
@@ -112,7 +136,7 @@ def _trace(db: sqlite3.Connection, texts: dict[int, str], given: list[Path]) -> 
         learned.setdefault(model, set()).update(notes)
     exports = db.execute(
         f"""SELECT path, written, count(*) AS notes FROM exports JOIN exported ON export = id
-        WHERE note {_AMONG} GROUP BY id""",
+        WHERE note {AMONG} GROUP BY id""",
         ids,
     )
     return Erased(

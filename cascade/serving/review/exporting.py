@@ -1,101 +1,179 @@
-"""The coders' decisions, as notes to train on."""
+"""The coders' decisions on their way out: as records, or as notes to train on."""
 
 import datetime
+import json
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from cascade.errors import CascadeError
 from cascade.files import user_path
 from cascade.models.masked_text import plain_masks
+from cascade.records import review_exports
+from cascade.records.exports import Coded, Format, Record, write_records
 from cascade.records.output import write_rows
-from cascade.records.review_exports import FORMAT_COLUMN, FORMAT_VERSION, SEEN_BY_COLUMN
-from cascade.serving.review.store import DECIDED_NOTES, Store, diagnoses_of, now
+from cascade.serving.review.sheets import Entry, Kind, stored_sheet, ticked
+from cascade.serving.review.store import AMONG, DECIDED_NOTES, Store, insert, now
+from ontology.codes import settle_system
 
 logger = logging.getLogger(__name__)
 
 # Read a page at a time, so that coders can save meanwhile.
 _PAGE_NOTES = 500
-_CODED = f"FROM {DECIDED_NOTES} WHERE action = 'code'"
+_STATUS = {"code": "coded", "reject": "rejected"}
 
 
-def export_decisions(store: str | Path, output: Path | None) -> int:
-    """Write each coded note's masked text and current diagnoses.
+def export_decisions(
+    store: str | Path,
+    output: Path | None,
+    form: Format | Literal["training"] = "training",
+    *,
+    known_as: str = "",
+) -> int:
+    """Write the decisions that stand, to a file that only its owner can open.
 
     Args:
         store: The store's file.
-        output: A file in any format that `train` reads, or None for standard output.
+        output: A file, or None for standard output.
+        form: "training" gives the coded notes with their masked text. The others give the decided
+            records, rejected ones too, with no text.
+        known_as: What `forget` is to call this export, if not by its path.
 
     Returns:
         The number of notes written.
 
     Raises:
-        CascadeError: The store can't be read, or has no coded note.
+        CascadeError: The store can't be read, or has no such note.
     """
     opened = Store.open(store)
     with opened.connected() as db:
-        if not db.execute(f"SELECT 1 {_CODED} LIMIT 1").fetchone():
-            raise CascadeError(
-                f"{opened.path} has no coded note yet. Code some in the app of `cascade serve`."
-            )
-        [several] = db.execute("SELECT several FROM models ORDER BY used DESC").fetchone()
-        counting = f"SELECT count(*) FROM {DECIDED_NOTES} WHERE action = 'reject'"
-        [rejected] = db.execute(counting).fetchone()
-    written: list[int] = []
-
-    def rows() -> Iterator[dict[str, Any]]:
-        for note in _coded(opened):
-            written.append(note["id"])
-            yield _row(note, several)
-
-    write_rows(rows(), output, inputs=[opened.path])
+        decided = db.execute(
+            f"SELECT notes.id, action, several FROM {DECIDED_NOTES} WHERE state = 'done' ORDER BY 1"
+        ).fetchall()
+    chosen = [row for row in decided if form != "training" or row["action"] == "code"]
+    if not (notes := [row["id"] for row in chosen]):
+        raise CascadeError(
+            f"{opened.path} has no coded note yet. Code some in the app of `cascade serve`."
+        )
+    if form == "training":
+        as_lists = any(row["several"] for row in chosen)
+        rows = (_training_row(opened, n, as_lists) for n in _read(opened, notes) if _record_of(n))
+        write_rows(rows, output, inputs=[opened.path], private=True)
+    else:
+        write_records(records_of(opened, notes), output, form, inputs=[opened.path])
     is_file = output is not None and str(output) != "-"
     where = str(user_path(output).resolve()) if output and is_file else "standard output"
-    with opened.writing() as db:
-        export = db.execute("INSERT INTO exports VALUES (NULL, ?, ?)", [where, now()]).lastrowid
-        db.executemany(
-            "INSERT INTO exported SELECT id, ? FROM notes WHERE id = ?",
-            ((export, note) for note in written),
-        )
-    if rejected:
+    trace_export(opened, known_as or where, notes)
+    if rejected := len(decided) - len(chosen):
         logger.info("Notes that were rejected with no code, and are left out: %d.", rejected)
-    return len(written)
+    return len(notes)
 
 
-def _coded(store: Store) -> Iterator[sqlite3.Row]:
-    query = f"""SELECT notes.id, name, text, patient, added, coder, decided, decisions.model,
-        diagnoses, (SELECT group_concat(model, ' ') FROM learned WHERE note = notes.id) AS seen_by
-        {_CODED} AND notes.id > ? ORDER BY notes.id LIMIT {_PAGE_NOTES}"""
-    last = 0
-    while True:
+def changes_after(store: Store, cursor: int, limit: int) -> dict[int, int]:
+    """The next notes whose record has changed, by the cursor that stands just past each."""
+    with store.connected() as db:
+        [latest] = db.execute(
+            "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'"
+        ).fetchone()
+        if cursor > latest:
+            raise CascadeError("This store never gave that cursor. Start again, with no `after`.")
+        query = "SELECT id, note FROM changes WHERE id > ? ORDER BY id LIMIT ?"
+        return dict(db.execute(query, [cursor, limit]).fetchall())
+
+
+def with_their_episodes(store: Store, notes: list[int]) -> list[int]:
+    """These notes and the other decided ones of their episodes, in the order that they came in."""
+    with store.connected() as db:
+        others = db.execute(
+            f"""SELECT id FROM notes WHERE state = 'done'
+            AND episode IN (SELECT episode FROM notes WHERE id {AMONG})""",
+            [json.dumps(notes)],
+        )
+        return sorted({*notes, *(row["id"] for row in others)})
+
+
+def records_of(store: Store, notes: list[int]) -> Iterator[Record]:
+    for note in _read(store, notes):
+        is_decided = note["state"] == "done"
+        diagnoses = _coded(note, "diagnosis")
+        yield Record(
+            id=note["name"],
+            status=_STATUS[note["action"]] if is_decided else "withdrawn",  # type: ignore[arg-type]
+            episode=note["episode"],
+            kept=json.loads(note["kept"]),
+            diagnoses=diagnoses,
+            procedures=_coded(note, "procedure"),
+            morphologies=_coded(note, "morphology"),
+            system=note["system"] or settle_system([each.code for each in diagnoses], quiet=True),
+            model=note["model"],
+            coder=note["coder"] if is_decided else None,
+            decided=note["decided"] if is_decided else None,
+            key=store.pseudonym(f"\0note {note['id']}").replace("P", "R"),
+            patient=note["patient"],
+        )
+
+
+def trace_export(store: Store, where: str, notes: Iterable[int]) -> None:
+    """So that `forget` can name it. Exports to one place count as one, of the latest date."""
+    with store.writing() as db:
+        query = "UPDATE exports SET written = ? WHERE path = ? RETURNING id"
+        earlier = db.execute(query, [now(), where]).fetchall()
+        own = (
+            earlier[-1][0] if earlier else insert(db, "exports", {"path": where, "written": now()})
+        )
+        query = f"INSERT OR IGNORE INTO exported SELECT id, ? FROM notes WHERE id {AMONG}"
+        db.execute(query, [own, json.dumps(list(notes))])
+
+
+def _read(store: Store, notes: list[int]) -> Iterator[sqlite3.Row]:
+    query = """SELECT notes.id, name, text, patient, episode, kept, sex, age, added, state, coder,
+        decided, action, sheet, decisions.several, models.id AS model, system,
+        (SELECT group_concat(model, ' ') FROM learned WHERE note = notes.id) AS seen_by
+        FROM json_each(?) AS wanted CROSS JOIN notes ON notes.id = wanted.value
+        LEFT JOIN decisions ON decisions.id = notes.decision
+        JOIN models ON models.id = coalesce(decisions.model, notes.model) ORDER BY wanted.key"""
+    for start in range(0, len(notes), _PAGE_NOTES):
         with store.connected() as db:
-            page = db.execute(query, [last]).fetchall()
-        if not page:
-            return
+            page = db.execute(query, [json.dumps(notes[start : start + _PAGE_NOTES])]).fetchall()
         yield from page
-        last = page[-1]["id"]
 
 
-def _row(note: sqlite3.Row, several: bool) -> dict[str, Any]:
-    diagnoses = diagnoses_of(note["diagnoses"])
-    labels, codes = map(list, zip(*diagnoses, strict=True))
-    if several:
-        columns: dict[str, Any] = {"labels": labels, "codes": codes}
-    else:
-        # Under a name that training ignores: one such note would change the next model's task.
-        others = " | ".join(" ".join(filter(None, other[::-1])) for other in diagnoses[1:])
-        columns = {"label": labels[0], "code": codes[0], "also_assigned": others}
+def _record_of(note: sqlite3.Row, *kinds: Kind) -> list[Entry]:
+    return ticked(stored_sheet(note["sheet"]), *kinds) if note["action"] == "code" else []
+
+
+def _coded(note: sqlite3.Row, kind: Kind) -> list[Coded]:
+    return [Coded(entry.label, entry.code, entry.poa) for entry in _record_of(note, kind)]
+
+
+def _training_row(store: Store, note: sqlite3.Row, as_lists: bool) -> dict[str, Any]:
+    """A table has one set of columns, so if any decision needs lists, all of them have lists."""
+    diagnoses = _record_of(note, "diagnosis")
+    # With a model of one diagnosis, further ones go under a name that training ignores: one such
+    # note would change the next model's task.
+    learned, others = (diagnoses, []) if note["several"] else (diagnoses[:1], diagnoses[1:])
+    labels, codes = [entry.label for entry in learned], [entry.code for entry in learned]
     return {
-        FORMAT_COLUMN: FORMAT_VERSION,
+        review_exports.FORMAT_COLUMN: review_exports.FORMAT_VERSION,
         "id": note["name"],
         "text": plain_masks(note["text"]),
-        **columns,
+        **(
+            {"labels": labels, "codes": codes}
+            if as_lists
+            else {"label": labels[0], "code": codes[0]}
+        ),
+        "also_assigned": " | ".join(entry.key.strip() for entry in others),
+        "procedures": [entry.code for entry in _record_of(note, "procedure")] or None,
+        "morphologies": [entry.code for entry in _record_of(note, "morphology")] or None,
         "patient": note["patient"],
+        "sex": note["sex"],
+        "age": note["age"],
         "date": datetime.datetime.fromisoformat(note["added"]).date().isoformat(),
         "coder": note["coder"],
         "decided": note["decided"],
         "model": note["model"],
-        SEEN_BY_COLUMN: note["seen_by"] or "",
+        review_exports.SEEN_BY_COLUMN: note["seen_by"] or "",
+        review_exports.STORE_COLUMN: review_exports.store_address(store.path, store.key),
     }

@@ -1,26 +1,24 @@
 """Putting notes in the queue."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from cascade.console import progress
 from cascade.inference.cascade import Cascade
-from cascade.models.masked_text import masked_key
 from cascade.note import Diagnosis, Note, ReadOptions
+from cascade.records.exports import without_kept_text
 from cascade.records.notes import NoteSource
-from cascade.serving.review.advisor import Advisor, Masked, chunks
+from cascade.serving.pieces import pieces
+from cascade.serving.review.advisor import Advisor, Masked
 from cascade.serving.review.answers import Answer
 from cascade.serving.review.desk import set_answer
-from cascade.serving.review.queue import diagnosis_json
-from cascade.serving.review.store import Store, now
+from cascade.serving.review.identity import Identities, Identity
+from cascade.serving.review.store import Store, insert, now
 
-# A note's id, patient and masked text, as the columns of `notes` hold them.
-Row = dict[str, str | bytes | None]
-Scoring = Callable[[Sequence[Note]], list[Answer]]
+Scoring = Callable[[Sequence[Masked]], list[Answer]]
 
 
 @dataclass
@@ -30,67 +28,80 @@ class Added:
     present: int = 0
     # Those with no text, which are left out.
     empty: int = 0
+    # Those that erasing a patient won't find.
+    without_patient: int = 0
     # The store's id of the last note that was added or present.
     last: int | None = None
 
 
-@dataclass
 class Intake:
-    """Adds notes a chunk at a time. Each chunk is stored whole, and none twice."""
+    """Adds one source's notes, a piece at a time. Each piece is stored whole, and none twice."""
 
-    store: Store
-    advisor: Advisor
-    # Runs the model, on whichever thread owns it.
-    score: Scoring
-    tally: Added = field(default_factory=Added)
+    def __init__(self, store: Store, advisor: Advisor, score: Scoring) -> None:
+        """`score` runs the model, on whichever thread owns it."""
+        self.tally = Added()
+        self._store, self._advisor, self._score = store, advisor, score
+        self._identities = Identities(store)
 
     def add(self, notes: Sequence[Note], *, labels_in_doubt: bool = False) -> None:
-        masked = self.advisor.mask([note for note in notes if note.text.strip()])
+        masked = self._advisor.mask([note for note in notes if note.text.strip()])
         self.tally.empty += len(notes) - len(masked)
-        rows = self._rows(masked)
-        with self.store.connected() as db:
+        self.tally.without_patient += sum(not each.note.patient for each in masked)
+        identities = list(map(self._identities.of, masked))
+        with self._store.connected() as db:
             # Scoring is the slow step, so a second run of a file spares it.
-            wanted = [at for at, row in enumerate(rows) if labels_in_doubt or not _find(db, row)]
-        answers = dict(zip(wanted, self.score([masked[at].note for at in wanted]), strict=True))
-        learned = self.advisor.seen.contains(each.note.text for each in masked)
-        with self.store.writing() as db:
-            record_model(db, self.advisor)
-            for at, (each, row) in enumerate(zip(masked, rows, strict=True)):
-                given = list(each.note.diagnoses) if labels_in_doubt else []
-                self._put(db, row, answers.get(at), given)
+            new = [at for at, own in enumerate(identities) if labels_in_doubt or not _find(db, own)]
+        answers = dict(zip(new, self._score([masked[at] for at in new]), strict=True))
+        learned = self._advisor.seen.contains(each.note.text for each in masked)
+        with self._store.writing() as db:
+            record_model(db, self._advisor)
+            for at, (each, identity) in enumerate(zip(masked, identities, strict=True)):
+                given = each.note.diagnoses if labels_in_doubt else ()
+                if stored := _find(db, identity):
+                    self._meet_again(db, stored, each.note, identity, answers.get(at), given)
+                elif at in answers:
+                    self._insert(db, each, identity, answers[at], given)
                 if learned[at]:
                     db.execute(
                         "INSERT OR IGNORE INTO learned SELECT id, ? FROM notes WHERE digest = ?",
-                        [self.advisor.id, row["digest"]],
+                        [self._advisor.id, identity.digest],
                     )
 
-    def _rows(self, masked: list[Masked]) -> list[Row]:
-        patients = self.store.pseudonyms([each.note.patient for each in masked])
-        rows: list[Row] = []
-        for each, patient in zip(masked, patients, strict=True):
-            # Where the source has one number for both, the id must not give the patient away.
-            name = patient if each.note.id == each.note.patient else each.note.id
-            identity = json.dumps([name, patient, masked_key(each.text)])
-            digest = hashlib.sha256(identity.encode()).digest()[:16]
-            name = name or f"n-{digest.hex()[:6]}"
-            rows.append({"digest": digest, "name": name, "patient": patient, "text": each.text})
-        return rows
-
-    def _put(
-        self, db: sqlite3.Connection, row: Row, answer: Answer | None, given: list[Diagnosis]
+    def _insert(
+        self,
+        db: sqlite3.Connection,
+        masked: Masked,
+        identity: Identity,
+        answer: Answer,
+        given: Sequence[Diagnosis],
     ) -> None:
-        if (stored := _find(db, row)) or answer is None:
-            self.tally.present += 1
-            self.tally.last = stored["id"] if stored else None
-            if stored and answer and given and stored["state"] != "done":
-                set_answer(db, stored["id"], answer, given)
-            return
-        values = {**row, **answer.columns(bool(given)), "added": now()}
-        values["given"] = diagnosis_json(given) if given else None
-        columns, places = ", ".join(values), ", ".join(f":{name}" for name in values)
-        inserted = db.execute(f"INSERT INTO notes ({columns}) VALUES ({places})", values)
+        note = masked.note
+        values = identity._asdict() | answer.columns(given)
+        values |= {"text": masked.text, "added": now(), "sex": note.sex, "age": note.age}
+        values["kept"] = json.dumps(dict(note.kept))
+        del values["first_digest"]
+        self.tally.last = insert(db, "notes", values)
         self.tally.added += 1
-        self.tally.last = inserted.lastrowid
+
+    def _meet_again(
+        self,
+        db: sqlite3.Connection,
+        stored: sqlite3.Row,
+        note: Note,
+        identity: Identity,
+        answer: Answer | None,
+        given: Sequence[Diagnosis],
+    ) -> None:
+        """It gains the episode and the kept columns that it came without."""
+        self.tally.present += 1
+        self.tally.last = stored["id"]
+        kept = json.dumps(json.loads(stored["kept"]) | dict(note.kept))
+        values = (identity.digest, identity.episode or stored["episode"], kept)
+        if values != (stored["digest"], stored["episode"], stored["kept"]):
+            query = "UPDATE notes SET (digest, episode, kept) = (?, ?, ?) WHERE id = ?"
+            db.execute(query, [*values, stored["id"]])
+        if answer and given and stored["state"] != "done":
+            set_answer(db, stored["id"], answer, given)
 
 
 def add_notes(
@@ -101,7 +112,7 @@ def add_notes(
     doubtful_labels: bool = False,
     read: ReadOptions | None = None,
 ) -> Added:
-    """Mask notes, have the model suggest their diagnoses, and queue them for review.
+    """Mask notes, have the model suggest their codes, and queue them for review.
 
     Args:
         model: The model that suggests.
@@ -109,16 +120,16 @@ def add_notes(
         store: The store's file, which is made if it is not there.
         doubtful_labels: The notes are training notes. Queue only those whose label is probably
             wrong, ahead of all others.
-        read: How to read them.
+        read: How to read them. The columns in `keep` are stored as they are.
 
     Returns:
-        How many were added, were there already, or had no text.
+        How many were added, were there already, had no text, or had no patient.
 
     Raises:
         CascadeError: The notes or the store can't be read. Then nothing is added.
     """
     reader = model.preparer.read(notes, read)
-    given = list(reader)
+    given = list(without_kept_text(reader))
     if doubtful_labels:
         from cascade.training import label_check
 
@@ -126,18 +137,23 @@ def add_notes(
         given = [doubt.note for doubt in doubts]
     advisor = Advisor(model)
     intake = Intake(Store.open(store, create=True), advisor, advisor.answers)
-    for chunk in progress(list(chunks(given, model.scorer.chunk_notes)), "Adding notes"):
-        intake.add(chunk, labels_in_doubt=doubtful_labels)
+    for piece in progress(list(pieces(given, model.scorer.chunk_notes)), "Adding notes"):
+        intake.add(piece, labels_in_doubt=doubtful_labels)
     return intake.tally
 
 
 def record_model(db: sqlite3.Connection, advisor: Advisor) -> None:
+    folder = str(advisor.model.folder.resolve())
     db.execute(
-        """INSERT INTO models VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
-        SET folder = excluded.folder, used = excluded.used""",
-        [advisor.id, str(advisor.model.folder.resolve()), advisor.several, now()],
+        """INSERT INTO models VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+        SET folder = excluded.folder, used = excluded.used, system = excluded.system""",
+        [advisor.id, folder, advisor.several, now(), advisor.system],
     )
 
 
-def _find(db: sqlite3.Connection, row: Row) -> sqlite3.Row | None:
-    return db.execute("SELECT id, state FROM notes WHERE digest = :digest", row).fetchone()
+def _find(db: sqlite3.Connection, identity: Identity) -> sqlite3.Row | None:
+    return db.execute(
+        """SELECT id, state, digest, episode, kept FROM notes
+        WHERE digest IN (?1, ?2) ORDER BY digest != ?1""",
+        [identity.digest, identity.first_digest],
+    ).fetchone()

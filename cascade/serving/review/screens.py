@@ -1,6 +1,5 @@
 """The app's four screens."""
 
-import secrets
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -8,8 +7,8 @@ from fastapi.responses import HTMLResponse
 
 from cascade.errors import CascadeError
 from cascade.reports.drift import drift_sentences
-from cascade.serving.pages import YEAR_SECONDS, page, render
-from cascade.serving.review.context import DESK_COOKIE, Review, coder_of
+from cascade.serving.pages import page, render
+from cascade.serving.review.context import Review, coder_of
 from cascade.serving.review.queue import PAGE_NOTES, Filter, notes_in_turn, tallies
 from cascade.serving.review.summary import summarize
 from cascade.serving.settings import MAX_UPLOAD_MB
@@ -24,12 +23,9 @@ def screens(review: Review) -> APIRouter:
     router = APIRouter()
 
     def screen(request: Request, template: str, **context: Any) -> HTMLResponse:
-        context |= {"coder": coder_of(request), "counts": tallies(review.store)}
-        response = page(request, template, **context)
-        if DESK_COOKIE not in request.cookies:
-            desk = secrets.token_hex(8)
-            response.set_cookie(DESK_COOKIE, desk, YEAR_SECONDS, httponly=True, samesite="lax")
-        return response
+        return page(
+            request, template, coder=coder_of(request), counts=tallies(review.store), **context
+        )
 
     @router.get("/")
     def coding(request: Request, wanted: Annotated[Filter, Query()]) -> HTMLResponse:
@@ -37,10 +33,13 @@ def screens(review: Review) -> APIRouter:
 
     @router.get("/queue")
     def queue(request: Request, wanted: Annotated[Listing, Query()]) -> HTMLResponse:
+        if wanted.is_narrowed and "state" not in request.query_params:
+            wanted = wanted.model_copy(update={"state": "all"})
         with review.store.connected() as db:
             notes = notes_in_turn(db, wanted, wanted.after, PAGE_NOTES + 1)
-        more = len(notes) > PAGE_NOTES
-        return screen(request, "queue.html", wanted=wanted, notes=notes[:PAGE_NOTES], more=more)
+        listed = {"notes": notes[:PAGE_NOTES], "more": len(notes) > PAGE_NOTES}
+        matches = tallies(review.store, wanted)
+        return screen(request, "queue.html", wanted=wanted, matches=matches, **listed)
 
     @router.get("/add")
     def adding(request: Request) -> HTMLResponse:

@@ -2,11 +2,13 @@
 
 import datetime
 import json
+import logging
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from importlib import resources
 from pathlib import Path
 
@@ -14,10 +16,15 @@ from cascade.deidentify.pseudonyms import pseudonym
 from cascade.errors import CascadeError, option
 from cascade.files import user_path
 from cascade.note import Diagnosis
+from cascade.records.review_exports import KEY_QUERY
 
-FORMAT_VERSION = 1
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
 # Each note that has a decision, beside the one that stands.
 DECIDED_NOTES = "notes JOIN decisions ON decisions.id = notes.decision"
+# Tests a column against a list, which is given as JSON.
+AMONG = "IN (SELECT value FROM json_each(?))"
 _APPLICATION_ID = int.from_bytes(b"CASC")
 _OLDEST_SQLITE = (3, 37)
 _WAIT_SECONDS = 60
@@ -86,34 +93,37 @@ class Store:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
-    def pseudonyms(self, patients: list[str | None]) -> list[str | None]:
+    @cached_property
+    def key(self) -> bytes:
         with self.connected() as db:
-            [key] = db.execute("SELECT value FROM secrets WHERE name = 'patients'").fetchone()
-        return [pseudonym(patient.strip(), key) if patient else None for patient in patients]
+            return bytes(db.execute(KEY_QUERY).fetchone()[0])
+
+    def pseudonym(self, name: str) -> str:
+        return pseudonym(name.strip(), self.key)
 
     def _create_if_new(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
-        schema = resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
         with self.writing() as db:
-            if db.execute("SELECT 1 FROM sqlite_schema").fetchone():
-                return
-            # Not `executescript`, which would commit, and let another process in halfway.
-            for statement in _statements(schema):
-                db.execute(statement)
-            db.execute("INSERT INTO secrets VALUES ('patients', ?)", [secrets.token_bytes()])
-            db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            if not db.execute("SELECT 1 FROM sqlite_schema").fetchone():
+                _run(db, "schema.sql")
+                db.execute("INSERT INTO secrets VALUES ('patients', ?)", [secrets.token_bytes()])
+                db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
 
     def _check_format(self) -> None:
         with self.connected() as db:
-            [application] = db.execute("PRAGMA application_id").fetchone()
-            [version] = db.execute("PRAGMA user_version").fetchone()
-        if application != _APPLICATION_ID:
-            raise StoreError(f"{self.path} {_ADVICE['SQLITE_NOTADB']}.")
+            if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+                raise StoreError(f"{self.path} {_ADVICE['SQLITE_NOTADB']}.")
+            version = _version(db)
         if version > FORMAT_VERSION:
             raise StoreError(f"{self.path} comes from a newer release. Upgrade clinical-cascade.")
+        if version < FORMAT_VERSION:
+            with self.writing() as db:
+                # Another process may have got there first.
+                if _version(db) < FORMAT_VERSION:
+                    _run(db, "upgrade.sql", "schema.sql")
+                    logger.info("%s is now of format %d.", self.path, FORMAT_VERSION)
 
 
 def now() -> str:
@@ -125,14 +135,26 @@ def days_ago(days: float) -> str:
     return moment.isoformat(timespec="seconds")
 
 
+def insert(db: sqlite3.Connection, table: str, values: Mapping[str, object]) -> int | None:
+    """The new row's id."""
+    columns, places = ", ".join(values), ", ".join(f":{name}" for name in values)
+    return db.execute(f"INSERT INTO {table} ({columns}) VALUES ({places})", values).lastrowid
+
+
 def diagnoses_of(stored: str | None) -> list[Diagnosis]:
     return [Diagnosis(*pair) for pair in json.loads(stored or "[]")]
 
 
-def _statements(script: str) -> Iterator[str]:
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _run(db: sqlite3.Connection, *scripts: str) -> None:
+    """Not `executescript`, which would commit, and let another process in halfway."""
     statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""
+    for script in scripts:
+        for line in resources.files(__package__).joinpath(script).read_text("utf-8").splitlines():
+            if sqlite3.complete_statement(statement := f"{statement}{line}\n"):
+                db.execute(statement)
+                statement = ""
+    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -48,8 +48,7 @@ def summarize(store: Store, days: int | None) -> Summary:
     with store.connected() as db:
         kinds = db.execute(
             f"""SELECT decisions.model, proposed, diagnoses, given, count(*) AS notes, several
-            FROM {DECIDED_NOTES} JOIN models ON models.id = decisions.model
-            {recent} GROUP BY 1, 2, 3, 4 ORDER BY min(decisions.id)""",
+            FROM {DECIDED_NOTES} {recent} GROUP BY 1, 2, 3, 4 ORDER BY min(decisions.id)""",
             [days_ago(days) if days else ""],
         ).fetchall()
         daily = db.execute(

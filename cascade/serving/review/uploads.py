@@ -1,60 +1,113 @@
-"""An uploaded export: how its form says to read it, and what the person is told afterwards."""
+"""An uploaded file: how its form says to read it, and what was understood of it."""
 
-import re
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel
 
 from cascade.errors import CascadeError
-from cascade.note import ReadOptions
-from cascade.records.notes import NoteReader
-from cascade.reports.language import N_, _, ngettext, number
+from cascade.note import Note, ReadOptions
+from cascade.records.exports import without_kept_text
+from cascade.records.notes import ColumnError, NoteReader, read_bytes
+from cascade.reports.language import _, ngettext, number
 from cascade.serving.review.intake import Added
-
-# The readers write for a programmer, in English, and name the option that would help. A coder is
-# told first what to do with that option's field. The likelier fix comes earlier.
-_ADVICE = {
-    "text_columns": N_("Type the name of the column that holds the notes."),
-    "id_column": N_("Type the name of the column that holds each note's id."),
-    "patient_column": N_("Type the name of the column that holds the patient."),
-    "encoding": N_("Its letters can't be read. Choose its encoding."),
-    "skip_bad": N_("A row can't be read. Correct it, or leave out the unreadable rows."),
-    "sheet": N_("Type the name of the sheet that holds the notes."),
-}
+from cascade.serving.review.reader_messages import FILE, Said, notice, problem
 
 
 class Reading(BaseModel):
+    sheets: list[str] = []
     text_columns: list[str] = []
     id_column: str = ""
     patient_column: str = ""
-    sheet: str = ""
+    episode_column: str = ""
+    keep: list[str] = []
     encoding: str = ""
     skip_bad: bool = False
     join_rows: bool = False
 
-    def options(self, usual_text_columns: list[str]) -> ReadOptions:
-        given = {name: value for name, value in self.model_dump().items() if value}
-        columns = tuple(filter(None, map(str.strip, self.text_columns)))
-        given["text_columns"] = columns or tuple(usual_text_columns)
-        return ReadOptions(**given)
+    def options(self, usual_text_columns: Sequence[str]) -> ReadOptions:
+        given = self.model_dump(exclude={"sheets"}, exclude_defaults=True)
+        given["text_columns"] = _names(self.text_columns) or tuple(usual_text_columns)
+        return ReadOptions(**given | {"keep": _names(self.keep)})
 
 
-def refused(error: CascadeError) -> dict[str, str | None]:
-    """What to do, in the person's language; the reader's own words; and the field to fill."""
-    cause = str(error)
-    field = next((name for name in _ADVICE if re.search(rf"\b{name}\b", cause)), None)
-    advice = _(_ADVICE[field]) if field else _("The file can't be read as notes.")
-    return {"detail": _("Nothing was added.") + " " + advice, "cause": cause, "field": field}
+@dataclass
+class Upload:
+    """With a `problem`, it has no notes, and as much of the rest as was seen."""
+
+    notes: list[Note] = field(default_factory=list, repr=False)
+    problem: Said | None = None
+    notices: list[Said] = field(default_factory=list)
+    skipped: int = 0
+    sheets: Sequence[str] = ()
+    sheets_read: list[str] = field(default_factory=list)
+    # Of the last sheet that was read: its columns, those of the text, and the one of each role.
+    header: Sequence[str] = ()
+    text_columns: Sequence[str] = ()
+    columns: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def without_patient(self) -> int:
+        return sum(not note.patient for note in self.notes)
+
+    def meet(self, found: NoteReader | ColumnError) -> None:
+        self.header, self.sheets = found.header, found.sheets
+        self.sheets_read += filter(None, [found.sheet])
 
 
-def outcome(tally: Added, reader: NoteReader) -> dict[str, str]:
-    present, empty, unreadable = tally.present, tally.empty, reader.skipped
+def read_upload(
+    body: bytes, file_name: str, reading: Reading, usual_text_columns: Sequence[str]
+) -> Upload:
+    """Read it whole, so that a bad record near its end adds nothing."""
+    upload, options = Upload(), reading.options(usual_text_columns)
+    with _warnings() as warned:
+        try:
+            for sheet in reading.sheets or [""]:
+                own = replace(options, sheet=sheet or None)
+                reader = read_bytes(body, own, name=FILE, file_name=file_name)
+                upload.meet(reader)
+                upload.text_columns, upload.columns = reader.text_columns, reader.columns
+                upload.notes += without_kept_text(reader)
+                upload.skipped += reader.skipped
+        except CascadeError as error:
+            if isinstance(error, ColumnError):
+                upload.meet(error)
+            upload.notes, upload.problem = [], problem(str(error))
+    upload.notices = list(filter(None, map(notice, dict.fromkeys(warned))))
+    return upload
+
+
+def outcome(tally: Added, unreadable: int) -> str:
+    present, empty = tally.present, tally.empty
     sentences = [
         ngettext("%(num)s note was added.", "%(num)s notes were added.", tally.added),
         present and ngettext("%(num)s was already there.", "%(num)s were already there.", present),
         empty and _("Left out, with no text: %(count)s.", count=number(empty)),
         unreadable and _("Left out, as unreadable: %(count)s.", count=number(unreadable)),
     ]
-    return {
-        "message": " ".join(sentence for sentence in sentences if sentence),
-        "cause": " ".join(f"{notice}: {count:,}." for notice, count in reader.notices.items()),
-    }
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _names(columns: list[str]) -> tuple[str, ...]:
+    return tuple(column for column in columns if column.strip())
+
+
+@contextmanager
+def _warnings() -> Iterator[list[str]]:
+    """What the readers warn of on this thread. They tell the command line through the log."""
+    warned: list[str] = []
+    thread, readers = threading.get_ident(), logging.getLogger("cascade.records")
+
+    class Listener(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.thread == thread:
+                warned.append(record.getMessage())
+
+    readers.addHandler(listener := Listener(logging.WARNING))
+    try:
+        yield warned
+    finally:
+        readers.removeHandler(listener)

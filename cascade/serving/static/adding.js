@@ -1,57 +1,111 @@
 // The screen on which notes are pasted or uploaded.
 
-import { $, $$, Refusal, call, light, post, say } from "./common.js";
+import { $, $$, Refusal, call, coalesced, post, say } from "./common.js";
 
-/** Handle a form, with its buttons off meanwhile, and any refusal in its status line. */
+const stay = (event) => event.preventDefault();
+
+/** Do a form's work, with its buttons off meanwhile, and any refusal in its status line. */
+async function working(form, work) {
+  const line = form.querySelector(":scope > [role=status]");
+  const disable = (off) => form.querySelectorAll("button").forEach((button) => (button.disabled = off));
+  disable(true);
+  say(line);
+  try {
+    await work(line);
+  } catch (error) {
+    say(line, error.message, "bad");
+  }
+  disable(false);
+}
+
 function onSubmit(form, work) {
-  const line = form.querySelector("[role=status]");
-  form.addEventListener("submit", async (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const buttons = form.querySelectorAll("button");
-    buttons.forEach((button) => (button.disabled = true));
-    say(line);
-    try {
-      await work(new FormData(form), line, event.submitter?.value);
-    } catch (error) {
-      say(line, error.message, "bad");
-    }
-    buttons.forEach((button) => (button.disabled = false));
+    working(form, (line) => work(line, event.submitter?.value));
   });
 }
 
-onSubmit($("#paste"), async (fields, _line, action) => {
+// The server holds what is pasted in its memory. The browser's storage would put it on the disk.
+const pasted = () => Object.fromEntries(new FormData($("#paste")));
+const remember = coalesced(async () => {
+  try {
+    await post("/review/pasting", pasted());
+    removeEventListener("beforeunload", stayForPasted);
+  } catch {
+    addEventListener("beforeunload", stayForPasted);
+  }
+});
+const stayForPasted = (event) => stay(event);
+$("#paste").addEventListener("input", remember);
+call("/review/pasting")
+  .then((response) => response.json())
+  .then((fields) => Object.entries(fields).forEach(([name, value]) => ($("#paste").elements[name].value ||= value)))
+  .catch((error) => say($("#paste-status"), error.message, "bad"));
+
+onSubmit($("#paste"), async (_line, action) => {
   $("#preview").replaceChildren();
-  const response = await post(`/review/${action}`, Object.fromEntries(fields));
+  await remember();
+  const response = await post(`/review/${action}`, pasted());
   if (action === "paste") {
     location.assign(`/?note=${(await response.json()).note}`);
     return;
   }
   $("#preview").innerHTML = await response.text();
-  light($$("#preview [data-key]").map((row) => row.dataset.key));
-  $("#preview").scrollIntoView({ block: "nearest" });
+  $$("#preview mark").forEach((mark) => mark.classList.add("lit"));
+  $("#preview").scrollIntoView({ block: "start" });
 });
 
 const wording = $("#upload").dataset;
-const stay = (event) => event.preventDefault();
+const invitation = $("#file-name").textContent;
 
-onSubmit($("#upload"), async (fields, line) => {
-  const file = fields.get("file");
+function send(route) {
+  const fields = new FormData($("#upload"));
+  const [file] = $("[type=file]").files;
   fields.delete("file");
   if (file.size > wording.megabytes * 1e6) throw new Refusal(wording.tooLarge);
+  const headers = { "X-File-Name": encodeURIComponent(file.name) };
+  return call(`/review/${route}?${new URLSearchParams(fields)}`, { method: "POST", headers, body: file });
+}
+
+/** Show how the file is read. Its controls are off meanwhile, so what is shown is what is added. */
+function inspect(changed) {
+  return working($("#upload"), async (line) => {
+    const reading = send("inspect");
+    say(line, wording.reading, "calm");
+    $("#upload").inert = true;
+    try {
+      $("#understood").innerHTML = await (await reading).text();
+    } finally {
+      $("#upload").inert = false;
+    }
+    say(line);
+    const same = $$("#understood [name]").find((each) => each.name === changed.name && each.value === changed.value);
+    (same ?? $("#understood h3"))?.focus({ preventScroll: true });
+    $("#understood > *").scrollIntoView({ block: changed.files ? "start" : "nearest" });
+  });
+}
+
+$("#upload").addEventListener("change", ({ target }) => {
+  $("#start").hidden = true;
+  if (target.files) {
+    $("#file-name").textContent = target.files[0]?.name ?? invitation;
+    $("#understood").replaceChildren();
+    if (!target.files.length) return;
+  }
+  inspect(target);
+});
+
+onSubmit($("#upload"), async (line) => {
   const bar = $("progress");
   bar.removeAttribute("value");
   bar.hidden = false;
-  $("#start").hidden = true;
-  explain({});
   say(line, wording.reading, "calm");
   addEventListener("beforeunload", stay);
   try {
-    const address = `/review/upload?${new URLSearchParams(fields)}`;
-    const response = await call(address, { method: "POST", body: file }).catch((error) => {
-      explain(error.particulars);
-      throw error;
-    });
-    await follow(response, bar, line);
+    await follow(await send("upload"), bar, line);
+    $("#understood").replaceChildren();
+    $("#upload").reset();
+    $("#file-name").textContent = invitation;
     $("#start").hidden = false;
     $("#start a").focus();
   } finally {
@@ -59,14 +113,6 @@ onSubmit($("#upload"), async (fields, line) => {
     removeEventListener("beforeunload", stay);
   }
 });
-
-/** Show what the file's reader said, and go to the field that would help. */
-function explain({ cause = "", field }) {
-  $("#cause").textContent = cause;
-  if (!field) return;
-  $("details").open = true;
-  $("#upload").elements[field].focus();
-}
 
 /** The answer is a line of JSON for each step. If the last says nothing of finishing, it broke. */
 async function follow(response, bar, line) {
@@ -83,13 +129,7 @@ async function follow(response, bar, line) {
     say(line, step.message, step.finished ? "good" : "calm");
     if (step.finished) {
       $("#pending").textContent = step.pending;
-      explain(step);
       return;
     }
   }
 }
-
-const invitation = $("#file-name").textContent;
-$("[type=file]").addEventListener("change", ({ target }) => {
-  $("#file-name").textContent = target.files[0]?.name ?? invitation;
-});
