@@ -58,7 +58,7 @@ def check(
     """
     language = check_language(language)
     read = read or ReadOptions()
-    reader = read_notes(records, read, text=bool(read.text_columns))
+    reader = read_notes(records, read, text=None)
     if not reader.columns.keys() & {"code", "label"}:
         raise CascadeError(
             f"{reader.name} has no column with a usual name for the codes, such as codes or D1. "

@@ -1,3 +1,4 @@
+import json
 import tomllib
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from cascade.analysis import analyse
 from cascade.checking import suspected_cancers
 from cascade.reports.language import in_language
 from ontology import cie10es
+from ontology.codes import is_cancer
 
 ULCER = "Úlcera en borde lateral de lengua de tres meses, que no cicatriza. Desdentado parcial."
 
@@ -63,3 +65,9 @@ def test_each_criterion_has_real_terms_and_a_real_code():
 def test_any_note_names_each_site_once(words):
     codes = [check.codes for check in suspected_cancers(analyse(" ".join(words)))]
     assert len(set(codes)) == len(codes)
+
+
+def test_few_referrals_for_something_else_are_flagged(shared):
+    lines = (shared / "data/notes/referrals_all/train.jsonl").read_text("utf-8").splitlines()
+    texts = [row["text"] for row in map(json.loads, lines) if not is_cancer(row["code"] or "")]
+    assert sum(bool(suspected_cancers(analyse(text))) for text in texts) < len(texts) / 50

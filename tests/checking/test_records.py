@@ -5,7 +5,6 @@ import pytest
 
 from cascade.checking import check
 from cascade.errors import CascadeError
-from cascade.note import ReadOptions
 
 
 def rules(records, **options):
@@ -23,7 +22,7 @@ def test_codes_are_checked_however_they_are_typed():
 
 def test_the_patient_is_read_from_the_note_if_no_column_says():
     records = [{"codes": ["N40.0"], "text": "Mujer de 40 años con disuria."}]
-    assert rules(records, read=ReadOptions(text_columns=("text",))) == [[("sex", "N40.0")]]
+    assert rules(records) == [[("sex", "N40.0")]]
 
 
 def test_a_note_in_the_column_of_codes_is_not_repeated():
