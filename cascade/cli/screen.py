@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -24,7 +25,7 @@ STUDIES = {
     "keratoconus": "Keratoconus from refraction, keratometry and pachymetry.",
     "custom": "Your own table: give --target and --positive.",
 }
-_DECIMAL_MARKS: dict[str | None, Any] = {"point": ".", "comma": ",", None: None}
+_DECIMAL_MARKS: dict[str, Any] = {"point": ".", "comma": ","}
 _SUMMARY = ("auc", "accuracy", "sensitivity", "specificity")
 
 
@@ -50,6 +51,7 @@ Encoding = Annotated[str | None, _reading("--encoding", "NAME", "Encoding of a t
 
 def _study_command(study: str) -> Callable[..., None]:
     def run(
+        context: typer.Context,
         out: OutFolder,
         table: Annotated[
             str | None, typer.Argument(metavar="[TABLE]", help="One row a case.")
@@ -83,8 +85,8 @@ def _study_command(study: str) -> Callable[..., None]:
             Many, _reading("--features", "A,B", "Columns to learn from, or of the topography.")
         ] = None,
         exclude: Annotated[Many, _reading("--exclude", "A,B", "Columns not to learn from.")] = None,
-        column: Columns = None,
-        coding: Codings = None,
+        columns: Columns = None,
+        codings: Codings = None,
         missing: Missing = None,
         not_missing: NotMissing = None,
         drop_incomplete: Drop = False,
@@ -95,28 +97,13 @@ def _study_command(study: str) -> Callable[..., None]:
         from cascade.records.output import write_rows
         from cascade.screening import screen
 
-        options = _table_options(
-            column,
-            coding,
-            decimal,
-            target=target,
-            positive=positive,
-            group=group,
-            features=features or (),
-            exclude=exclude or (),
-            missing=missing or (),
-            not_missing=not_missing or (),
-            drop_incomplete=drop_incomplete,
-            sheet=sheet,
-            encoding=encoding,
-        )
         results = screen(
             study,
             table,
             out=out,
             protocol=protocol,
-            options=options,
-            models=_split_commas(model),
+            options=_table_options(context.params),
+            models=[name.strip() for names in model or () for name in names.split(",")],
             prevalence=prevalence,
             full_grid=full_grid,
             seed=seed,
@@ -138,14 +125,15 @@ for _name, _help in STUDIES.items():
 
 @command.command()
 def apply(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that a study wrote.")],
     table: Annotated[str, typer.Argument(metavar="TABLE", help="New cases, one a row.")],
     output: Output = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Which model to use.")] = None,
     keep: Annotated[Many, typer.Option(metavar="COLUMN", help="Copy this to the output.")] = None,
     group: Group = None,
-    column: Columns = None,
-    coding: Codings = None,
+    columns: Columns = None,
+    codings: Codings = None,
     missing: Missing = None,
     not_missing: NotMissing = None,
     drop_incomplete: Drop = False,
@@ -158,17 +146,7 @@ def apply(
     from cascade.screening import ScreeningModel
     from cascade.screening.results import NOTICE
 
-    options = _table_options(
-        column,
-        coding,
-        decimal,
-        group=group,
-        missing=missing or (),
-        not_missing=not_missing or (),
-        drop_incomplete=drop_incomplete,
-        sheet=sheet,
-        encoding=encoding,
-    )
+    options = _table_options(context.params)
     rows = ScreeningModel.load(folder).apply(table, model=model, keep=keep or (), options=options)
     write_rows(rows, output, inputs=(Path(table), folder / "model.json", folder / "results.json"))
     log.info("%s", NOTICE)
@@ -186,17 +164,21 @@ def template(
     write_rows(studies.template(study), output)
 
 
-def _table_options(columns: Many, codings: Many, decimal: str | None, **others: Any) -> Any:
+def _table_options(flags: dict[str, Any]) -> Any:
+    """The reading flags, each of which is named as its field."""
     from cascade.screening import TableOptions
 
+    given = {
+        field.name: flags[field.name] for field in fields(TableOptions) if flags.get(field.name)
+    }
     coded = {}
-    for role, values in _pairs(codings, "--coding", "ROLE=NO,YES").items():
+    for role, values in _pairs(flags["codings"], "--coding", "ROLE=NO,YES").items():
         no, comma, yes = values.partition(",")
         if not comma or "," in yes:
             raise CascadeError(f"--coding takes two values, such as --coding {role}=0,1.")
         coded[role] = (no.strip(), yes.strip())
-    named = _pairs(columns, "--column", "ROLE=NAME")
-    return TableOptions(columns=named, codings=coded, decimal=_DECIMAL_MARKS[decimal], **others)
+    given |= {"columns": _pairs(flags["columns"], "--column", "ROLE=NAME"), "codings": coded}
+    return TableOptions(**given | {"decimal": _DECIMAL_MARKS.get(flags["decimal"])})
 
 
 def _pairs(given: Many, flag: str, shape: str) -> dict[str, str]:
@@ -207,7 +189,3 @@ def _pairs(given: Many, flag: str, shape: str) -> dict[str, str]:
             raise CascadeError(f"{flag} takes {shape}, not {pair!r}.")
         pairs[role] = value
     return pairs
-
-
-def _split_commas(given: Many) -> list[str]:
-    return [name.strip() for names in given or () for name in names.split(",")]

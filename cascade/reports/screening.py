@@ -86,28 +86,28 @@ def _verdict(results: Mapping[str, Any]) -> list[str]:
 
 def _against_the_study(results: Mapping[str, Any]) -> Iterator[str]:
     models, name, measure = results["models"], results["default_model"], results["ranked_by"]
-    for rival, figures in results["published_figures"].items():
-        if measure not in figures or rival not in models:
+    for other, figures in results["published_figures"].items():
+        if measure not in figures or other not in models:
             continue
-        if spread := models[rival].get("spread"):
+        if spread := models[other].get("spread"):
             yield _(
-                "One split is a matter of luck: over %(splits)s splits the AUC of %(rival)s runs "
+                "One split is a matter of luck: over %(splits)s splits the AUC of %(other)s runs "
                 "from %(low)s to %(high)s, with a mean of %(mean)s. The study reported "
                 "%(published)s from one.",
                 splits=len(spread["aucs"]),
-                rival=rival,
+                other=other,
                 published=significant(figures[measure]),
                 **{key: decimal(spread[key]) for key in ("low", "high", "mean")},
             )
-        elif models[name][measure] > models[rival][measure]:
+        elif models[name][measure] > models[other][measure]:
             yield _(
-                "Here %(name)s beats %(rival)s, the study's choice: %(measure)s %(own)s against "
+                "Here %(name)s beats %(other)s, the study's choice: %(measure)s %(own)s against "
                 "%(theirs)s.",
                 name=name,
-                rival=rival,
+                other=other,
                 measure=_(_MEASURES[measure]).lower(),
                 own=decimal(models[name][measure]),
-                theirs=decimal(models[rival][measure]),
+                theirs=decimal(models[other][measure]),
             )
 
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from cascade.errors import CascadeError, option
 from cascade.records.rows import counted
-from cascade.screening.columns import PATIENT, Column
+from cascade.screening.columns import PATIENT, Array, Column
 from cascade.screening.numbers import is_missing, readings
 from cascade.screening.options import TableOptions
 from cascade.screening.sheet import Sheet, code_key, quote
-from cascade.screening.statistics import Array
-from cascade.screening.study import Study
+from cascade.screening.studies import Study
 
 FEWEST_PATIENTS = 10
 MOST_LEVELS = 12
@@ -41,7 +40,7 @@ class Cohort:
 
 
 def read_cohort(study: Study, source: Any, options: TableOptions) -> Cohort:
-    sheet = Sheet(source, options, [*study.columns, *filter(None, [study.outcome]), PATIENT])
+    sheet = Sheet(source, options, [*study.columns, PATIENT])
     outcome, patient, columns = _bind(study, sheet, options)
     headers = [str(column.header) for column in (outcome, *columns, patient) if column]
     dropped = sheet.keep_complete_rows(headers, options.drop_incomplete)
@@ -78,7 +77,7 @@ def _bind(
     for role, named_by in (("target", "target"), ("patient", "group")):
         if (name := getattr(options, named_by)) is not None:
             named[role] = sheet.require(name, named_by)
-    if study.outcome is None and "target" not in named:
+    if not study.columns and "target" not in named:
         raise CascadeError(
             f"Name the outcome's column with {option('target')}. {sheet.list_headers()}"
         )
@@ -86,8 +85,8 @@ def _bind(
         raise CascadeError(
             f"Give the outcome's value that means disease with {option('positive')}."
         )
-    expected = [study.outcome or Column(role="target", kind="flag"), PATIENT, *study.columns]
-    outcome, *columns = sheet.bind(expected, replace(options, columns=named))
+    outcome, *inputs = study.columns or [Column(role="target", kind="flag")]
+    outcome, *columns = sheet.bind([outcome, PATIENT, *inputs], replace(options, columns=named))
     excluded = set(sheet.require_all(options.exclude, "exclude"))
     for column in (outcome, *columns):
         if column.header in excluded and column.required:
@@ -125,7 +124,7 @@ def _further_columns(
     headers = [header for header in headers if header not in excluded]
     if not headers and not study.columns:
         raise CascadeError(f"{sheet.name} has no column left to learn from.")
-    roles = {column.role for column in study.columns}
+    roles = {column.role for column in study.columns[1:]}
     return [
         Column(
             role=f"{header} (2)" if header in roles else header,

@@ -2,10 +2,19 @@
 
 from typing import Any, Literal
 
-from cascade.screening.stored import Stored
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+Array = NDArray[Any]
 
 NO = ("0", "no", "n", "false", "falso")
 YES = ("1", "sí", "s", "yes", "y", "true", "verdadero")
+
+
+class Stored(BaseModel):
+    """The base of everything that goes into model.json."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Column(Stored):
@@ -44,10 +53,9 @@ def number(
     return Column(role=role, about=about, bounds=bounds, aliases=aliases, required=required)
 
 
-def flag(role: str, about: str, *aliases: str, required: bool = True) -> Column:
-    return Column(
-        role=role, kind="flag", about=about, aliases=aliases, required=required, no=NO, yes=YES
-    )
+def flag(role: str, about: str, *aliases: str, **fields: Any) -> Column:
+    fields = {"no": NO, "yes": YES} | fields
+    return Column(role=role, kind="flag", about=about, aliases=aliases, **fields)
 
 
 PATIENT = Column(

@@ -9,9 +9,7 @@ from functools import partial
 import numpy as np
 from pydantic import field_validator
 
-from cascade.screening.columns import Column
-from cascade.screening.statistics import Array
-from cascade.screening.stored import Stored
+from cascade.screening.columns import Array, Column, Stored
 
 RMI_LARGE_CM = 7
 # Index -> U for no sign, one sign and more; M after the menopause; the factor for a large mass.

@@ -1,26 +1,40 @@
 """Fitting one model on some rows: scaling, tuning, cut-off and calibration all see those alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal
 
 import numpy as np
-import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.parallel import Parallel, delayed
 
-from cascade.screening.learners import Setting
+from cascade.screening.columns import Array
+from cascade.screening.features import Feature
+from cascade.screening.learners import Learner, Setting, score
 from cascade.screening.predictors import Calibration, Scaling
-from cascade.screening.statistics import Array, auc, youden_cutoff, youden_index
-from cascade.screening.study import Model
+from cascade.screening.statistics import auc, youden_cutoff, youden_index
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Fold = tuple[Array, Array]
 
-INNER_FOLDS = 5
+FOLDS = 5
 # Below this many rows a fit is mostly Python, which threads would only queue for.
 _THREADS_FROM_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    learner: Learner
+    features: Sequence[Feature]
+    settings: Sequence[Setting] = ({},)
+    criterion: Literal["auc", "youden", "accuracy"] = "auc"
+    """What tuning maximizes. The AUC sets no cut-off, so Youden's is then tuned as well."""
+    scaling: Literal["standard", "range", "none"] = "standard"
+    cutoff: float | None = None
+    """A cut-off fixed beforehand, on the unscaled score."""
+    description: str = ""
+    most_rows: int | None = None
+    """Beyond this the model is too slow to run unless it is asked for."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +52,11 @@ class Sample:
 
 @dataclass(frozen=True)
 class Fit:
-    model: Model
     scaling: Scaling
     estimator: Any
 
     def score(self, x: Array) -> Array:
-        return self.model.learner.score(self.estimator, self.scaling.apply(x))
+        return score(self.estimator, self.scaling.apply(x))
 
 
 @dataclass(frozen=True)
@@ -87,28 +100,30 @@ def fit_scaling(kind: str, x: Array) -> Scaling:
 def fit(model: Model, setting: Setting, sample: Sample, seed: int) -> Fit:
     scaling = fit_scaling(model.scaling, sample.x)
     estimator = model.learner.build(seed, **setting)
-    with unchecked():
-        estimator.fit(scaling.apply(sample.x), sample.truth.astype(int))
-    return Fit(model, scaling, estimator)
+    return Fit(scaling, estimator.fit(scaling.apply(sample.x), sample.truth.astype(int)))
 
 
-def tune(model: Model, sample: Sample, seed: int, folds: int = INNER_FOLDS) -> Choice:
+def fit_folds(
+    model: Model, setting: Setting, sample: Sample, seed: int, count: int = FOLDS
+) -> list[tuple[Fit, Array, Array]]:
+    """For each fold: the fit, the rows that it learned from, and the rows held out."""
+    folds = patient_folds(sample, count, seed)
+    run = Parallel(n_jobs=-1 if len(sample) >= _THREADS_FROM_ROWS else 1, prefer="threads")
+    fits = run(delayed(fit)(model, setting, sample[train], seed) for train, _ in folds)
+    return [(fitted, *fold) for fitted, fold in zip(fits, folds, strict=True)]
+
+
+def tune(model: Model, sample: Sample, seed: int, folds: int = FOLDS) -> Choice:
     """Choose by cross-validation within `sample`. Of equal settings the first wins."""
-    splits = patient_folds(sample, folds, seed)
-
-    def held_out_scores(setting: Setting) -> Array:
-        scores = np.empty(len(sample))
-        fitted = each(lambda fold: fit(model, setting, sample[fold[0]], seed), splits, len(sample))
-        for (_, test), one in zip(splits, fitted, strict=True):
-            scores[test] = one.score(sample.x[test])
-        return scores
-
-    tried = [(setting, held_out_scores(setting)) for setting in model.settings]
-    setting, scores = max(tried, key=lambda pair: merit(model, sample.truth, pair[1]))
-    return choose(model, setting, sample.truth, scores)
+    held_out = np.empty((len(model.settings), len(sample)))
+    for scores, setting in zip(held_out, model.settings, strict=True):
+        for fitted, _, test in fit_folds(model, setting, sample, seed, folds):
+            scores[test] = fitted.score(sample.x[test])
+    best = int(np.argmax([_merit(model, sample.truth, scores) for scores in held_out]))
+    return choose(model, model.settings[best], sample.truth, held_out[best])
 
 
-def merit(model: Model, truth: Array, scores: Array) -> float:
+def _merit(model: Model, truth: Array, scores: Array) -> float:
     if model.criterion == "auc":
         return auc(truth, scores)
     predicted = scores >= model.learner.cutoff
@@ -148,15 +163,3 @@ def _calibrate(truth: Array, scores: Array, compress: bool) -> Calibration:
         return Calibration(slope=0.0, intercept=float(np.log(positives / negatives)))
     intercept = float(sigmoid.intercept_[0]) - slope * centre
     return Calibration(slope=slope, intercept=intercept, compress=compress)
-
-
-def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
-    """Map over fits of `rows` rows, on every core where that pays."""
-    if rows < _THREADS_FROM_ROWS:
-        return [work(item) for item in items]
-    return Parallel(n_jobs=-1, prefer="threads")(delayed(work)(item) for item in items)
-
-
-def unchecked() -> Any:
-    """Skip scikit-learn's checks, which on a small table cost more than the fit."""
-    return sklearn.config_context(assume_finite=True, skip_parameter_validation=True)

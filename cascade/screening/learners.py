@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -15,27 +15,37 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from cascade.screening import predictors
-from cascade.screening.statistics import Array
+from cascade.screening.columns import Array
 
 Setting = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Learner:
-    build: Callable[..., Any]
-    """Takes the seed, then a setting as keywords."""
-    score: Callable[[Any, Array], Array]
-    export: Callable[[Any, Array, Array], predictors.Form]
-    """Takes the fitted estimator, and the features and outcomes that it was fitted on."""
-    cutoff: float
-    """The score from which the estimator itself calls disease."""
+    estimator: Callable[..., Any]
     curve: tuple[str, tuple[float, ...]] | None = None
     """The parameter that its validation curve varies, and the values."""
+    cutoff: float = 0.0
+    """The score from which the estimator itself calls disease."""
     compress: bool = False
-    slow: bool = False
+
+    def build(self, seed: int, weight: float | None = None, **setting: Any) -> Any:
+        if weight is not None:
+            setting["class_weight"] = {0: 1.0, 1: weight}
+        estimator = self.estimator(**setting)
+        if hasattr(estimator, "random_state"):
+            estimator.random_state = seed
+        return estimator
 
 
-class _Index(BaseEstimator):
+def _xgboost(**setting: Any) -> Any:
+    # Imported late: it needs an OpenMP library that the other models can do without.
+    from xgboost import XGBClassifier
+
+    return XGBClassifier(n_jobs=1, **setting)
+
+
+class _Index:
     """A clinical index, which is its own score and learns nothing."""
 
     def fit(self, x: Array, truth: Array) -> "_Index":
@@ -45,147 +55,72 @@ class _Index(BaseEstimator):
         return x[:, 0]
 
 
-def _svm(seed: int, weight: float = 1.0, **setting: Any) -> SVC:
-    return SVC(class_weight={0: 1.0, 1: weight}, **setting)
-
-
-def _xgboost(seed: int, **setting: Any) -> Any:
-    from xgboost import XGBClassifier
-
-    return XGBClassifier(random_state=seed, n_jobs=1, **setting)
-
-
-def _margin(estimator: Any, x: Array) -> Array:
-    return estimator.decision_function(x)
-
-
-def _vote(estimator: Any, x: Array) -> Array:
-    return estimator.predict_proba(x)[:, 1]
-
-
-def _boosted_margin(estimator: Any, x: Array) -> Array:
-    return estimator.predict(x, output_margin=True).astype(float)
-
-
-def _log_odds(estimator: GaussianNB, x: Array) -> Array:
-    return np.diff(estimator.predict_joint_log_proba(x))[:, 0]
-
-
-def _export_linear(estimator: Any, x: Array, truth: Array) -> predictors.Linear:
-    return predictors.Linear(weights=estimator.coef_[0].tolist(), intercept=estimator.intercept_[0])
-
-
-def _export_svm(estimator: SVC, x: Array, truth: Array) -> predictors.Form:
-    if estimator.kernel == "linear":
-        return _export_linear(estimator, x, truth)
-    return predictors.Radial(
-        vectors=estimator.support_vectors_.tolist(),
-        weights=estimator.dual_coef_[0].tolist(),
-        gamma=estimator.gamma,
-        intercept=estimator.intercept_[0],
-    )
-
-
-def _export_neighbours(estimator: Any, x: Array, truth: Array) -> predictors.Neighbours:
-    return predictors.Neighbours(
-        vectors=x.tolist(), outcomes=truth.tolist(), k=estimator.n_neighbors
-    )
-
-
-def _export_gaussians(estimator: GaussianNB, x: Array, truth: Array) -> predictors.Gaussians:
-    return predictors.Gaussians(
-        means=estimator.theta_.tolist(),
-        variances=estimator.var_.tolist(),
-        priors=estimator.class_prior_.tolist(),
-    )
-
-
-def _export_forest(estimator: Any, x: Array, truth: Array) -> predictors.Trees:
-    trees = []
-    for member in getattr(estimator, "estimators_", [estimator]):
-        nodes = member.tree_
-        leaf = nodes.children_left == nodes.children_right
-        share = nodes.value[:, 0, 1] / nodes.value[:, 0].sum(axis=1)
-        trees.append(
-            predictors.Tree(
-                feature=np.where(leaf, predictors.LEAF, nodes.feature).tolist(),
-                left=nodes.children_left.tolist(),
-                right=nodes.children_right.tolist(),
-                value=np.where(leaf, share, nodes.threshold).tolist(),
-            )
-        )
-    return predictors.Trees(trees=trees, divisor=len(trees))
-
-
-def _export_boosted(estimator: Any, x: Array, truth: Array) -> predictors.Trees:
-    document = json.loads(estimator.get_booster().save_raw("json"))
-    trees = []
-    for nodes in document["learner"]["gradient_booster"]["model"]["trees"]:
-        leaf = np.array(nodes["left_children"]) < 0
-        values = np.array(nodes["split_conditions"], dtype=np.float32)
-        # XGBoost goes left below its threshold, which is at or below the number just before it.
-        thresholds = np.nextafter(values, np.float32(-np.inf))
-        trees.append(
-            predictors.Tree(
-                feature=np.where(leaf, predictors.LEAF, nodes["split_indices"]).tolist(),
-                left=nodes["left_children"],
-                right=nodes["right_children"],
-                value=np.where(leaf, values, thresholds).tolist(),
-            )
-        )
-    base = _boosted_margin(estimator, x) - predictors.Trees(trees=trees).score(x)
-    return predictors.Trees(trees=trees, intercept=float(np.median(base)))
-
-
 _COSTS = ("C", (0.01, 0.1, 1, 10, 100))
 # A tied vote is a negative call, as it is in scikit-learn.
 _MAJORITY = 0.5 + 1e-9
 
-INDEX = Learner(
-    lambda seed: _Index(),
-    _margin,
-    lambda *_: predictors.Linear(weights=[1.0], intercept=0.0),
-    cutoff=0.0,
-    compress=True,
-)
-LOGISTIC = Learner(
-    lambda seed, **setting: LogisticRegression(max_iter=2000, **setting),
-    _margin,
-    _export_linear,
-    cutoff=0.0,
-    curve=_COSTS,
-)
-SVM = Learner(_svm, _margin, _export_svm, cutoff=0.0, curve=_COSTS)
-RANDOM_FOREST = Learner(
-    lambda seed, **setting: RandomForestClassifier(random_state=seed, **setting),
-    _vote,
-    _export_forest,
-    cutoff=_MAJORITY,
-    curve=("min_samples_leaf", (1, 3, 10, 30)),
-    slow=True,
-)
-DECISION_TREE = Learner(
-    lambda seed, **setting: DecisionTreeClassifier(random_state=seed, **setting),
-    _vote,
-    _export_forest,
-    cutoff=_MAJORITY,
-    curve=("max_depth", (1, 2, 4, 8, 16)),
-)
-XGBOOST = Learner(
-    _xgboost,
-    _boosted_margin,
-    _export_boosted,
-    cutoff=0.0,
-    curve=("learning_rate", (0.01, 0.1, 0.3, 0.65)),
-    slow=True,
-)
-KNN = Learner(
-    lambda seed, **setting: KNeighborsClassifier(**setting),
-    _vote,
-    _export_neighbours,
-    cutoff=_MAJORITY,
-    curve=("n_neighbors", (1, 3, 5, 9)),
-)
-NAIVE_BAYES = Learner(
-    lambda seed: GaussianNB(), _log_odds, _export_gaussians, cutoff=0.0, compress=True
-)
+INDEX = Learner(_Index, compress=True)
+LOGISTIC = Learner(partial(LogisticRegression, max_iter=2000), _COSTS)
+SVM = Learner(SVC, _COSTS)
+RANDOM_FOREST = Learner(RandomForestClassifier, ("min_samples_leaf", (1, 3, 10, 30)), _MAJORITY)
+DECISION_TREE = Learner(DecisionTreeClassifier, ("max_depth", (1, 2, 4, 8, 16)), _MAJORITY)
+XGBOOST = Learner(_xgboost, ("learning_rate", (0.01, 0.1, 0.3, 0.65)))
+KNN = Learner(KNeighborsClassifier, ("n_neighbors", (1, 3, 5, 9)), _MAJORITY)
+NAIVE_BAYES = Learner(GaussianNB, compress=True)
+
+
+def score(fitted: Any, x: Array) -> Array:
+    """A margin or log-odds where the estimator has one, and otherwise its share of votes."""
+    if hasattr(fitted, "get_booster"):
+        return fitted.predict(x, output_margin=True).astype(float)
+    if isinstance(fitted, GaussianNB):
+        return np.diff(fitted.predict_joint_log_proba(x))[:, 0]
+    if hasattr(fitted, "decision_function"):
+        return fitted.decision_function(x)
+    return fitted.predict_proba(x)[:, 1]
+
+
+def export(fitted: Any, x: Array, truth: Array) -> predictors.Form:
+    """The numbers that give the same `score`. It was fitted on `x` and `truth`."""
+    match fitted:
+        case _Index():
+            return predictors.Linear(weights=[1.0], intercept=0.0)
+        case LogisticRegression() | SVC(kernel="linear"):
+            return predictors.Linear(weights=fitted.coef_[0], intercept=fitted.intercept_[0])
+        case SVC(support_vectors_=vectors, dual_coef_=weights, gamma=gamma, intercept_=intercept):
+            return predictors.Radial(
+                vectors=vectors, weights=weights[0], gamma=gamma, intercept=intercept[0]
+            )
+        case KNeighborsClassifier(n_neighbors=k):
+            return predictors.Neighbours(vectors=x.tolist(), outcomes=truth.tolist(), k=k)
+        case GaussianNB(theta_=means, var_=variances, class_prior_=priors):
+            return predictors.Gaussians(means=means, variances=variances, priors=priors)
+        case _ if hasattr(fitted, "get_booster"):
+            booster = json.loads(fitted.get_booster().save_raw("json"))["learner"]
+            trees = list(map(_boosted_tree, booster["gradient_booster"]["model"]["trees"]))
+            base = score(fitted, x) - predictors.Trees(trees=trees).score(x)
+            return predictors.Trees(trees=trees, intercept=float(np.median(base)))
+    trees = [_voting_tree(member.tree_) for member in getattr(fitted, "estimators_", [fitted])]
+    return predictors.Trees(trees=trees, divisor=len(trees))
+
+
+def _voting_tree(nodes: Any) -> predictors.Tree:
+    shares = nodes.value[:, 0, 1] / nodes.value[:, 0].sum(axis=1)
+    return _tree(nodes.children_left, nodes.children_right, nodes.feature, nodes.threshold, shares)
+
+
+def _boosted_tree(nodes: dict[str, Any]) -> predictors.Tree:
+    values = np.array(nodes["split_conditions"], dtype=np.float32)
+    # XGBoost goes left below its threshold, which is at or below the number just before it.
+    thresholds = np.nextafter(values, np.float32(-np.inf))
+    left, right = np.array([nodes["left_children"], nodes["right_children"]])
+    return _tree(left, right, nodes["split_indices"], thresholds, values)
+
+
+def _tree(left: Array, right: Array, feature: Any, splits: Array, leaves: Array) -> predictors.Tree:
+    return predictors.Tree(
+        feature=np.where(left < 0, predictors.LEAF, feature).tolist(),
+        left=left.tolist(),
+        right=right.tolist(),
+        value=np.where(left < 0, leaves, splits).tolist(),
+    )

@@ -1,4 +1,7 @@
-"""Leave-one-out for a support vector machine, fast enough for thousands of settings."""
+"""Leave-one-out for a support vector machine, fast enough for thousands of settings.
+
+Leaving out a row that is no support vector changes nothing, so only those are refitted.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -7,9 +10,8 @@ import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.utils.parallel import Parallel, delayed
 
-from cascade.screening.fitting import unchecked
+from cascade.screening.columns import Array
 from cascade.screening.learners import SVM, Setting
-from cascade.screening.statistics import Array
 
 log = logging.getLogger(__name__)
 
@@ -17,10 +19,7 @@ _BATCH = 126
 
 
 def leave_one_out_scores(setting: Setting, x: Array, truth: Array) -> Array:
-    """Each row's score under the machine fitted on all the others.
-
-    Leaving out a row that is no support vector changes nothing, so only those are refitted.
-    """
+    """Each row's score under the machine fitted on all the others."""
     machine = _Machine(setting, x, truth)
     scores = machine.scores.copy()
     for row in machine.support:
@@ -64,7 +63,7 @@ class _Machine:
         self._kernel = pairwise_kernels(
             x, metric=setting["kernel"], filter_params=True, gamma=setting.get("gamma")
         )
-        self._setting = {**setting, "kernel": "precomputed"}
+        self._svm = SVM.build(0, **setting | {"kernel": "precomputed"})
         self._outcomes = truth.astype(int)
         self.support, weights, intercept = self._fit(np.arange(len(x)))
         self.scores = self._kernel[:, self.support] @ weights + intercept
@@ -74,7 +73,5 @@ class _Machine:
         return float(self._kernel[row, support] @ weights + intercept)
 
     def _fit(self, rows: Array) -> tuple[Array, Array, float]:
-        with unchecked():
-            svm = SVM.build(0, **self._setting)
-            svm.fit(self._kernel[rows][:, rows], self._outcomes[rows])
+        svm = self._svm.fit(self._kernel[rows][:, rows], self._outcomes[rows])
         return rows[svm.support_], svm.dual_coef_[0], svm.intercept_[0]

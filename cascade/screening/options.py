@@ -1,10 +1,10 @@
 """What a user can say about a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cascade.errors import option
+from cascade.errors import CascadeError, option
 
 Protocol = Literal["nested", "published"]
 
@@ -34,6 +34,12 @@ class TableOptions:
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str | None = None
+
+
+def known(kind: str, name: str, names: Collection[str]) -> str:
+    if name not in names:
+        raise CascadeError(f"There is no {kind} {name!r}. Choose from: {', '.join(names)}.")
+    return name
 
 
 def keyed_option(name: str, key: str, typed: str, value: object) -> str:

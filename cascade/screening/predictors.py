@@ -10,8 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.spatial.distance import cdist
 
-from cascade.screening.statistics import Array
-from cascade.screening.stored import Stored
+from cascade.screening.columns import Array, Stored
 
 LEAF = -1
 

@@ -6,23 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
-from cascade.screening.fitting import (
-    INNER_FOLDS,
-    Choice,
-    Fold,
-    Sample,
-    choose,
-    fit,
-    fit_scaling,
-    patient_folds,
-    tune,
-)
-from cascade.screening.learners import INDEX
+from cascade.screening import fitting
+from cascade.screening.columns import Array
+from cascade.screening.fitting import FOLDS, Choice, Fold, Model, Sample, fit, tune
+from cascade.screening.learners import INDEX, RANDOM_FOREST
 from cascade.screening.leave_one_out import leave_one_out_scores
-from cascade.screening.statistics import Array, accuracy_measures, auc
-from cascade.screening.study import Model
+from cascade.screening.statistics import accuracy_measures, auc
 
-OUTER_FOLDS = 5
 SPLIT_TUNING_FOLDS = 10
 SPREAD_SPLITS = 30
 
@@ -34,19 +24,17 @@ class Estimate:
     rows: Array
     score: Array
     predicted: Array
-    probability: Array | None
+    probability: Any
+    """None where the protocol calibrates nothing."""
     final: Choice
     """What the saved model, which is fitted on every row, uses."""
     extras: dict[str, Any] = field(default_factory=dict)
 
 
 def nested(model: Model, sample: Sample, seed: int) -> Estimate:
-    estimate = _cross_validate(model, sample, patient_folds(sample, OUTER_FOLDS, seed), seed)
-    if model.learner is INDEX:
-        return estimate
+    estimate = _cross_validate(model, sample, fitting.patient_folds(sample, FOLDS, seed), seed)
     # Folds may choose different settings, whose scores are comparable only as probabilities.
-    assert estimate.probability is not None
-    return replace(estimate, score=estimate.probability)
+    return estimate if model.learner is INDEX else replace(estimate, score=estimate.probability)
 
 
 def folds(model: Model, sample: Sample, seed: int) -> Estimate:
@@ -72,7 +60,7 @@ def split(model: Model, sample: Sample, seed: int) -> Estimate:
     # A forest is too slow to tune on every split, and keeps the first one's setting.
     areas, setting = [], None
     for train, test in splits:
-        if setting is None or not model.learner.slow:
+        if setting is None or model.learner is not RANDOM_FOREST:
             setting = tune(model, sample[train], seed, SPLIT_TUNING_FOLDS).setting
         scores = fit(model, setting, sample[train], seed).score(sample.x[test])
         areas.append(auc(sample.truth[test], scores))
@@ -83,14 +71,14 @@ def split(model: Model, sample: Sample, seed: int) -> Estimate:
 def leave_one_out(model: Model, sample: Sample, seed: int) -> Estimate:
     """One setting, on features scaled once for the whole table."""
     (setting,) = model.settings
-    x = fit_scaling(model.scaling, sample.x).apply(sample.x)
+    x = fitting.fit_scaling(model.scaling, sample.x).apply(sample.x)
     scores = leave_one_out_scores(setting, x, sample.truth)
-    final = choose(model, setting, sample.truth, scores)
+    final = fitting.choose(model, setting, sample.truth, scores)
     return Estimate(np.arange(len(sample)), scores, scores >= final.cutoff, None, final)
 
 
 def _cross_validate(
-    model: Model, sample: Sample, splits: list[Fold], seed: int, inner: int = INNER_FOLDS
+    model: Model, sample: Sample, splits: list[Fold], seed: int, inner: int = FOLDS
 ) -> Estimate:
     parts = []
     for train, test in splits:

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from cascade.reports.language import N_, _, number
-from cascade.screening import diagnostics, statistics
+from cascade.screening import statistics
 from cascade.screening.cohort import Cohort
-from cascade.screening.descriptive import describe_feature
 from cascade.screening.features import Feature
-from cascade.screening.fitting import Sample
-from cascade.screening.learners import INDEX
+from cascade.screening.fitting import Model, Sample, fit_folds
+from cascade.screening.learners import INDEX, Setting
 from cascade.screening.protocols import Estimate
-from cascade.screening.study import Model, Study
+from cascade.screening.statistics import auc, describe_feature
+from cascade.screening.studies import Study
 
 RESULTS_VERSION = 1
 NOTICE = N_("For research only. This is not a medical device, and must not guide a patient's care.")
+_SHUFFLES = 5
 
 
 def describe_cohort(cohort: Cohort) -> dict[str, Any]:
@@ -57,12 +58,43 @@ def describe_model(
         "roc": statistics.roc_points(truth, score),
     }
     if estimate.probability is not None:
-        result["calibration"] = diagnostics.calibration(truth, estimate.probability)
+        result["calibration"] = statistics.calibration(truth, estimate.probability)
     if model.learner.curve is not None:
-        result["validation_curve"] = diagnostics.validation_curve(model, setting, sample, seed)
+        result["validation_curve"] = _validation_curve(model, setting, sample, seed)
     if model.learner is not INDEX:
-        result["importance"] = diagnostics.importance(model, setting, sample, seed)
+        result["importance"] = _importance(model, setting, sample, seed)
     return result | estimate.extras
+
+
+def _validation_curve(model: Model, setting: Setting, sample: Sample, seed: int) -> dict[str, Any]:
+    """The AUC on fitted and on held-out rows, as one parameter of `setting` varies."""
+    assert model.learner.curve is not None
+    parameter, values = model.learner.curve
+    areas = [
+        [auc(sample.truth[rows], fitted.score(sample.x[rows])) for rows in parts]
+        for value in values
+        for fitted, *parts in fit_folds(model, setting | {parameter: value}, sample, seed)
+    ]
+    training, validation = np.reshape(areas, (len(values), -1, 2)).mean(axis=1).T.tolist()
+    curve = {"parameter": parameter, "values": list(values)}
+    return curve | {"training_auc": training, "validation_auc": validation}
+
+
+def _importance(model: Model, setting: Setting, sample: Sample, seed: int) -> dict[str, float]:
+    """The held-out AUC that is lost when each feature is shuffled, largest first."""
+    random = np.random.default_rng(seed)
+    losses: dict[str, list[float]] = {feature.name: [] for feature in model.features}
+    for fitted, _train, rows in fit_folds(model, setting, sample, seed):
+        test = sample[rows]
+        intact = auc(test.truth, fitted.score(test.x))
+        for column, feature in enumerate(model.features):
+            # All shuffles go in one call: on a small table the call is the whole cost.
+            x = np.tile(test.x, (_SHUFFLES, 1))
+            x[:, column] = random.permuted(x[:, column].reshape(_SHUFFLES, -1), axis=1).ravel()
+            areas = auc(test.truth, fitted.score(x).reshape(_SHUFFLES, -1))
+            losses[feature.name] += [intact - area for area in areas]
+    means = {name: float(np.mean(lost)) for name, lost in losses.items()}
+    return dict(sorted(means.items(), key=lambda item: -item[1]))
 
 
 def compare_models(cohort: Cohort, estimates: Mapping[str, Estimate]) -> list[dict[str, Any]]:

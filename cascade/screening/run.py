@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
+import sklearn
 from threadpoolctl import threadpool_limits
 
 from cascade.errors import CascadeError, option
@@ -16,13 +17,13 @@ from cascade.reports.language import _, in_language
 from cascade.screening import results as describe
 from cascade.screening.cohort import Cohort, read_cohort
 from cascade.screening.features import feature_matrix
-from cascade.screening.fitting import Choice, Sample, fit, fit_scaling
+from cascade.screening.fitting import Choice, Model, Sample, fit, fit_scaling
+from cascade.screening.learners import export
 from cascade.screening.leave_one_out import search
-from cascade.screening.options import Protocol, TableOptions
+from cascade.screening.options import Protocol, TableOptions, known
 from cascade.screening.protocols import PROTOCOLS
 from cascade.screening.saved import MODEL_FILE, Classifier, Contents, ScreeningModel
-from cascade.screening.studies import find_study
-from cascade.screening.study import Model, Study
+from cascade.screening.studies import Study, find_study, wisconsin
 
 log = logging.getLogger(__name__)
 
@@ -75,30 +76,19 @@ def screen(
     if out is not None:
         check_replaceable(Path(out), {RESULTS_FILE, REPORT_FILE, MODEL_FILE})
     cohort = _read(declared, table, options or TableOptions())
-    with in_language(language):
-        offered = declared.models(cohort.columns, protocol)
-    chosen = _choose_models(offered, models, len(cohort.truth))
-    published = declared.published if protocol == "published" else None
     if seed is None:
-        seed = published.seed if published else 0
-    # Tables are small: a pool of BLAS or OpenMP threads costs more than it saves.
-    with threadpool_limits(1), in_language(language):
+        seed = declared.seed if protocol == "published" else 0
+    # Tables are small: a pool of BLAS threads, or scikit-learn's checks, cost more than a fit.
+    unchecked = sklearn.config_context(assume_finite=True, skip_parameter_validation=True)
+    with threadpool_limits(1), unchecked, in_language(language):
+        offered = declared.models(cohort.columns, protocol == "nested")
+        chosen = _choose_models(offered, models, len(cohort.truth))
         if full_grid:
             chosen = _with_best_of_full_grid(declared, cohort, chosen)
-        results, classifiers = _evaluate(declared, cohort, chosen, protocol, prevalence, seed)
-    if full_grid and published:
-        results["full_grid"] = len(published.full_grid)
-    contents = Contents(
-        study=study,
-        classes=cohort.classes,
-        group=cohort.group,
-        columns=cohort.columns,
-        default_model=results["default_model"],
-        models=classifiers,
-        missing=cohort.missing,
-    )
-    if out is not None:
-        with in_language(language):
+        results, contents = _evaluate(declared, cohort, chosen, protocol, prevalence, seed)
+        if full_grid:
+            results["full_grid"] = len(declared.full_grid)
+        if out is not None:
             _write(Path(out), results, contents)
     return Screening(results, ScreeningModel(contents))
 
@@ -106,17 +96,11 @@ def screen(
 def _check_request(
     study: Study, protocol: str, full_grid: bool, prevalence: float | None, seed: int | None
 ) -> None:
-    if protocol not in get_args(Protocol):
-        raise CascadeError(f"There is no protocol {protocol!r}. Choose nested or published.")
-    if protocol == "published" and study.published is None:
+    if known("protocol", protocol, get_args(Protocol)) == "published" and not study.method:
         raise CascadeError(f"`screen {study.name}` has no published protocol. Leave it at nested.")
-    if full_grid and not (
-        protocol == "published" and study.published and study.published.full_grid
-    ):
-        raise CascadeError(
-            f"{option('full_grid')} goes with the keratoconus study and "
-            f"{option('protocol', 'published')}."
-        )
+    if full_grid and not (protocol == "published" and study.full_grid):
+        published = option("protocol", "published")
+        raise CascadeError(f"{option('full_grid')} goes with keratoconus and {published}.")
     if prevalence is not None and not 0 < prevalence < 1:
         raise CascadeError(f"{option('prevalence')} is a share between 0 and 1: write 2% as 0.02.")
     if seed is not None and not 0 <= seed < 2**31:
@@ -126,32 +110,22 @@ def _check_request(
 def _read(study: Study, table: Any, options: TableOptions) -> Cohort:
     if table is not None:
         cohort = read_cohort(study, table, options)
-    elif study.bundled:
-        name, load = study.bundled
-        cohort = replace(read_cohort(study, load(), options), name=name)
+    elif study.name == "breast":
+        cohort = replace(read_cohort(study, wisconsin(), options), name="Wisconsin diagnostic set")
     else:
         hint = f" `cascade screen template {study.name}` lists its columns." * bool(study.columns)
         raise CascadeError(f"`screen {study.name}` needs a table.{hint}")
-    log.info(
-        "%s: %d rows, %d of them %s, %s.",
-        *(
-            cohort.name,
-            len(cohort.truth),
-            cohort.truth.sum(),
-            f"{cohort.target} = {cohort.classes[1]}",
-        ),
-        f"patients told apart by {cohort.group}" if cohort.group else "each taken as one patient",
-    )
+    counts = f"{len(cohort.truth)} rows, {cohort.truth.sum()} of them"
+    who = f"patients told apart by {cohort.group}" if cohort.group else "each taken as one patient"
+    log.info("%s: %s %s = %s, %s.", cohort.name, counts, cohort.target, cohort.classes[1], who)
     if cohort.unused:
         log.info("Columns that no model reads: %s.", ", ".join(cohort.unused))
     return cohort
 
 
 def _choose_models(models: list[Model], names: Sequence[str], rows: int) -> list[Model]:
-    known = [model.name for model in models]
     for name in names:
-        if name not in known:
-            raise CascadeError(f"There is no model {name!r}. Choose from: {', '.join(known)}.")
+        known("model", name, [model.name for model in models])
     if names:
         return [model for model in models if model.name in names]
     slow = [model.name for model in models if model.most_rows and rows > model.most_rows]
@@ -168,10 +142,9 @@ def _sample(cohort: Cohort, model: Model) -> Sample:
 
 def _with_best_of_full_grid(study: Study, cohort: Cohort, models: list[Model]) -> list[Model]:
     """Search on the study's main model, and give its winner to every model."""
-    assert study.published is not None
     main = next((model for model in models if model.name == study.main_model), models[-1])
     x = _sample(cohort, main).x
-    winner = search(study.published.full_grid, fit_scaling(main.scaling, x).apply(x), cohort.truth)
+    winner = search(study.full_grid, fit_scaling(main.scaling, x).apply(x), cohort.truth)
     return [replace(model, settings=[winner]) for model in models]
 
 
@@ -182,8 +155,8 @@ def _evaluate(
     protocol: Protocol,
     prevalence: float | None,
     seed: int,
-) -> tuple[dict[str, Any], dict[str, Classifier]]:
-    method = study.published.method if protocol == "published" and study.published else "nested"
+) -> tuple[dict[str, Any], Contents]:
+    method = study.method if protocol == "published" and study.method else "nested"
     data = describe.describe_cohort(cohort)
     estimates, described, classifiers = {}, {}, {}
     for model in models:
@@ -194,7 +167,7 @@ def _evaluate(
             model, sample, estimate, prevalence or data["prevalence"], seed
         )
         classifiers[model.name] = _fit_for_saving(model, estimate.final, sample, seed)
-    results = {
+    results: dict[str, Any] = {
         "format_version": describe.RESULTS_VERSION,
         "notice": _(describe.NOTICE),
         "study": study.name,
@@ -208,14 +181,22 @@ def _evaluate(
         "default_model": _default_model(study, described),
         "models": described,
         "comparisons": describe.compare_models(cohort, estimates),
-        "published_figures": dict(study.published.figures) if study.published else {},
+        "published_figures": dict(study.figures),
         "index_checks": describe.cross_check(cohort, models),
         "descriptive": describe.describe_features(cohort, models),
     }
     results["warnings"] = warnings = describe.list_warnings(study, results)
     for warning in warnings:
         log.warning("%s", warning)
-    return results, classifiers
+    return results, Contents(
+        study=study.name,
+        classes=cohort.classes,
+        group=cohort.group,
+        columns=cohort.columns,
+        default_model=results["default_model"],
+        models=classifiers,
+        missing=cohort.missing,
+    )
 
 
 def _default_model(study: Study, described: dict[str, dict[str, Any]]) -> str:
@@ -237,7 +218,7 @@ def _fit_for_saving(model: Model, choice: Choice, sample: Sample, seed: int) -> 
         features=list(model.features),
         ranges=list(zip(sample.x.min(axis=0), sample.x.max(axis=0), strict=True)),
         scaling=fitted.scaling,
-        predictor=model.learner.export(fitted.estimator, scaled, sample.truth),
+        predictor=export(fitted.estimator, scaled, sample.truth),
         cutoff=choice.cutoff,
         calibration=choice.calibration,
     )
@@ -249,10 +230,7 @@ def _write(out: Path, results: dict[str, Any], contents: Contents) -> None:
     with atomic_folder(out) as draft:
         for name, text in (
             (RESULTS_FILE, json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)),
-            (
-                MODEL_FILE,
-                contents.model_dump_json(exclude=None if contents.missing else {"missing"}),
-            ),
+            (MODEL_FILE, contents.model_dump_json()),
             (REPORT_FILE, render_screening(results)),
         ):
             (draft / name).write_text(text + "\n", encoding="utf-8")

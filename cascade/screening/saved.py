@@ -11,14 +11,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from cascade.errors import CascadeError
-from cascade.screening.columns import PATIENT, Column
+from cascade.screening.columns import PATIENT, Array, Column, Stored
 from cascade.screening.features import Feature, feature_matrix
-from cascade.screening.options import TableOptions
+from cascade.screening.numbers import looks_like_sentinel
+from cascade.screening.options import TableOptions, known
 from cascade.screening.predictors import Calibration, Form, Scaling
-from cascade.screening.sentinels import looks_like_sentinel
 from cascade.screening.sheet import Sheet
-from cascade.screening.statistics import Array
-from cascade.screening.stored import Stored
 
 log = logging.getLogger(__name__)
 
@@ -111,11 +109,7 @@ class ScreeningModel:
             CascadeError: if a column is absent, or a value is missing or can't be read.
         """
         contents, options = self._contents, options or TableOptions()
-        name = model or contents.default_model
-        if name not in contents.models:
-            raise CascadeError(
-                f"There is no model {name!r}. Choose from: {', '.join(contents.models)}."
-            )
+        name = known("model", model or contents.default_model, contents.models)
         classifier = contents.models[name]
         sheet = Sheet(table, options, contents.columns)
         columns = self._bind(sheet, classifier, options)

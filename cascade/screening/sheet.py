@@ -13,11 +13,15 @@ import numpy as np
 from cascade.errors import CascadeError, option
 from cascade.labels.spelling import text_key
 from cascade.records.tables import read_table
-from cascade.screening.columns import PATIENT, Column
-from cascade.screening.numbers import is_missing, proven_marks, readings
+from cascade.screening.columns import PATIENT, Array, Column
+from cascade.screening.numbers import (
+    is_missing,
+    looks_like_sentinel,
+    proven_marks,
+    readings,
+    sentinels_in,
+)
 from cascade.screening.options import TableOptions, keyed_option, on_command_line
-from cascade.screening.sentinels import looks_like_sentinel, sentinels_in
-from cascade.screening.statistics import Array
 
 # Longer cells may be notes, which no message may quote.
 _LONGEST_QUOTE = 16

@@ -7,20 +7,21 @@ holds one integer per row.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.stats import norm, rankdata
-from sklearn.metrics import roc_curve
+from scipy import stats
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import brier_score_loss, confusion_matrix, roc_curve
 
-Array = NDArray[Any]
-Estimate = tuple[float | None, list[float] | None]
+from cascade.screening.columns import Array
 
-_Z = float(norm.ppf(0.975))
+_Z = float(stats.norm.ppf(0.975))
+_ROWS_PER_BIN = 25
+_CELLS = ("true_negative", "false_positive", "false_negative", "true_positive")
 
 
-def auc(truth: Array, score: Array) -> float:
-    positives = int(truth.sum())
-    wins = rankdata(score)[truth].sum() - positives * (positives + 1) / 2
-    return float(wins / (positives * (len(truth) - positives)))
+def auc(truth: Array, score: Array) -> Any:
+    """Of each row of `score`. As Mann and Whitney's U, two equal areas are exactly equal."""
+    test = stats.mannwhitneyu(score[..., truth], score[..., ~truth], axis=-1, method="asymptotic")
+    return (test.statistic / (truth.sum() * (~truth).sum())).tolist()
 
 
 def auc_interval(truth: Array, score: Array, patients: Array) -> list[float]:
@@ -39,15 +40,15 @@ def delong_test(truth: Array, first: Array, second: Array, patients: Array) -> d
         same = abs(difference) < 1e-12
         return {"difference": difference, "z": 0.0 if same else None, "p": 1.0 if same else None}
     z = difference / variance**0.5
-    return {"difference": difference, "z": z, "p": float(2 * norm.sf(abs(z)))}
+    return {"difference": difference, "z": z, "p": float(2 * stats.norm.sf(abs(z)))}
 
 
 def _placements(truth: Array, score: Array) -> Array:
     """For each row, the share of the other class that the score ranks on the right side of it."""
-    ranks = rankdata(score)
+    ranks = stats.rankdata(score)
     placements = np.empty(len(truth))
-    placements[truth] = (ranks[truth] - rankdata(score[truth])) / (~truth).sum()
-    placements[~truth] = 1 - (ranks[~truth] - rankdata(score[~truth])) / truth.sum()
+    placements[truth] = (ranks[truth] - stats.rankdata(score[truth])) / (~truth).sum()
+    placements[~truth] = 1 - (ranks[~truth] - stats.rankdata(score[~truth])) / truth.sum()
     return placements
 
 
@@ -64,7 +65,7 @@ def _delong_variance(truth: Array, placements: Array, patients: Array) -> float:
     return max(variance + 2 * count / (count - 1) * float(sums[0] @ sums[1]), 0.0)
 
 
-def proportion(hits: Array, patients: Array) -> Estimate:
+def proportion(hits: Array, patients: Array) -> tuple[Any, Any]:
     """A share and its Wilson interval, on a sample size shrunk by the patients' design effect."""
     if not len(hits):
         return None, None
@@ -87,11 +88,8 @@ def accuracy_measures(
 ) -> dict[str, Any]:
     """AUC and the measures of the yes/no call, each with its interval under `NAME_ci`."""
     right = truth == predicted
-    measures: dict[str, Any] = {
-        "rows": len(truth),
-        "auc": auc(truth, score),
-        "auc_ci": auc_interval(truth, score, patients),
-    }
+    measures = {"rows": len(truth), "auc": auc(truth, score)}
+    measures["auc_ci"] = auc_interval(truth, score, patients)
     denominators = {
         "accuracy": np.ones_like(truth),
         "sensitivity": truth,
@@ -102,15 +100,9 @@ def accuracy_measures(
         measures[name], measures[f"{name}_ci"] = proportion(right[rows], patients[rows])
     # F1 is 2J / (1 + J), where J is the share of right calls among rows that are or seem positive.
     jaccard, bounds = proportion(right[truth | predicted], patients[truth | predicted])
-    assert jaccard is not None and bounds is not None
     measures["f1"], *measures["f1_ci"] = (2 * j / (1 + j) for j in (jaccard, *bounds))
-    measures["confusion"] = {
-        "true_positive": int((truth & predicted).sum()),
-        "false_negative": int((truth & ~predicted).sum()),
-        "false_positive": int((~truth & predicted).sum()),
-        "true_negative": int((~truth & ~predicted).sum()),
-    }
-    return measures
+    counts = confusion_matrix(truth, predicted).ravel().tolist()
+    return measures | {"confusion": dict(zip(_CELLS, counts, strict=True))}
 
 
 def youden_index(truth: Array, predicted: Array) -> float:
@@ -149,3 +141,33 @@ def predictive_values(
         "ppv": true_positive / positive if positive else None,
         "npv": true_negative / negative if negative else None,
     }
+
+
+def calibration(truth: Array, probability: Array) -> dict[str, Any]:
+    """Observed against predicted risk, in bins of equal size, and the Brier score."""
+    bins = int(np.clip(len(truth) // _ROWS_PER_BIN, 3, 10))
+    observed, predicted = calibration_curve(truth, probability, n_bins=bins, strategy="quantile")
+    brier = brier_score_loss(truth, probability)
+    return {"brier": brier, "predicted": predicted.tolist(), "observed": observed.tolist()}
+
+
+def describe_feature(values: Array, truth: Array) -> dict[str, Any]:
+    """Fisher's test for a yes/no feature; otherwise Kruskal-Wallis and the F-test."""
+    if not np.ptp(values):
+        return {"kind": "constant"}
+    sides = {"negative": values[~truth], "positive": values[truth]}
+    table = stats.contingency.crosstab(truth, values).count
+    area = auc(truth, values)
+    # Goodman and Kruskal's gamma is Somers' D, which is 2 AUC - 1, over the untied pairs alone.
+    untied = 1 - table[0] @ table[1] / table.sum(axis=1).prod()
+    found = {"gamma": float((2 * area - 1) / untied), "separates": area in (0, 1)}
+    if set(values) == {0, 1}:
+        found |= {name: {"share": float(side.mean())} for name, side in sides.items()}
+        return found | {"kind": "binary", "fisher_p": float(stats.fisher_exact(table).pvalue)}
+    for name, side in sides.items():
+        q1, median, q3 = np.quantile(side, [0.25, 0.5, 0.75]).tolist()
+        found[name] = {"q1": q1, "median": median, "q3": q3}
+    h, h_p = map(float, stats.kruskal(*sides.values()))
+    varies = any(np.ptp(side) for side in sides.values())
+    f, f_p = map(float, stats.f_oneway(*sides.values())) if varies else (None, None)
+    return found | {"kind": "numeric", "kruskal_h": h, "kruskal_p": h_p, "f": f, "f_p": f_p}

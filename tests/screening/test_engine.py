@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from cascade.screening import fitting, learners, protocols
-from cascade.screening.fitting import Sample
+from cascade.screening.fitting import Model, Sample
 from cascade.screening.leave_one_out import leave_one_out_scores, search
 from cascade.screening.statistics import auc, youden_index
-from cascade.screening.studies import keratoconus
-from cascade.screening.study import Model, grid
+from cascade.screening.studies import FULL_GRID, WINNER, grid
 
 
 def synthetic(rows=50, seed=0, signal=1.0):
@@ -38,10 +37,10 @@ def synthetic(rows=50, seed=0, signal=1.0):
 def test_the_saved_numbers_score_as_the_library_does(learner, setting):
     sample = synthetic()
     fitted = fitting.fit(Model("model", learner, []), setting, sample, seed=0)
-    saved = learner.export(fitted.estimator, fitted.scaling.apply(sample.x), sample.truth)
+    saved = learners.export(fitted.estimator, fitted.scaling.apply(sample.x), sample.truth)
     # Rounded values fall right on the trees' thresholds.
     x = fitted.scaling.apply(synthetic(300, seed=1).x)
-    assert saved.score(x) == pytest.approx(learner.score(fitted.estimator, x), abs=1e-5)
+    assert saved.score(x) == pytest.approx(learners.score(fitted.estimator, x), abs=1e-5)
     assert ((saved.score(x) >= learner.cutoff) == fitted.estimator.predict(x)).all()
 
 
@@ -71,7 +70,7 @@ def test_nested_is_not_fooled_by_repeated_patients():
 def test_a_held_out_row_has_no_say_in_its_folds_scaling_or_tuning():
     sample = synthetic()
     model = Model("svm", learners.SVM, [], grid(C=[0.1, 10], gamma=[0.3]))
-    _, (outlier, *others) = fitting.patient_folds(sample, protocols.OUTER_FOLDS, 0)[0]
+    _, (outlier, *others) = fitting.patient_folds(sample, fitting.FOLDS, 0)[0]
     before = protocols.nested(model, sample, 0)
     sample.x[outlier] = 1000
     assert protocols.nested(model, sample, 0).score[others] == pytest.approx(before.score[others])
@@ -79,7 +78,7 @@ def test_a_held_out_row_has_no_say_in_its_folds_scaling_or_tuning():
 
 def test_the_leave_one_out_shortcuts_equal_refitting_for_every_row(monkeypatch):
     monkeypatch.setattr("cascade.screening.leave_one_out._BATCH", 2)
-    sample, settings = synthetic(40), keratoconus.FULL_GRID[::350]
+    sample, settings = synthetic(40), FULL_GRID[::350]
     merits = []
     for setting in settings:
         svm = learners.SVM.build(0, **setting)
@@ -93,8 +92,8 @@ def test_the_leave_one_out_shortcuts_equal_refitting_for_every_row(monkeypatch):
 
 
 def test_the_full_grid_is_the_published_one():
-    assert len({tuple(setting.items()) for setting in keratoconus.FULL_GRID}) == 2394
-    assert keratoconus.WINNER in keratoconus.FULL_GRID
+    assert len({tuple(setting.items()) for setting in FULL_GRID}) == 2394
+    assert WINNER in FULL_GRID
 
 
 def test_screening_imports_no_torch():

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from cascade.errors import CascadeError, naming_flags
 from cascade.screening import TableOptions
 from cascade.screening.cohort import read_cohort
-from cascade.screening.numbers import read_number, readings
-from cascade.screening.studies import STUDIES
+from cascade.screening.numbers import readings
+from cascade.screening.studies import find_study
 from tests.screening.tables import clinic, eyes, masses
 
 OUTCOME = {"target": "outcome", "positive": "ill"}
@@ -15,7 +15,7 @@ OUTCOME = {"target": "outcome", "positive": "ill"}
 
 def read(study, table, **options):
     with naming_flags():
-        return read_cohort(STUDIES[study], table, TableOptions(**options))
+        return read_cohort(find_study(study), table, TableOptions(**options))
 
 
 def with_cell(table, column, value):
@@ -39,7 +39,7 @@ def test_any_text_is_a_finite_number_or_none(cell):
 
 @pytest.mark.parametrize("cell", ["<5", "12 U/mL", "1,2,3", "1_000", "12 5", "inf", "5%"])
 def test_near_numbers_are_not_read(cell):
-    assert read_number(cell, ".") is read_number(cell, ",") is None
+    assert not readings(cell)
 
 
 def test_a_spanish_spreadsheet_reads_as_the_clean_table(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 from cascade.errors import CascadeError
 from cascade.screening import ScreeningModel, TableOptions, screen
 from cascade.screening.cohort import read_cohort
-from cascade.screening.sentinels import sentinels_in
-from cascade.screening.studies import STUDIES
+from cascade.screening.numbers import sentinels_in
+from cascade.screening.studies import find_study
 from tests.screening.tables import clinic
 
 OUTCOME = {"target": "outcome", "positive": "ill"}
@@ -22,7 +22,7 @@ def coded(value, rows=(4, 7, 9)):
 
 
 def read(table, **options):
-    return read_cohort(STUDIES["custom"], table, TableOptions(**OUTCOME, **options))
+    return read_cohort(find_study("custom"), table, TableOptions(**OUTCOME, **options))
 
 
 @pytest.mark.parametrize(

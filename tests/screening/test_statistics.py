@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import f1_score, roc_auc_score
 
 from cascade.screening import statistics
-from cascade.screening.descriptive import describe_feature
+from cascade.screening.statistics import describe_feature
 
 RANDOM = np.random.default_rng(0)
 TRUTH = np.arange(80) % 3 == 0

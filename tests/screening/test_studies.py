@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cascade.screening import TableOptions, screen
-from cascade.screening.studies import STUDIES, keratoconus
+from cascade.screening import TableOptions, screen, studies
 from tests.reports.browser import open_page
 from tests.screening.tables import eyes, masses
 
@@ -75,7 +74,7 @@ def test_keratoconus_on_cornorb(shared, protocol, sensitivity, specificity):
 
 
 def test_the_studys_winner_with_patients_grouped(shared, monkeypatch):
-    monkeypatch.setattr(keratoconus, "SHORT_GRID", [keratoconus.WINNER])
+    monkeypatch.setattr(studies, "SHORT_GRID", [studies.WINNER])
     table = shared / "data/screening/keratoconus_cornorb.csv"
     svm = screen("keratoconus", table, models=["svm"]).results["models"]["svm"]
     assert (svm["sensitivity"], svm["specificity"]) == pytest.approx((0.94, 0.97), abs=0.015)
@@ -116,9 +115,8 @@ def test_a_prescription_scores_the_same_with_a_plus_cylinder():
 
 def test_the_full_grids_winner_is_used(monkeypatch):
     settings = [{"kernel": "rbf", "C": 1, "gamma": 0.001}, {"kernel": "linear", "C": 1}]
-    study = keratoconus.STUDY
-    short = replace(study, published=replace(study.published, full_grid=settings))
-    monkeypatch.setitem(STUDIES, "keratoconus", short)
+    short = replace(studies.find_study("keratoconus"), full_grid=settings)
+    monkeypatch.setattr(studies, "STUDIES", [short])
     results = screen("keratoconus", eyes(), protocol="published", full_grid=True).results
     assert (results["models"]["svm"]["setting"], results["full_grid"]) == (settings[1], 2)
 
