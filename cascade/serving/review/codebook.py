@@ -5,10 +5,12 @@ from typing import cast
 
 from cascade.labels.catalogues import load_catalogue
 from cascade.models.tree import Disease
+from cascade.records.cells import name_key
 from cascade.records.exports.record import ICD10CM
-from cascade.serving.review.sheets import Entry, Kind
+from cascade.serving.review.sheets import Entry, Kind, Poa
 from ontology import cie10es, pcs
-from ontology.codes import ICD10, ICDO, PCS, is_code, kind_of, standard_code
+from ontology.checks import is_poa_exempt
+from ontology.codes import ICD10, ICDO, PCS, is_code, kind_of, standard_code, system_by_shape
 from ontology.editions import WHO, exists
 from ontology.search import CodeSearch
 from ontology.synonyms import synonyms_of
@@ -20,8 +22,8 @@ class Codebook:
     def __init__(self, diseases: Sequence[Disease], system: str) -> None:
         """`system` is the model's, as `records.exports.system_of` gives it."""
         self.is_clinical_edition = system == ICD10CM
-        self._system = ICD10 if self.is_clinical_edition else system
-        self.is_icd10 = self._system == ICD10
+        self.system = ICD10 if self.is_clinical_edition else system
+        self.is_icd10 = self.system == ICD10
         # Ties in a search go to the earlier, so the commonest come first.
         self._own: dict[str, Disease] = {}
         for disease in sorted(diseases, key=lambda disease: -disease.notes):
@@ -43,20 +45,29 @@ class Codebook:
     def exact(self, typed: str) -> Entry | None:
         """A valid code in any spelling, at its own depth, whatever the model's is."""
         typed = typed.strip()
-        code = standard_code(typed, self._system)
+        code = standard_code(typed, self.system)
         for own in (typed, code, typed.upper()):
             if own in self._own and self._own[own].code == own:
                 return self._entry(own)
-        if exists(code) if self._system == ICD10 else is_code(code, self._system):
+        if exists(code) if self.system == ICD10 else is_code(code, self.system):
             return self._entry(code)
         if "/" in typed and is_code(typed, ICDO):
             return self._entry(standard_code(typed, ICDO))
         code = standard_code(typed, PCS)
         return self._entry(code) if len(code) == pcs.LENGTH and pcs.is_possible(code) else None
 
+    def is_mistyped(self, typed: str, found: list[Entry]) -> bool:
+        """Whether it is meant as a code, and no code that was found starts with it."""
+        start = name_key(typed)
+        is_start = any(name_key(entry.code or "").startswith(start) for entry in found)
+        return bool(system_by_shape(typed)) and not is_start and not self.exact(typed)
+
+    def usual_poa(self, entry: Entry) -> Poa:
+        return "E" if entry.code and self.is_clinical_edition and is_poa_exempt(entry.code) else "S"
+
     def children(self, code: str | None) -> list[Entry]:
         """The codes just below this one, which add a side, a site, a stage and so on."""
-        if not code or self._system != ICD10:
+        if not code or self.system != ICD10:
             return []
         below = set(cie10es.children(code))
         if not self.is_clinical_edition:
@@ -71,7 +82,7 @@ class Codebook:
 
     def _further_titles(self) -> dict[str, Sequence[str]]:
         codes = [disease.code for disease in self._own.values() if disease.code]
-        if self._system != ICD10 or not codes:
+        if self.system != ICD10 or not codes:
             return {}
         catalogue = load_catalogue("cie10es" if self.is_clinical_edition else "cie10", in_use=codes)
         procedures = {c: (pcs.title(c) or n[0], *n) for c, n in pcs.procedure_names().items()}
@@ -82,11 +93,11 @@ class Codebook:
             return Entry(own.label, own.code, self._kind(own.code))
         kind = self._kind(key)
         title = self._titles.get(key, [""])[0]
-        if not title and self._system == ICD10 and kind != "morphology":
+        if not title and self.system == ICD10 and kind != "morphology":
             title = pcs.title(key) if kind == "procedure" else cie10es.title(key)
         return Entry(title or key, key, kind)
 
     def _kind(self, code: str | None) -> Kind:
         """For a model of morphologies, say, those are the diagnoses."""
-        is_own = self._system != ICD10 and (code in self._own or is_code(code or "", self._system))
+        is_own = self.system != ICD10 and (code in self._own or is_code(code or "", self.system))
         return cast(Kind, kind_of(code)) if code and not is_own else "diagnosis"

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Body, HTTPException, Path, Query, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
-from cascade.checking import message
+from cascade.analysis import analyse
+from cascade.checking import Check, checks_of, suspected_cancers
 from cascade.reports.language import _
 from cascade.serving.pages import render
 from cascade.serving.review.advisor import Masked
@@ -67,7 +68,10 @@ def coding_routes(review: Review) -> APIRouter:
     def search(q: Typed = "", below: Typed = "") -> HTMLResponse:
         book = review.advisor.codebook
         found = book.children(below) if below else book.find(q)
-        return HTMLResponse(render("results.html", found=found, exact=book.exact(q), book=book))
+        exact, is_wrong = book.exact(q), book.is_mistyped(q, found)
+        return HTMLResponse(
+            render("results.html", found=found, exact=exact, book=book, is_wrong=is_wrong)
+        )
 
     return router
 
@@ -131,16 +135,12 @@ def _note_html(book: Codebook, desk: Desk, note: StoredNote, said: str) -> str:
     )
 
 
-def _checks(book: Codebook, note: StoredNote, sheet: list[Entry]) -> list[tuple[list[str], str]]:
-    """The codes and the message of each rule that the record breaks."""
-    if not book.is_icd10:
-        return []
+def _checks(book: Codebook, note: StoredNote, sheet: list[Entry]) -> list[Check]:
+    analysis = analyse(note.text, note.sex, note.age)
     codes = [entry.code for entry in ticked(sheet) if entry.code]
-    return [
-        (list(violation.codes), message(violation))
-        for violation in check_record(codes, note.sex, note.age)
-        if book.is_clinical_edition or violation.rule in _RULES_OF_ANY_EDITION
-    ]
+    broken = check_record(codes, analysis.sex, analysis.age) if codes and book.is_icd10 else []
+    applying = [v for v in broken if book.is_clinical_edition or v.rule in _RULES_OF_ANY_EDITION]
+    return [*suspected_cancers(analysis, codes, book.system), *checks_of(applying)]
 
 
 def _stored(review: Review, note: int) -> StoredNote:

@@ -21,6 +21,7 @@ export function listen(actions) {
     ArrowDown: () => sheet.move(1),
     ArrowUp: () => sheet.move(-1),
     ArrowRight: () => search.stepDown(),
+    ArrowLeft: () => search.stepAside(),
     " ": () => sheet.toggle(),
     "/": () => search.begin(),
     "+": () => ($("#several").offsetParent && !$("#several").disabled ? $("#several").click() : search.begin()),

@@ -3,19 +3,25 @@
 import { $, call, say } from "./common.js";
 import * as sheet from "./sheet.js";
 
-// The row that a finer code is being chosen for.
-let coarser = null;
+// The row in whose place a finer code, or one beside it, is being chosen.
+let replaced = null;
+// Whether the list is of the codes just below the one in the box.
+let isStepping = false;
 let searching = Promise.resolve();
 
 const field = () => $("#search");
 const highlighted = () => $("#results:not([hidden]) [aria-selected=true]");
 
 export function start() {
-  coarser = null;
+  replaced = null;
   field().addEventListener("input", onInput);
   field().addEventListener("focus", () => field().value && onInput());
   field().addEventListener("keydown", onKey);
-  field().addEventListener("blur", () => showResults(false));
+  field().addEventListener("blur", () => {
+    showResults(false);
+    // The coder did not type that code, and so is not asking for it.
+    if (isStepping) [field().value, replaced, isStepping] = ["", null, false];
+  });
   // Not on click, which would come after the field's blur has closed the list.
   $("#results").addEventListener("mousedown", (event) => {
     event.preventDefault();
@@ -36,11 +42,21 @@ export function begin(typed = "") {
 }
 
 export function stepDown(row = sheet.currentRow()) {
-  if (!row?.querySelector(".finer")) return;
+  if (row?.querySelector(".finer")) replace(row, row.entry.code);
+}
+
+export function stepAside(row = sheet.currentRow()) {
+  if (row?.entry.code?.includes(".")) replace(row, parentOf(row.entry.code));
+}
+
+// The X of T36.0X5 only fills a place.
+const parentOf = (code) => code.slice(0, -1).replace(/\.?X*$/, "");
+
+function replace(row, parent) {
   field().value = "";
   field().focus();
-  coarser = row;
-  searching = below(row.entry.code);
+  replaced = row;
+  searching = below(parent);
 }
 
 /** A whole code that was typed and not picked is added. Whether nothing is left in the box. */
@@ -55,14 +71,15 @@ export async function settle() {
 }
 
 function onInput() {
-  // What no longer goes on from that row's code is another code, and not a finer one.
-  const bare = (code) => code.toUpperCase().replace(".", "");
-  if (coarser && !bare(field().value).startsWith(bare(coarser.entry.code))) coarser = null;
+  // What is not of that row's category is a further code, and takes nothing's place.
+  if (replaced && !field().value.toUpperCase().startsWith(replaced.entry.code.slice(0, 3))) replaced = null;
+  isStepping = false;
   searching = list({ q: field().value });
 }
 
 function below(code) {
   field().value = code;
+  isStepping = true;
   return list({ below: code });
 }
 
@@ -97,18 +114,20 @@ function highlight(option) {
 }
 
 const KEYS = {
-  ArrowDown: () => highlight(highlighted()?.nextElementSibling),
+  ArrowDown: () => highlight(highlighted()?.nextElementSibling ?? $("#result-wrong + li")),
   ArrowUp: () => highlight(highlighted()?.previousElementSibling),
   ArrowRight: () => highlighted()?.querySelector(".finer") && below(highlighted().dataset.code),
+  ArrowLeft: () => field().value.includes(".") && below(parentOf(field().value)),
   Enter: () => pick(highlighted()),
 };
 
 function onKey(event) {
   if (event.key === "Escape") {
-    [field().value, coarser] = ["", null];
+    [field().value, replaced] = ["", null];
     return $(".desk h1").focus();
   }
-  const movesCaret = event.key === "ArrowRight" && field().selectionStart < field().value.length;
+  const isInside = field().selectionStart < field().value.length;
+  const movesCaret = (event.key === "ArrowRight" && isInside) || (event.key === "ArrowLeft" && !isStepping);
   if (!KEYS[event.key] || movesCaret || event.isComposing) return;
   event.preventDefault();
   // A quick typist presses the next key before the results of the last one are in.
@@ -119,6 +138,6 @@ function pick(option) {
   const row = option?.querySelector("template")?.content.firstElementChild.cloneNode(true);
   if (!row) return;
   field().value = "";
-  sheet.add(row, coarser);
-  coarser = null;
+  sheet.add(row, replaced);
+  replaced = null;
 }

@@ -75,6 +75,7 @@ function setTicked(row, ticked) {
   const isVacant = !rows().some(({ entry }) => entry.principal);
   row.entry.principal = ticked && isDiagnosis && (row.entry.principal || isVacant);
   row.entry.ticked = ticked;
+  if (ticked && isDiagnosis && "withPoa" in $(".desk").dataset) row.entry.poa ??= row.dataset.poa;
 }
 
 export function toggle(row = currentRow()) {
@@ -108,21 +109,22 @@ export function nextPoa() {
   changed();
 }
 
-/** Tick a row from the search. A finer code takes the place of `coarser`, and its mentions. */
-export function add(offered, coarser) {
+/** Tick a row from the search. It takes the place of any `replaced` row, and its mentions. */
+export function add(offered, replaced) {
   let row = rows().find((each) => each.dataset.key === offered.dataset.key);
   if (!row) {
     adopt((row = offered));
     $("#other").append(row);
   }
-  if (coarser && coarser !== row) {
-    const { principal, poa, origin, ticked } = coarser.entry;
-    row.entry.origin = origin ?? coarser.dataset.key;
-    row.entry.poa ??= poa;
+  if (replaced && replaced !== row) {
+    const { principal, poa, origin, ticked } = replaced.entry;
+    row.entry.origin = origin ?? replaced.dataset.key;
+    // Whether a code is exempt is the code's own matter.
+    if (poa !== "E" && row.dataset.poa !== "E") row.entry.poa ??= poa;
     row.entry.principal ||= principal;
-    coarser.entry.ticked = coarser.entry.principal = false;
-    if (ticked) coarser.before(row);
-    $("#other").prepend(coarser);
+    replaced.entry.ticked = replaced.entry.principal = false;
+    if (ticked) replaced.before(row);
+    $("#other").prepend(replaced);
   }
   setTicked(row, true);
   goTo(row);

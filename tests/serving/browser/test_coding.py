@@ -31,13 +31,14 @@ def test_the_record_is_filed_as_it_is_shown(reports, visit):
     coder.page.locator("#results [data-code='K40.9'] .finer").click()
     coder.page.wait_for_selector("#results [data-code='K40.91']")
     coder.pick()
+    coder.pick("ArrowLeft", "ArrowDown")
     assert coder.page.locator(".text .lit").all_inner_texts() == ["hernia inguinal"]
     shown = coder.codes()
-    assert shown == ["N13.1", "K59.00", "K40.90", "S72.001A", "0TJ98ZZ", "0T768DZ", "8120/3"]
+    assert shown == ["N13.1", "K59.00", "K40.91", "S72.001A", "0TJ98ZZ", "0T768DZ", "8120/3"]
     assert coder.turn("Enter").note == "r2"
     assert saved(reports)["r1"][1] == shown
     [record] = records_of(reports, [listed(reports, state="done")[0].id])
-    assert [each.poa for each in record.diagnoses] == ["S", "N", "S", None]
+    assert [each.poa for each in record.diagnoses] == ["S", "N", "S", "S"]
 
 
 def test_codes_and_mentions_lead_to_each_other_and_checks_follow(reports, visit):
@@ -105,6 +106,9 @@ def test_typing_fires_no_command_and_a_typed_code_is_never_ignored(reports, visi
     coder.page.keyboard.type("rosacea")
     coder.page.click("[data-action=code]")
     coder.hears("Nothing was saved")
+    coder.page.fill("#search", "K40.97")
+    coder.keys("Enter")
+    coder.page.get_by_text("There is no such code").wait_for()
     coder.page.fill("#search", "k2100")
     coder.page.click("[data-action=code]")
     coder.hears("Note r1 saved")
