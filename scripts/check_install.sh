@@ -23,4 +23,4 @@ echo "The $kind install takes $(du -sm "$venv" | cut -f1) MB."
 
 # ONNX Runtime is what a light install adds to serve an optimized model.
 install onnxruntime pytest pytest-xdist hypothesis httpx2
-INSTALL_KIND=$kind pytest -q tests/install_smoke.py
+INSTALL_KIND=$kind pytest -q --disable-warnings --show-capture=no tests/install_smoke.py

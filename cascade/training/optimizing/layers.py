@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 # With more, the sums of a CPU that lacks VNNI overflow, and answers depend on the machine.
 WEIGHT_STEPS = 64
-_UNSEEN = -1e4
+_MASKED_SCORE = -1e4
 _TINY = 1e-8
-# GELU goes no further below zero, so its largest value is its largest size, with no pass for `abs`.
-_DEEPEST_DIP = 0.17
+# GELU never falls below minus this, so its largest magnitude is found without a pass for `abs`.
+_GELU_FLOOR = 0.17
 
 
 def quantize_rows(matrix: Tensor, steps: int) -> tuple[Tensor, Tensor]:
@@ -53,9 +53,9 @@ class Int8Linear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         return self._product(states, None, self.bias)
 
-    def by_token(self, states: Tensor, sizes: Tensor) -> Tensor:
+    def by_token(self, states: Tensor, magnitudes: Tensor) -> Tensor:
         """With a scale for each token, where a few tokens' huge values would flatten the rest."""
-        return self._product(states / sizes) * sizes + self.bias
+        return self._product(states / magnitudes) * magnitudes + self.bias
 
     def _product(self, states: Tensor, *zero_point_and_bias: Tensor | None) -> Tensor:
         inputs = (states, self.weight, self.scales, *zero_point_and_bias)
@@ -84,10 +84,10 @@ class Int8Layer(nn.Module):
         inputs = (*thirds, None, None, bias)
         attended = _fused("MultiHeadAttention", inputs, states.shape, num_heads=self.heads)
         states = self.first_norm(states + self.mix(attended))
-        sizes = states.abs().amax(dim=-1, keepdim=True) + _TINY
-        wide = self.activation(self.widen.by_token(states, sizes))
-        sizes = wide.amax(dim=-1, keepdim=True).clamp(min=_DEEPEST_DIP)
-        return self.second_norm(states + self.narrow.by_token(wide, sizes))
+        magnitudes = states.abs().amax(dim=-1, keepdim=True) + _TINY
+        wide = self.activation(self.widen.by_token(states, magnitudes))
+        magnitudes = wide.amax(dim=-1, keepdim=True).clamp(min=_GELU_FLOOR)
+        return self.second_norm(states + self.narrow.by_token(wide, magnitudes))
 
 
 class Int8Layers(nn.Module):
@@ -97,9 +97,13 @@ class Int8Layers(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(map(Int8Layer, layers))
 
-    def forward(self, states: Tensor, sees: Tensor | None, *_: Any, **__: Any) -> Tensor:
+    def forward(self, states: Tensor, mask: Tensor | None, *_: Any, **__: Any) -> Tensor:
         width = states.shape[1]
-        bias = None if sees is None else torch.where(sees, 0.0, _UNSEEN).expand(1, 1, width, width)
+        bias = (
+            None
+            if mask is None
+            else torch.where(mask, 0.0, _MASKED_SCORE).expand(1, 1, width, width)
+        )
         for layer in self.layers:
             states = layer(states, bias)
         return states
