@@ -7,6 +7,8 @@ import functools
 
 from ontology import tabular
 from ontology.composing import spanish
+from ontology.facets import facets_of
+from ontology.rules import relations_of_code
 
 EDITION = "ICD-10-CM " + tabular.data_file("code-list*").stem.split("-", 2)[-1].replace("-", " ")
 
@@ -72,8 +74,15 @@ def notes(code: str, kind: str) -> tuple[str, ...]:
 
 
 def facets(code: str) -> dict[str, str]:
-    """What the code says of type, site, side, severity, acuity and encounter."""
-    return {}
+    """The code's type, site, side, severity, acuity and encounter, each in Spanish or "".
+
+    They come from its title. Where that names no site, its place in the classification does.
+    """
+    # The "cuerpo" or the "pared" of an external cause is no part of the patient.
+    found = facets_of(title(code), has_site=not "V" <= code < "Z")
+    if exists(code) and not found["site"]:
+        found["site"] = relations_of_code(code).get("site", "")
+    return found
 
 
 def _node(code: str) -> tabular.Node:

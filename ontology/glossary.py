@@ -78,6 +78,13 @@ def agreeing(term: Term, form: int) -> str:
     return inflected + term.text[end:] + term.tail
 
 
+def spanish_words() -> set[str]:
+    """Every word of the glossary in lower case, its adjectives in all their forms."""
+    terms = {term for senses in _entries()[0].values() for term in senses if term.kind != "as"}
+    forms = (agreeing(t, form) for t in terms for form in range(1 if t.role == NOUN else 4))
+    return set(_WORD.findall(" ".join(forms).lower()))
+
+
 def has_complement(term: Term) -> bool:
     """Whether an adjective of the whole phrase goes on, as "asociado a mucosas" does."""
     return term.kind == "whole" and _COMPLEMENT.search(term.text) is not None

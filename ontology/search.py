@@ -13,6 +13,7 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from ontology import pcs
 from ontology.resources import read_toml
 from ontology.text import fold, search_terms
 
@@ -43,11 +44,14 @@ class _Word(NamedTuple):
 class CodeSearch:
     """A search over `titles`, which gives each code its title and then its synonyms.
 
-    Of two codes that match alike, the earlier in `titles` comes first.
+    Of two codes that match alike, the earlier in `titles` comes first. With `procedures`, titles
+    that hold none get the common ones, and any possible ICD-10-PCS code is found as typed.
     """
 
-    def __init__(self, titles: Mapping[str, Sequence[str]]) -> None:
-        self._titles = titles
+    def __init__(self, titles: Mapping[str, Sequence[str]], *, procedures: bool = False) -> None:
+        self._has_procedures = procedures and not any(map(_is_procedure, titles))
+        self._titles = {**titles, **_procedure_titles()} if self._has_procedures else titles
+        titles = self._titles
         self._by_key = {_key(code): code for code in titles}
         self._keys = sorted(self._by_key)
 
@@ -55,6 +59,8 @@ class CodeSearch:
         """The best `count` codes for a code or some words, the usual meaning first."""
         key = _key(words)
         typed = self._below(key) if any(map(str.isdigit, key)) else []
+        if not typed and self._has_procedures and _is_procedure(code := key.upper()):
+            return [Hit(code, pcs.title(code) or f"Procedimiento {code}", True)]
         found = typed or self._by_words(words, count) or self._above(key)
         return [self._hit(code) for code in found[:count]]
 
@@ -191,6 +197,16 @@ class CodeSearch:
 
 
 _terms = functools.lru_cache(maxsize=1 << 14)(search_terms)
+
+
+def _is_procedure(code: str) -> bool:
+    return len(code) == pcs.LENGTH and "." not in code and pcs.is_possible(code)
+
+
+def _procedure_titles() -> dict[str, tuple[str, ...]]:
+    names = pcs.procedure_names()
+    codes = sorted({*names, *pcs.possible_codes()})
+    return {code: (pcs.title(code) or code, *names.get(code, ())) for code in codes}
 
 
 def _key(code: str) -> str:

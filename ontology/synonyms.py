@@ -4,9 +4,10 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from ontology.codes import ICD10, ICDO
+from ontology.codes import ICD10, ICDO, PCS
 from ontology.editions import CM
 from ontology.names import NAME_FILES
+from ontology.pcs import procedure_names
 from ontology.resources import list_files, read_names
 
 _GRADED_NAMES = 3
@@ -14,7 +15,9 @@ _GRADED_NAMES = 3
 
 @functools.cache
 def synonyms_of(system: str, edition: str) -> Mapping[str, Sequence[str]]:
-    """Each code's names, the usual one first. Only ICD-10 and ICD-O have any."""
+    """Each code's names, the usual one first. Only ICD-10, ICD-10-PCS and ICD-O have any."""
+    if system == PCS:
+        return procedure_names()
     names = defaultdict(list)
     for codes, name in _entries(system, edition):
         for code in codes:
@@ -36,10 +39,15 @@ def _graded(names: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str]]:
 def _entries(system: str, edition: str) -> Iterator[tuple[list[str], str]]:
     if system not in (ICD10, ICDO):
         return
+    placed = set()
     for file in list_files("synonyms", f"{system}_"):
         for heading, name in read_names(file):
             who, differs, cm = heading.partition("|")
-            yield (cm if differs and edition == CM else who).split(), name
+            if codes := (cm if differs and edition == CM else who).split():
+                placed.add(name.casefold())
+                yield codes, name
+    # These stop at the category, which would compete with the finer code given above.
     for file in NAME_FILES if system == ICD10 else ():
         for heading, name in read_names(file):
-            yield [heading.lstrip("?")], name
+            if name.casefold() not in placed:
+                yield [heading.lstrip("?")], name

@@ -15,9 +15,11 @@ from cascade.errors import naming_flags
 # Each module holds a `command`: a function, or a Typer with subcommands.
 COMMANDS = (
     "demo",
+    "doctor",
     "inspect",
     "anonymize",
     "enrich",
+    "catalogue",
     "train",
     "sweep",
     "optimize",

@@ -2,21 +2,18 @@
 
 import logging
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from cascade.errors import CascadeError
+from cascade.labels import ministry
 from cascade.records.cells import name_key, trimmed
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.rows import Row, Table, counted
-from cascade.records.tables import read_table
-from ontology.catalogue import (
-    Catalogue,
-    build_catalogue,
-    cie10_catalogue,
-    cie10es_catalogue,
-    is_range,
-)
+from ontology.catalogue import Catalogue, build_catalogue, cie10_catalogue, cie10es_catalogue
 from ontology.codes import AUTO, ICD9, ICD10, ICDO, ICPC2, is_code, settle_system, system_named
+from ontology.search import CodeSearch, Hit
+from ontology.titles import is_range
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +36,8 @@ def load_catalogue(
     """Load `cie10`, `cie10es`, or a table with a code and a title in each row.
 
     Args:
-        name_or_path: `cie10`, `cie10es` or a table's path. A code's further rows are synonyms.
+        name_or_path: `cie10`, `cie10es`, a table's path, or the folder of the Ministry's
+            tables. In a hospital's table, a code's further rows are synonyms.
         system: the system of the notes' codes, or `auto` to take it from the table.
         in_use: the training notes' codes. They choose between WHO's ICD-10 and ICD-10-CM, and
             those that the catalogue lacks are added if they or an ancestor have a name.
@@ -54,7 +52,55 @@ def load_catalogue(
     if built_in := _BUILT_IN.get(name.lower().replace("-", "")):
         _check_system(name, ICD10, system)
         return built_in(in_use)
-    table = read_table(name, header_hints=(*_CODE_NAMES, *_TITLE_NAMES))
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises at a name like ~$a.xlsx)
+    if not name.strip() or not (path.suffix or os.path.exists(path)):  # noqa: PTH110
+        raise CascadeError(
+            f"There is no catalogue {name!r}. Give cie10es, cie10 or a table's path."
+        )
+    hints = (*_CODE_NAMES, *_TITLE_NAMES)
+    tables = ministry.tables_in(path) if path.is_dir() else [ministry.open_full(path, hints)]
+    if not ministry.is_official(tables[0]):
+        return _own_catalogue(tables[0], system, in_use)
+    catalogue = ministry.official_catalogue(tables, in_use)
+    _check_system(name, catalogue.system, system)
+    return catalogue
+
+
+def list_catalogue(name_or_path: str | os.PathLike[str]) -> Iterator[Hit]:
+    """Every code of a catalogue, with its title and whether it is final."""
+    catalogue = load_catalogue(name_or_path)
+    _say_whose(catalogue)
+    return (
+        Hit(code, names[0], catalogue.is_final(code)) for code, names in catalogue.titles.items()
+    )
+
+
+def search_catalogue(
+    name_or_path: str | os.PathLike[str], words: str, *, top: int = 10
+) -> list[Hit]:
+    """The `top` codes for a code, its beginning or a few words, the usual meaning first."""
+    catalogue = load_catalogue(name_or_path)
+    _say_whose(catalogue)
+    search = CodeSearch(catalogue.titles, procedures=catalogue.edition is not None)
+    hits = search.search(words, top)
+    if not hits:
+        logger.warning("No code matches. Try fewer words, or the start of a code.")
+    return [
+        hit._replace(final=catalogue.is_final(hit.code)) if hit.code in catalogue.titles else hit
+        for hit in hits
+    ]
+
+
+def _say_whose(catalogue: Catalogue) -> None:
+    if catalogue.edition and not catalogue.flags:
+        logger.info(
+            "%s, under unofficial, model-labelled titles. `cascade catalogue fetch` gets the "
+            "Ministry's.",
+            catalogue.edition,
+        )
+
+
+def _own_catalogue(table: Table, system: str, in_use: Collection[str]) -> Catalogue:
     listed = list(table)
     code_column, title_column = _columns(table, listed)
     rows = _rows(table.name, listed, code_column, title_column)

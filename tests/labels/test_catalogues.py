@@ -3,6 +3,7 @@ import pytest
 from cascade.errors import CascadeError
 from cascade.labels.catalogues import load_catalogue
 from cascade.labels.enrichment import relations_for
+from ontology import cie10es
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def test_cie10_has_titles_synonyms_and_relations_for_every_code():
     assert catalogue.titles["K02.1"][0] == "Caries de la dentina"
     assert "TTM" in catalogue.titles["K07.6"]
     assert catalogue.titles.keys().isdisjoint({"A00-B99", "F17.210"})
-    assert catalogue.title("s72001a") == catalogue.title("S72.0")
+    assert catalogue.title("s72001a") == cie10es.title("S72.001A")
     rows = relations_for({code: code for code in catalogue.titles}, code_system=catalogue.system)
     assert len(rows) > 14_000
     assert [row["code"] for row in rows] == list(catalogue.titles)
@@ -75,3 +76,33 @@ def test_a_description_that_is_the_categorys_is_no_title(load):
 
 def test_a_hospitals_own_numbers_are_not_icd9(load):
     assert load("code,title\n001,Asma\n002,Gota\nDERM-3,Acné\n").system == "other"
+
+
+@pytest.mark.parametrize("name", ["cie10", "cie10es"])
+def test_no_synonym_or_ancestor_stands_for_a_title(name):
+    used = ["D49.59", "N44.2", "T14.91", "E11.00", "H57.10", "H57.11", "H57.12", "I10.7"]
+    catalogue = load_catalogue(name, in_use=used)
+    assert [catalogue.titles[code][0] for code in used] == [
+        "Neoplasia de comportamiento no especificado de otro órgano genitourinario",
+        "Quiste benigno de testículo",
+        "Intento de suicidio",
+        "Diabetes mellitus tipo 2 con hiperosmolaridad sin coma hiperglucémico hiperosmolar no "
+        "cetósico (NKHHC)",
+        "Dolor ocular, ojo no especificado",
+        "Dolor ocular, ojo derecho",
+        "Dolor ocular, ojo izquierdo",
+        "Hipertensión esencial (primaria) (subcódigo I10.7)",
+    ]
+
+
+def test_cie10es_has_every_final_code_and_its_edition():
+    catalogue = load_catalogue("CIE-10-ES")
+    finals = list(filter(catalogue.is_final, catalogue.titles))
+    assert set(finals) == set(filter(cie10es.is_final, cie10es.codes()))
+    assert len(finals) > 74_000
+    assert catalogue.edition.startswith("ICD-10-CM")
+
+
+def test_a_mistyped_name_is_not_taken_for_a_file():
+    with pytest.raises(CascadeError, match="no catalogue 'cie11'"):
+        load_catalogue("cie11")
