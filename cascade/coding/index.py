@@ -1,0 +1,147 @@
+"""The names of a model's codes, arranged so that a look-up costs the same however many they are."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cascade.analysis.tokens import fold, tokenize
+from cascade.coding.lexicon import same_terms, table, term_of
+from cascade.coding.terms import AND, LINK, Terms, name_terms, read_terms
+from cascade.coding.typos import Speller
+from cascade.errors import CascadeError
+from ontology.codes import DIAGNOSIS, kind_of
+from ontology.editions import CM, edition_of
+from ontology.resources import expand
+
+FORMAT = 1
+# The key, in a node of the trie, of the names that end there.
+NAMES = ""
+
+_MOST_TERMS = 7
+# What a title says and no note does.
+_ASIDE = re.compile(
+    r"\([^()]*\)|\[[^][]*\]|,? *\b(?:(?:de |en )?(?:sitio|parte|tipo|lado|causa|organismo|"
+    r"microorganismo|agente|forma|localizaci[oó]n) )?(?:no especificad[oa]s?|sin especificar|"
+    r"sin otra especificaci[oó]n|no clasificad[oa]s? (?:en otra parte|bajo otro concepto)|"
+    r"SAI|NCOC|NEOM)\b",
+    re.IGNORECASE,
+)
+_RESIDUAL = re.compile(r"otr[oa]s?\b|other\b", re.IGNORECASE)
+_SIDES = frozenset(map(term_of, ("derecho", "izquierdo", "bilateral")))
+_CODE = re.compile(r"[A-Z]\d[\dA-Z](?:\.[\dA-Z]{1,4})?")
+
+
+class Name(NamedTuple):
+    """`crosses` is the strongest joint within it, and `spellings` its words as they were given."""
+
+    number: int
+    code: str
+    crosses: int
+    spellings: list[str]
+
+
+class NameIndex:
+    """Names by their first term, then by their other terms in any order.
+
+    Attributes:
+        codes: Each name's code, by its number. It is "" for a phrase that names nothing.
+        clinical: Whether the diagnoses are ICD-10-CM's, which can be specified.
+    """
+
+    def __init__(self, codes: list[str], heads: dict[str, str], words: str, clinical: bool) -> None:
+        self.codes, self.clinical = codes, clinical
+        self.heads, self._words = heads, words
+        self._tries: dict[str, dict[str, Any]] = {}
+
+    @classmethod
+    def build(cls, names: Mapping[str, Sequence[str]]) -> "NameIndex":
+        """An index of each code's title and synonyms, in any system or mix of systems."""
+        diagnoses = [c for c in names if _CODE.fullmatch(c) and kind_of(c) == DIAGNOSIS]
+        clinical = edition_of(diagnoses) == CM
+        found: dict[tuple[str, ...], dict[str, Name]] = defaultdict(dict)
+        codes: list[str] = []
+        for code, text in _sayable({**names, "": list(expand(table()["not_names"]))}, clinical):
+            read = terms_of(text)
+            terms = name_terms(read.terms)
+            if not 0 < len(terms) <= _MOST_TERMS or (len(terms) == 1 and len(terms[0]) < 2):
+                continue
+            named = found[terms[0], *sorted(set(terms[1:]) - {terms[0]})]
+            crosses = max((j for j in read.joints[1:] if j in (LINK, AND)), default=0)
+            if code not in named:
+                named[code] = Name(len(codes), code, crosses, [])
+                codes.append(code)
+            named[code] = named[code]._replace(crosses=max(crosses, named[code].crosses))
+            named[code].spellings.append(fold(text))
+        words = " ".join(sorted({term for terms in found for term in terms}))
+        return cls(codes, _by_head(found), words, clinical)
+
+    def save(self, path: Path) -> None:
+        stored = {"codes": self.codes, "heads": self.heads, "words": self._words}
+        text = json.dumps({"format": FORMAT, "clinical": self.clinical} | stored)
+        Path(path).write_text(text, encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: Path) -> "NameIndex":
+        try:
+            stored = json.loads(Path(path).read_text(encoding="utf-8"))
+            if stored.pop("format") == FORMAT:
+                return cls(**stored)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            pass
+        raise CascadeError(
+            f"{path} is missing, damaged or from a later release. Copy the model again, or upgrade."
+        )
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def trie(self, head: str) -> dict[str, Any]:
+        """The names that begin with this term. They are unpacked when a note first has it."""
+        if head not in self._tries:
+            root: dict[str, Any] = {}
+            for line in self.heads[head].split("\n"):
+                terms, number, crosses, *spellings = line.split("\t")
+                node = root
+                for term in terms.split():
+                    node = node.setdefault(term, {})
+                name = Name(int(number), self.codes[int(number)], int(crosses), spellings)
+                node.setdefault(NAMES, []).append(name)
+            self._tries[head] = root
+        return self._tries[head]
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller([*self._words.split(), *same_terms()])
+
+
+def terms_of(name: str) -> Terms:
+    return read_terms(name, tokenize(name), lambda _: False)
+
+
+def _sayable(names: Mapping[str, Iterable[str]], clinical: bool) -> Iterator[tuple[str, str]]:
+    """The names that a note could say. A side or an encounter is reached by specifying."""
+    for code, own in names.items():
+        for place, name in enumerate(own):
+            is_title = place == 0 and _CODE.fullmatch(code)
+            if is_title and (_RESIDUAL.match(name) or (clinical and _is_detail(code, name))):
+                continue
+            yield code, " ".join((_ASIDE.sub(" ", name) if place == 0 else name).split())
+
+
+def _is_detail(code: str, title: str) -> bool:
+    return len(code) == 8 or (len(code) > 5 and not _SIDES.isdisjoint(terms_of(title).terms))
+
+
+def _by_head(found: Mapping[tuple[str, ...], Mapping[str, Name]]) -> dict[str, str]:
+    """A line for each name. Spellings are kept only where they may tell two codes apart."""
+    lines = defaultdict(list)
+    for (head, *terms), named in found.items():
+        for name in named.values():
+            spellings = dict.fromkeys(name.spellings) if len(named) > 1 else ()
+            fields = (" ".join(terms), str(name.number), str(name.crosses), *spellings)
+            lines[head].append("\t".join(fields))
+    return {head: "\n".join(own) for head, own in lines.items()}

@@ -1,0 +1,127 @@
+"""Where an index's names stand among a note's terms."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from cascade.coding.index import NAMES, Name, NameIndex
+from cascade.coding.lexicon import broader_terms, terms_listed
+from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, Terms
+
+# How many terms after its first a name may reach, and how many other words it may pass over.
+_REACH, _MOST_PASSED = 9, 2
+# What is left of a match's exactness after each liberty that it takes.
+_QUALIFIER, _OTHER_WORD, _SHARED_HEAD, _BROADER, _INVERTED = 0.95, 0.8, 0.85, 0.95, 0.8
+
+
+class Match(NamedTuple):
+    """`places` are those of its terms, the head's first."""
+
+    places: tuple[int, ...]
+    names: list[Name]
+    exactness: float
+
+
+def find_matches(read: Terms, index: NameIndex) -> list[Match]:
+    """Every name that the terms spell, those within longer ones too."""
+    terms, heads, broader = read.terms, index.heads, broader_terms("broader")
+    matches: list[Match] = []
+    for at, term in enumerate(terms):
+        if term in heads:
+            _match_from(read, at, index.trie(term), 1.0, index, matches)
+        for other in broader.get(term, ()):
+            if other in heads:
+                _match_from(read, at, index.trie(other), _BROADER, index, matches)
+    return matches
+
+
+def _match_from(
+    read: Terms, head: int, trie: dict[str, Any], worth: float, index: NameIndex, out: list[Match]
+) -> None:
+    if NAMES in trie:
+        out.append(Match((head,), trie[NAMES], worth))
+        if len(trie) == 1:
+            return
+    window = _window(read, head)
+    if trie.keys().isdisjoint(window):
+        return
+    for places, names in _spelled(trie, window, (head,)):
+        exactness, crosses = _closeness(read, places, index)
+        allowed = [name for name in names if name.crosses >= crosses]
+        if exactness and allowed:
+            out.append(Match(places, allowed, worth * exactness))
+
+
+def _window(read: Terms, head: int) -> dict[str, int]:
+    """The place of each term that could belong to a name with this head."""
+    terms, joints, broader = read.terms, read.joints, broader_terms("broader")
+    window: dict[str, int] = {}
+    for at in range(head + 1, min(head + 1 + _REACH, len(terms))):
+        term = terms[at]
+        if joints[at] >= BREAK or term == terms[head]:
+            break
+        if term not in window:
+            window[term] = at
+            for other in broader.get(term, ()):
+                window.setdefault(other, at)
+    if joints[head] == NEXT and terms[head - 1][0] != DENIED:
+        window.setdefault(terms[head - 1], head - 1)
+    return window
+
+
+def _spelled(
+    node: dict[str, Any], window: dict[str, int], places: tuple[int, ...]
+) -> Iterator[tuple[tuple[int, ...], list[Name]]]:
+    for term, at in window.items():
+        if term in node:
+            child, longer = node[term], places if at in places else (*places, at)
+            if NAMES in child:
+                yield longer, child[NAMES]
+            if len(child) > (NAMES in child):
+                yield from _spelled(child, window, longer)
+
+
+def _closeness(read: Terms, places: tuple[int, ...], index: NameIndex) -> tuple[float, int]:
+    """How exactly the terms at `places` make one phrase, and the joint that its name must have."""
+    terms, joints, head = read.terms, read.joints, places[0]
+    exactness, crosses, passed = _INVERTED if min(places) < head else 1.0, 0, 0
+    last = max(places)
+    shared = _shared_head(read, places, index)
+    if shared:
+        exactness *= _SHARED_HEAD
+    for at in range(shared or head + 1, last + 1):
+        term = terms[at]
+        if joints[at] >= LINK and at != shared:
+            crosses = max(crosses, joints[at])
+        if at in places or (terms[at - 1][0] == DENIED and at - 1 in places):
+            if term.isdigit() and joints[at] > OF:
+                return 0.0, 0
+        elif term in terms_listed("qualifiers"):
+            exactness *= _QUALIFIER
+        elif term[0] in (DENIED, "#") or crosses == AND or passed == _MOST_PASSED:
+            return 0.0, 0
+        elif _is_disease(term, index) and not (crosses and joints[at] == NEXT):
+            return 0.0, 0
+        else:
+            exactness, passed = exactness * _OTHER_WORD, passed + 1
+    return exactness, crosses
+
+
+def _shared_head(read: Terms, places: tuple[int, ...], index: NameIndex) -> int:
+    """Where the last item begins in "metástasis hepáticas, pulmonares y óseas", or else 0."""
+    terms, joints, head, last = read.terms, read.joints, places[0], max(places)
+    item = next((at for at in range(last, head, -1) if joints[at] == AND), 0)
+    if item not in places or _is_disease(terms[item], index):
+        return 0
+    others = [at for at in range(head + 1, item) if at not in places]
+    if not others or any(
+        joints[at] == LINK or terms[at][0] in (DENIED, "#") or _is_disease(terms[at], index)
+        for at in others
+    ):
+        return 0
+    goes_on = last + 1 < len(terms) and joints[last + 1] == NEXT
+    return 0 if goes_on and terms[last + 1] not in terms_listed("qualifiers") else item
+
+
+def _is_disease(term: str, index: NameIndex) -> bool:
+    """Whether the term begins a phrase of its own, as "edema" and "lesión" do."""
+    return term in terms_listed("nouns") or (term in index.heads and NAMES in index.trie(term))

@@ -1,0 +1,213 @@
+"""The names in a note, each with its context."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from cascade.analysis import Analysis, SectionKind, Status, fold
+from cascade.coding import typos
+from cascade.coding.index import Name, NameIndex
+from cascade.coding.lexicon import broader_terms, term_of, terms_listed
+from cascade.coding.matching import Match, find_matches
+from cascade.coding.specifying import specify, title_terms
+from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
+from ontology.codes import DIAGNOSIS, PROCEDURE, kind_of
+
+# How many terms after a name may still describe it.
+_CONTEXT = 10
+_MISSPELT, _OTHER_SPELLING = 0.85, 0.9
+_SIDES = frozenset(map(term_of, ("derecho", "izquierdo", "bilateral")))
+_SEXES = {"M": frozenset(map(term_of, ("masculino", "varon", "hombre")))}
+_FEMALE = frozenset(map(term_of, ("femenino", "mujer")))
+
+
+@dataclass(slots=True)
+class Mention:
+    """A name in a note.
+
+    Attributes:
+        start, end: From its first word to its last, with the words that chose `specified`.
+        name: Its number in the index, or -1 for the words that a coding rule read.
+        code: The code that has this name.
+        specified: The final ICD-10-CM or PCS code that its context chooses, or else `code`.
+        status: Whether the note affirms it, denies it, or says it of a relative or of the past.
+        section: The kind of section that it stands in.
+        exactness: 1 for the name as it was given, and less for each liberty taken to match it.
+        kind: "diagnosis", "procedure" or "morphology".
+        clinical: Whether its index is ICD-10-CM's.
+        context: Its terms and those that describe it.
+    """
+
+    start: int
+    end: int
+    name: int
+    code: str
+    specified: str
+    status: Status
+    section: SectionKind
+    exactness: float
+    kind: str = DIAGNOSIS
+    clinical: bool = False
+    context: frozenset[str] = field(default=frozenset(), repr=False)
+
+
+def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
+    """The index's names in a note, in the order of the text.
+
+    A name within a longer one is left out. Words that name several codes give a mention for each.
+    """
+    read = note_terms(analysis)
+    misspelt = _correct(analysis.text, read, index.speller)
+    matches = _longest(find_matches(read, index))
+    heads = {match.places[0] for match in matches}
+    return [
+        mention
+        for match in matches
+        for mention in _mentions(analysis, read, match, heads, misspelt, index.clinical)
+    ]
+
+
+def note_terms(analysis: Analysis) -> Terms:
+    """The note's terms, which are kept with its other parts."""
+    if "terms" not in vars(analysis):
+        starts: list[int] = []
+
+        def opens_sentence(start: int) -> bool:
+            if not starts:
+                starts.extend(span[0] for span in analysis.sentences)
+            before = bisect_left(starts, start + 1) - 1
+            return before > 0 and not any(map(str.isalnum, analysis.text[starts[before] : start]))
+
+        vars(analysis)["terms"] = read_terms(analysis.text, analysis.tokens, opens_sentence)
+    return vars(analysis)["terms"]  # type: ignore[no-any-return]
+
+
+def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:
+    """Put right the misspelt terms, and give their places."""
+    misspelt, known = set(), speller.known
+    for at, term in enumerate(read.terms):
+        if term not in known and len(term) >= typos.SHORTEST:
+            meant = speller.corrected(term, text[read.starts[at] : read.ends[at]].lower())
+            if meant != term:
+                read.terms[at] = meant
+                misspelt.add(at)
+    return misspelt
+
+
+def _longest(matches: list[Match]) -> list[Match]:
+    """Without the matches that a longer one of their kind holds, or that reach over another."""
+    kept: list[Match] = []
+    at_place: dict[tuple[int, str], list[Match]] = {}
+    for match in sorted(matches, key=lambda match: (-len(match.places), -match.exactness)):
+        names = [
+            name
+            for name in match.names
+            if not any(
+                _outdoes(other, match, name)
+                for kind in (_kind(name.code), "")
+                for other in at_place.get((match.places[0], kind), ())
+            )
+        ]
+        if names:
+            kept.append(match := match._replace(names=names))
+            for kind in {_kind(name.code) for name in names}:
+                for place in match.places:
+                    at_place.setdefault((place, kind), []).append(match)
+    return sorted((m for m in kept if m.names[0].code), key=lambda match: min(match.places))
+
+
+def _outdoes(other: Match, match: Match, name: Name) -> bool:
+    if set(match.places) <= set(other.places):
+        return True
+    # In "carcinoma basocelular nasal", the carcinoma is not also one of the nasal cavity.
+    passed = set(range(match.places[0], max(match.places))) - set(match.places)
+    return match.exactness < 0.85 and not name.crosses and not passed.isdisjoint(other.places)
+
+
+@cache
+def _kind(code: str) -> str:
+    return code and kind_of(code)
+
+
+def _mentions(
+    analysis: Analysis, read: Terms, match: Match, heads: set[int], typed: set[int], clinical: bool
+) -> Iterator[Mention]:
+    first, last = min(match.places), max(match.places)
+    start, end = read.starts[first], read.ends[last]
+    status = analysis.status_of(read.starts[match.places[0]], end)
+    section = analysis.section_at(start)
+    exactness = match.exactness * (1.0 if typed.isdisjoint(match.places) else _MISSPELT)
+    around = _around(read, match.places, heads) if clinical else {}
+    context = frozenset(around)
+    for name, worth in _by_spelling(match.names, analysis.text[start:end]):
+        kind, specified, span = _kind(name.code), name.code, (start, end)
+        if kind == PROCEDURE:
+            specified = _procedure(name.code, analysis, read, first)
+        elif clinical and kind == DIAGNOSIS:
+            specified = specify_for(analysis, name.code, context)
+            if specified != name.code:
+                chose = (title_terms(specified) - title_terms(name.code)) & context
+                places = [first, last, *(around[term] for term in chose)]
+                span = read.starts[min(places)], read.ends[max(places)]
+        yield Mention(
+            *span, name.number, name.code, specified, status, section, exactness * worth,
+            kind, clinical, context,
+        )  # fmt: skip
+
+
+def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
+    """`specify`, for this patient: the breast's codes are parted by sex."""
+    if code.startswith("C50"):
+        context |= _SEXES.get(analysis.sex or "", _FEMALE)
+    return specify(code, context)
+
+
+def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
+    """Of several codes' names with the same terms, those spelt as in the note come first."""
+    if len(names) == 1:
+        return [(names[0], 1.0)]
+    folded = fold(written)
+    exact = [(name, 1.0) for name in names if folded in name.spellings]
+    worth = _OTHER_SPELLING if exact else 1.0
+    return exact + [(name, worth) for name in names if folded not in name.spellings and name.code]
+
+
+def _around(read: Terms, places: tuple[int, ...], heads: set[int]) -> dict[str, int]:
+    """The terms that describe a name, with their places. Only the nearest side counts."""
+    terms, broader = read.terms, broader_terms("broader", "within")
+    around: dict[str, int] = {}
+    has_side = False
+    for at in _described_by(read, places, heads):
+        term = terms[at]
+        if term in _SIDES:
+            if has_side:
+                continue
+            has_side = True
+        for each in (term, *broader.get(term, ())):
+            around.setdefault(each, at)
+    return around
+
+
+def _described_by(read: Terms, places: tuple[int, ...], heads: set[int]) -> Iterator[int]:
+    terms, joints = read.terms, read.joints
+    first, last = min(places), max(places)
+    yield from places
+    item = max((at for at in range(first + 1, last + 1) if joints[at] == AND), default=first)
+    is_denied = False
+    for at in range(item + 1, min(last + 1 + _CONTEXT, len(terms))):
+        if at > last and (joints[at] >= BREAK or (joints[at] == AND and at in heads)):
+            break
+        is_denied = terms[at][0] == DENIED or (is_denied and joints[at] not in (LINK, AND))
+        if terms[at][0] == DENIED or not is_denied:
+            yield at
+    for at in range(first - 1, max(first - 4, -1), -1):
+        is_close = joints[at + 1] in (NEXT, OF) or (terms[at] in _SIDES and joints[at + 1] < STOP)
+        if not is_close or at in heads or (at and terms[at - 1][0] == DENIED):
+            break
+        if terms[at] in terms_listed("leading"):
+            yield at
+
+
+def _procedure(code: str, analysis: Analysis, read: Terms, first: int) -> str:
+    return code
