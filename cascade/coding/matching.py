@@ -97,9 +97,7 @@ def _closeness(read: Terms, places: tuple[int, ...], index: NameIndex) -> tuple[
                 return 0.0, 0
         elif term in terms_listed("qualifiers"):
             exactness *= _QUALIFIER
-        elif term[0] in (DENIED, "#") or crosses == AND or passed == _MOST_PASSED:
-            return 0.0, 0
-        elif _is_disease(term, index) and not (crosses and joints[at] == NEXT):
+        elif crosses == AND or passed == _MOST_PASSED or _parts_names(term, index):
             return 0.0, 0
         else:
             exactness, passed = exactness * _OTHER_WORD, passed + 1
@@ -110,18 +108,17 @@ def _shared_head(read: Terms, places: tuple[int, ...], index: NameIndex) -> int:
     """Where the last item begins in "metástasis hepáticas, pulmonares y óseas", or else 0."""
     terms, joints, head, last = read.terms, read.joints, places[0], max(places)
     item = next((at for at in range(last, head, -1) if joints[at] == AND), 0)
-    if item not in places or _is_disease(terms[item], index):
+    if item not in places or _parts_names(terms[item], index):
         return 0
     others = [at for at in range(head + 1, item) if at not in places]
-    if not others or any(
-        joints[at] == LINK or terms[at][0] in (DENIED, "#") or _is_disease(terms[at], index)
-        for at in others
-    ):
+    if not others or any(joints[at] == LINK or _parts_names(terms[at], index) for at in others):
         return 0
     goes_on = last + 1 < len(terms) and joints[last + 1] == NEXT
     return 0 if goes_on and terms[last + 1] not in terms_listed("qualifiers") else item
 
 
-def _is_disease(term: str, index: NameIndex) -> bool:
+def _parts_names(term: str, index: NameIndex) -> bool:
     """Whether the term begins a phrase of its own, as "edema" and "lesión" do."""
-    return term in terms_listed("nouns") or (term in index.heads and NAMES in index.trie(term))
+    if term[0] in (DENIED, "#") or term in terms_listed("nouns"):
+        return True
+    return term in index.heads and NAMES in index.trie(term)

@@ -12,6 +12,7 @@ from cascade.coding.lexicon import broader_terms, term_of, terms_listed
 from cascade.coding.matching import Match, find_matches
 from cascade.coding.specifying import specify, title_terms
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
+from ontology import pcs
 from ontology.codes import DIAGNOSIS, PROCEDURE, kind_of
 
 # How many terms after a name may still describe it.
@@ -143,7 +144,7 @@ def _mentions(
     for name, worth in _by_spelling(match.names, analysis.text[start:end]):
         kind, specified, span = _kind(name.code), name.code, (start, end)
         if kind == PROCEDURE:
-            specified = _procedure(name.code, analysis, read, first)
+            specified = pcs.specify(name.code, procedure_words(analysis, start))
         elif clinical and kind == DIAGNOSIS:
             specified = specify_for(analysis, name.code, context)
             if specified != name.code:
@@ -209,5 +210,8 @@ def _described_by(read: Terms, places: tuple[int, ...], heads: set[int]) -> Iter
             yield at
 
 
-def _procedure(code: str, analysis: Analysis, read: Terms, first: int) -> str:
-    return code
+def procedure_words(analysis: Analysis, start: int) -> list[str]:
+    """The words of a procedure's sentence, the most trusted first: its own, then those before."""
+    first, last = analysis.sentences[bisect_left(analysis.sentences, (start + 1,)) - 1]
+    opens, at, closes = (bisect_left(analysis.starts, place) for place in (first, start, last))
+    return analysis.words[at : min(closes, at + 40)] + analysis.words[max(opens, at - 20) : at]
