@@ -18,6 +18,8 @@ class Rewritten:
 
     def apply(self, edits: Iterable[Edit]) -> None:
         """One round. Its edits come from left to right, and don't overlap."""
+        if not (edits := list(edits)):
+            return
         alignment = Alignment()
         pieces: list[str] = []
         position = 0
@@ -25,9 +27,8 @@ class Rewritten:
             pieces += self.text[position:start], new
             alignment.record(start, end, len(new))
             position = end
-        if pieces:
-            self.text = "".join(pieces) + self.text[position:]
-            self.rounds.append(alignment)
+        self.text = "".join(pieces) + self.text[position:]
+        self.rounds.append(alignment)
 
     def to_source(self, found: list[Found]) -> list[Found]:
         for alignment in reversed(self.rounds):

@@ -21,6 +21,7 @@ _MOST_PASSES = 8
 _REACH = 56
 # A form's lines with nothing left of their values, between two full stops.
 _MASKED_FIELD = re.compile(rf"\n(?<=\.\n)(?:[^\n:\[]{{1,30}}: *{re.escape(MASK)}\.\n)+")
+_NOTHING_KNOWN: tuple[frozenset[str], Phrases] = frozenset(), Phrases((), "id")
 
 
 class Anonymizer:
@@ -40,7 +41,7 @@ class Anonymizer:
 
     def __init__(
         self,
-        profile: str = "strict",
+        profile: str = "clinical",
         *,
         lists: WordLists | None = None,
         keep_measurements: bool = False,
@@ -72,7 +73,7 @@ class Anonymizer:
         """
         if not isinstance(text, str):
             raise AnonymizeError(f"Expected one note as a string, not {type(text).__name__}.")
-        names, numbers = _sort_known(_entries(known))
+        names, numbers = _sort_known(_entries(known)) if known else _NOTHING_KNOWN
         found = self._find(text, names, numbers)
         # Taking out digits and names brings other words together. Looking again until nothing
         # turns up catches what that reveals, and so a second pass changes nothing.

@@ -42,6 +42,11 @@ NO_ONE = word_set("""
     disponible vacante normal estable sano sana
 """)
 NEXT_LABELS = word_set("edad sexo fecha servicio nº n nhc dni rut tel telefono colegiado")
+# Labels that a PDF's text may have with no space between them and a name.
+GLUED_LABELS = NAME_LABELS | word_set("""
+    paciente medico doctor doctora dr dra sr sra fdo firmado edad sexo fecha nhc dni rut domicilio
+    direccion telefono servicio diagnostico motivo antecedentes historia episodio cama colegiado
+""")
 # A letter's last words, after which its writer signs.
 CLOSINGS = word_set("atte atentamente saludos cordialmente")
 
@@ -152,21 +157,24 @@ NAME_PREFIXES = word_set("san santa mc mac")
 # After these a lone capital is not an initial.
 LETTERED = word_set("""
     vitamina vit hepatitis tipo grupo clase grado estadio fase virus gripe proteina factor celulas
-    linfocitos onda zona anfotericina inmunoglobulina rayos
+    linfocitos onda zona anfotericina inmunoglobulina rayos balthazar child weber dukes stanford
+    ojo oido hombro brazo codo muñeca mano dedo mama cadera muslo rodilla pierna tobillo pie riñon
+    pulmon lado ovario testiculo femur tibia humero
 """)
 
 SURE_EPONYM_HEADS = word_set("""
     enfermedad sindrome signo fenomeno triada maniobra test escala indice clasificacion criterios
-    tecnica metodo tincion
+    tecnica metodo tincion sd sdr sind sdme signos maniobras reflejo secuencia tetralogia pentalogia
+    liquen angulo ligamento conducto corpusculos celulas cuerpos ley formula score cuestionario
 """)
 EPONYM_HEADS = SURE_EPONYM_HEADS | word_set("""
-    etapa arco flores enf sd sdr sme sind signos prueba nivel clase criterio estadio grado score
-    operacion procedimiento cirugia intervencion incision posicion reaccion formula ley angulo linea
-    lineas punto espacio ligamento conducto glandula glandulas celula celulas cuerpos capsula
+    etapa arco flores enf sme prueba nivel clase criterio estadio grado tubo estigmas
+    operacion procedimiento cirugia intervencion incision posicion reaccion linea
+    lineas punto espacio glandula glandulas celula capsula
     membrana fascia musculo nervio arteria vena tumor sarcoma linfoma carcinoma nevus nevo quiste
     ulcera fractura hernia diverticulo nodulo nodulos mancha manchas distrofia ataxia paralisis
     anemia tiroiditis sonda cateter aguja agujas pinza protesis placa valvula lente lampara luz
-    solucion medio agar virus fiebre tipo modelo sistema protocolo esquema cuestionario inventario
+    solucion medio agar virus fiebre tipo modelo sistema protocolo esquema inventario
     colgajo sutura drenaje malla marca rojo azul tinta anomalia malformacion complejo areas area
 """)
 # An unknown word in this company is a drug or a device.

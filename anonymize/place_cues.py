@@ -102,11 +102,6 @@ BEFORE_A_HOME = word_set("""
     vive viven vivio reside residio domiciliado domiciliada natural originario originaria oriundo
     oriunda nacido nacida nacio vecino vecina viu resideix nascut nascuda veciño veciña
 """)
-# Remedies and diseases that are named after a saint or a country, and point to no one.
-FIXED_TERMS = word_set("""
-    balsamo_del_peru balsamo_de_peru hierba_de_san_juan fuego_de_san_antonio baile_de_san_vito
-    azul_de_prusia rosa_de_bengala mundial_de_la_salud
-""")
 # After these, Julio and Abril are months.
 BEFORE_A_MONTH = word_set("en de desde hasta para pasado proximo entre y")
 # In Spanish, Catalan and Galician.

@@ -37,6 +37,8 @@ def abbreviated_institution(tokens: Tokens, first: int) -> Found | None:
     )
     if not tokens.gaps[first + 1].startswith(".") or not (is_hospital or letters == "cs"):
         return None
+    if tokens.words[head + 1].is_plainly_clinical:
+        return None
     last, is_named = proper_name(tokens, head)
     return tokens.span(first, last, "institution") if is_named else None
 

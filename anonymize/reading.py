@@ -31,6 +31,13 @@ _LOST_BYTE = re.compile("Ã[?\ufffd]")
 # A letter that its encoding could not hold: "Mu?oz". Only inside a word is "?" no question.
 _LOST_LETTER = re.compile(r"[\ufffd?](?:(?<=\ufffd)|(?<=[^\W\d_].)(?=[^\W\d_]))")
 _LETTERS = re.compile(r"[^\W\d_]{0,30}")
+# An accent that a PDF drew before or after its letter, and the letters that it can be on.
+_LOOSE_ACCENTS = {"´": ("\u0301", "aeiouı"), "˜": ("\u0303", "n"), "¨": ("\u0308", "u")}
+_LOOSE_ACCENT = re.compile("[´˜¨]")
+# Here it is an apostrophe: d´abril, L´Anna, O´Neill.
+_ELISION = re.compile(r"\b(?:[dl]´[^\Wı]|[DLO]´[A-Z][a-z]|O´[A-Z])")
+_STRESSED_I = re.compile("i´a(?!n)", re.IGNORECASE)
+_MIDDLE_DOT = re.compile("·(?<=[lL]·)(?=[lL])")
 _LOWER_CASE_WORD = re.compile(r" [a-z]{2}")
 _CAPITALISED_LINK = re.compile(r" (?<=[\w\]] )(?:Con|Por|Que|Se|En|Sin|Para|Una?) ")
 _KIND_MASK = re.compile("|".join(map(re.escape, KIND_MASKS.values())))
@@ -45,6 +52,8 @@ def mended(source: str) -> Rewritten:
         reading.apply(_composed(source))
     if any(lead in reading.text for lead in "ÂÃÄÅÈâï"):
         reading.apply(_decoded(reading.text))
+    if any(accent in source for accent in "´˜¨"):
+        reading.apply(_attached(reading.text))
     return reading
 
 
@@ -52,6 +61,8 @@ def as_read(source: str) -> Rewritten:
     """A character for each letter, plain spaces and hyphens, and one mask for every kind."""
     reading = mended(source)
     reading.apply(_plain_characters(reading.text))
+    if "·" in source:  # Catalan's "penicil·lina" is one word
+        reading.apply((*dot.span(), "") for dot in _MIDDLE_DOT.finditer(reading.text))
     if "[" in source:
         reading.apply((*mask.span(), MASK) for mask in _KIND_MASK.finditer(reading.text))
     return reading
@@ -86,6 +97,22 @@ def _composed(text: str) -> Iterator[Edit]:
     for letter in _DECOMPOSED.finditer(text):
         if (composed := unicodedata.normalize("NFC", letter[0])) != letter[0]:
             yield *letter.span(), composed
+
+
+def _attached(text: str) -> Iterator[Edit]:
+    done = 0
+    for loose in _LOOSE_ACCENT.finditer(text):
+        at = loose.start()
+        accent, letters = _LOOSE_ACCENTS[loose[0]]
+        # The letter is the next one, as TeX writes it, or the last one, or past a stray space.
+        sides = [-1] if _STRESSED_I.match(text, at - 1) else [1, -1]
+        sides += [2] * (text[at - 1 : at].isalpha() and text[at + 1 : at + 2] == " ")
+        places = (at + side for side in sides if done <= at + side < len(text))
+        place = next((place for place in places if text[place].lower() in letters), None)
+        if place is not None and not _ELISION.match(text, at - 1):
+            done = max(at, place) + 1
+            letter = text[place].replace("ı", "i")
+            yield min(at, place), done, unicodedata.normalize("NFC", letter + accent)
 
 
 def _decoded(text: str) -> Iterator[Edit]:

@@ -1,12 +1,13 @@
 """The `strict` and `clinical` profiles, over the packaged lists and any that the user adds."""
 
-from anonymize import place_cues
 from anonymize.addresses import house_numbers, rest_of_addresses
 from anonymize.alignment import Rewritten
 from anonymize.clinical_numbers import find_identifying_numbers
+from anonymize.folding import own_list
 from anonymize.identifiers import find_internet_addresses, find_numbers, find_spelled_years
 from anonymize.lists import WordLists
 from anonymize.names.finding import find_names
+from anonymize.pieces import spaced_letters
 from anonymize.places import find_places_and_months
 from anonymize.reading import lost_letters, without_idle_capitals
 from anonymize.signatures import makers, rest_of_signatures
@@ -15,7 +16,8 @@ from anonymize.tokens import Tokens
 from anonymize.vocabulary import Vocabulary
 from anonymize.wrapping import stray_hyphens, unwrapping
 
-_FIXED_TERMS = tuple(place_cues.FIXED_TERMS)
+_FIXED_TERMS = own_list("fixed_terms")
+_FIXED_TERM_WORDS = frozenset(" ".join(_FIXED_TERMS).split())
 
 
 class Rules:
@@ -32,7 +34,7 @@ class Rules:
 
     def repair(self, reading: Rewritten) -> None:
         """Mend what only the vocabulary can tell is broken."""
-        for edits in (lost_letters, stray_hyphens, unwrapping):
+        for edits in (lost_letters, spaced_letters, stray_hyphens, unwrapping):
             reading.apply(edits(reading.text, self._vocabulary))
 
     def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
@@ -41,10 +43,12 @@ class Rules:
         proper = [*find_places_and_months(tokens), *find_names(tokens, known)]
         found = [
             *find_internet_addresses(text, folded),
-            *[span for span in proper if not _ends_fixed_term(folded, span)],
+            *[span for span in proper if not _is_in_fixed_term(folded, span)],
             *self._find_numbers(folded),
             *find_spelled_years(folded),
         ]
+        if not found and "®" not in text and "™" not in text:
+            return []
         found = merge(text, found)
         masked = [span for span in found if span[2] != "number"]
         rest = [
@@ -56,9 +60,12 @@ class Rules:
         return merge(text, found + rest) if rest else found
 
 
-def _ends_fixed_term(folded: str, span: Found) -> bool:
+def _is_in_fixed_term(folded: str, span: Found) -> bool:
     """Whether it is the "Perú" of "bálsamo del Perú"."""
     start, end, _ = span
-    return folded.endswith(_FIXED_TERMS, 0, end) and any(
-        folded.endswith(term, 0, end) and end - start <= len(term) for term in _FIXED_TERMS
+    inner = folded[start:end].replace("-", " ")
+    return _FIXED_TERM_WORDS.issuperset(inner.split()) and any(
+        folded[start - at : start - at + len(term)].replace("-", " ") == term
+        for term in _FIXED_TERMS
+        if (at := term.find(inner)) >= 0
     )

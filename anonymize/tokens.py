@@ -7,9 +7,10 @@ from operator import attrgetter
 
 from anonymize import cues
 from anonymize.patterns import FIELD_VALUE
+from anonymize.pieces import with_names_whole
 from anonymize.spans import MASK, Found
 from anonymize.vocabulary import Vocabulary
-from anonymize.words import BOUNDARY, NAME_LIKE, Kind
+from anonymize.words import BOUNDARY, NAME_LIKE, Kind, Opens
 
 _LATIN = [chr(code) for code in (*range(0x250), *range(0x1E00, 0x1F00))]
 _UPPER = "".join(filter(str.isupper, _LATIN))
@@ -34,12 +35,15 @@ class Tokens:
         self.folded = folded
         self.vocabulary = vocabulary
         pieces = _WORD.split(text)
-        self.words = [*map(vocabulary.__getitem__, pieces[1::2]), *[BOUNDARY] * _PADDING]
+        self.words = words = [*map(vocabulary.__getitem__, pieces[1::2])]
+        self._openers = [*compress(count(), map(_OPENS, words))]
+        if self._openers and with_names_whole(pieces, words, self.openers(Opens.PIECE), vocabulary):
+            self._openers = [*compress(count(), map(_OPENS, words))]
+        words += [BOUNDARY] * _PADDING
         self.gaps = pieces[::2] + ["\n"] * _PADDING
         self.keys = [*map(_KEY, self.words)]
         self.key = self.keys.__getitem__
         self._offsets = [*accumulate(map(len, pieces))]
-        self._openers = [*compress(count(), map(_OPENS, self.words))]
 
     def openers(self, rules: int) -> list[int]:
         """The indices of the words at which any of these rules of `Opens` can start."""

@@ -72,6 +72,11 @@ class Vocabulary(dict[str, Word]):
         self._words = lexicon.shelves["words"], own_words
         self._verbs = (lexicon.shelves["verbs"],)
         self._names = lexicon.shelves["names"], shelved({*added["given"], *added["surnames"]})
+        # Every Hispanic given name and surname.
+        self.names = frozenset(
+            " ".join(names for shelves in self._names for names in shelves.values()).split()
+        )
+        self._first_parts = self.names | cues.GLUED_LABELS
         self._typos: dict[str, bool] = {}
 
     def lists_with(self, entry: str) -> frozenset[str]:
@@ -99,8 +104,30 @@ class Vocabulary(dict[str, Word]):
             word.opens = _name_rules(word)
             if word.title or word.upper or not lists <= _DICTIONARIES:
                 word.opens |= _place_rules(word)
+        # The accent of "Ló pez" shows that it is not "lo".
+        if kind not in _PLAIN or kind == Kind.LETTER or (word.title and not written.isascii()):
+            word.opens |= Opens.PIECE * (kind != Kind.NAME or len(key) < 6)
+        if not lists and 6 < len(key) <= 2 * _LONGEST_WORD and (parts := self._glued_at(key)):
+            if key[:parts] in cues.TITLES:
+                word.kind, word.opens = Kind.NAME, Opens.NAME
+            else:
+                word.parts, word.opens = parts, word.opens | Opens.PIECE
         self[written] = word
         return word
+
+    def _glued_at(self, key: str) -> int:
+        """Where a name meets a form's label or another name, or 0."""
+        for cut in range(len(key) - 3, 1, -1):
+            if key[:cut] in self._first_parts:
+                names = [part for part in (key[:cut], key[cut:]) if part not in cues.GLUED_LABELS]
+                is_long = len(names) == 1 or 3 < cut < len(key) - 3
+                if names and is_long and all(map(self._is_sure_name, names)):
+                    return cut
+        return 0
+
+    def _is_sure_name(self, key: str) -> bool:
+        kinds = (Kind.NAME, Kind.NAME_OR_WORD) if len(key) > 4 else (Kind.NAME,)
+        return key in self.names and self._kind(key, self.lists_with(key)) in kinds
 
     def _kind(self, key: str, lists: frozenset[str]) -> str:
         if key in _NEVER:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from anonymize import endings, place_cues
+from anonymize import cues, endings, place_cues
 from anonymize.names.spelling import name_likeness
 from anonymize.packaged import packaged_lexicon
 
@@ -44,6 +44,7 @@ class Opens:
     PLACE = 16
     LONGER_PLACE = 32  # is its first word, articles aside
     ANY_PLACE = HEAD | PLACE | LONGER_PLACE
+    PIECE = 64  # may be part of a name, or hold one
 
 
 @dataclass(slots=True)
@@ -55,12 +56,25 @@ class Word:
     upper: bool = False
     given: bool = False  # can be a given name
     opens: int = 0
+    parts: int = 0  # where it parts into a name and what is glued to that, if it does
     _likeness: int | None = None
 
     @property
     def listed(self) -> bool:
         """Whether it is a Hispanic given name or surname, whatever else it is."""
         return self.kind != Kind.NEVER and ("given" in self.lists or "surnames" in self.lists)
+
+    @property
+    def is_plainly_clinical(self) -> bool:
+        """Whether even after "Dr." or "C.S." it rather starts a sentence about the patient."""
+        if self.listed or "official" in self.lists or self.kind in NAME_LIKE:
+            return False
+        if "clinical_words" in self.lists or self.key in cues.PERSON_VERBS:
+            return True
+        is_medical = ("medical" in self.lists and len(self.key) > 7) or endings.CLINICAL.end(
+            self.key
+        )
+        return is_medical and spelling_likeness(self.key) < 0
 
     @property
     def month(self) -> bool:

@@ -55,6 +55,8 @@ class Note:
     poa: Mapping[str, str] = field(default_factory=dict, repr=False)
     # True when the source gave it no id, so that `id` says nothing outside that source.
     id_is_row_number: bool = False
+    # True when `id` is a file's name, which may hold its patient's.
+    id_is_file_name: bool = field(default=False, compare=False)
     # The rounds of edits that made `text` from the text as given. They hold only offsets.
     edits: tuple["Alignment", ...] = field(default=(), repr=False, compare=False)
 

@@ -221,7 +221,7 @@ def _is_a_thing(tokens: Tokens, index: int) -> bool:
         tokens.key(index - 1) == "de"
         and tokens.key(index - 2) in cues.SURE_EPONYM_HEADS
         and tokens.key(index - 3) not in ("la", "su")
-        and (not word.given or tokens.gaps[index + 1] == "-")
+        and (not word.given or "surnames" in word.lists or tokens.gaps[index + 1] == "-")
     )
 
 

@@ -82,7 +82,7 @@ def _after_title(tokens: Tokens, index: int) -> list[int]:
         is_title = gap.strip(" :") == "" or (gap in ("/", "(") and tokens.key(first) == "a")
     elif title.key == "d" and title.upper:
         is_title = gap in (". ", ".ª ") and tokens.words[first].given
-        is_title &= tokens.key(index - 1) not in cues.LETTERED
+        is_title &= tokens.key(index - 1) not in cues.LETTERED and tokens.gaps[index] != "."
     else:
         is_title = title.key in cues.TITLES and gap.strip(" .:,/()") == ""
     if not is_title:
@@ -116,6 +116,8 @@ def _fits_title(tokens: Tokens, index: int, first: int) -> bool:
         return word.kind in (Kind.NAME, Kind.NAME_OR_WORD, Kind.LIKELY_NAME)
     if is_bare and len(title.key) == 2 and not word.title:  # DR is also a detached retina
         return word.upper and word.kind in NAME_LIKE and not tokens.vocabulary.is_typo(word.key)
+    if word.is_plainly_clinical and "." in tokens.gaps[first]:  # "Lo pautó el Dr. Hipertensión..."
+        return tokens.words[first + 1].listed and tokens.gaps[first + 1] == " "
     if word.title or word.kind in (*NAME_LIKE, Kind.LETTER, Kind.RARE_WORD):
         return True
     if word.kind == Kind.VERB:

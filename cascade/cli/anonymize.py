@@ -35,7 +35,7 @@ def command(
         bool,
         typer.Option("--spans", help="Add where each change was in the original, and its kind."),
     ] = False,
-    profile: Profile = "strict",
+    profile: Profile = "clinical",
     lists: Lists = None,
     keep_measurements: KeepMeasurements = False,
     allow: Allow = None,

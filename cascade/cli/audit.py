@@ -26,7 +26,7 @@ def sample(
     sheet_format: Annotated[
         Literal["xlsx", "csv"], typer.Option("--format", help="Format of the sheets.")
     ] = "xlsx",
-    profile: Profile = "strict",
+    profile: Profile = "clinical",
     lists: Lists = None,
     keep_measurements: KeepMeasurements = False,
     allow: Allow = None,

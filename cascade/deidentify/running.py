@@ -12,7 +12,7 @@ from anonymize import Anonymized, Anonymizer
 from anonymize.reading import mended
 from cascade.analysis import analyse
 from cascade.deidentify.official_lists import list_files, read_lists
-from cascade.deidentify.pseudonyms import pseudonym, read_key
+from cascade.deidentify.pseudonyms import pseudonym, read_key, shareable_id
 from cascade.errors import option
 from cascade.note import Note
 from cascade.records.column_names import DEMOGRAPHICS
@@ -94,9 +94,9 @@ def anonymized_rows(
 ) -> Iterator[dict[str, Any]]:
     """The rows of `cascade anonymize`: id, text, and what there is of its coding and patient."""
     key = read_key(key_file)
-    is_id_patient = False
+    is_id_patient, renamed = False, 0
     for note, result in with_results(reader, anonymizer):
-        row: dict[str, Any] = {"id": note.id, "text": result.text}
+        row: dict[str, Any] = {"id": shareable_id(note, key), "text": result.text}
         patient = note.patient and pseudonym(note.patient, key)
         optional = {**_diagnoses(note), "patient": patient}
         row |= {role: value for role, value in optional.items() if role in reader.columns}
@@ -104,16 +104,19 @@ def anonymized_rows(
         if spans:
             row["spans"] = [{"start": s.start, "end": s.end, "kind": s.kind} for s in result.spans]
         is_id_patient |= "id" in reader.columns and note.id == note.patient
+        renamed += row["id"] != note.id
         yield row
     found = (reader.columns.get(role) for role in ("date", "episode", *DEMOGRAPHICS))
     identifying = (column for column in found if column and column != reader.columns.get("id"))
     if dropped := [*reader.unused_columns, *dict.fromkeys(identifying)]:
         logger.info("Dropped these columns, which may identify people: %s.", ", ".join(dropped))
+    if renamed:
+        logger.warning("File names that may identify people, replaced by pseudonyms: %d.", renamed)
     if is_id_patient:
         logger.warning(
             "Some ids are the patient's own, and ids are not masked. Use %s.", option("id_column")
         )
-    if "patient" in reader.columns and key_file is None:
+    if (renamed or "patient" in reader.columns) and key_file is None:
         logger.info(
             "Pseudonyms use a random key. To match another run's, give both %s.", option("key_file")
         )

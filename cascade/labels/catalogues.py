@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cascade.errors import CascadeError
 from cascade.labels import ministry
-from cascade.records.cells import name_key, trimmed
+from cascade.records.cells import header_key, trimmed
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.rows import Row, Table, counted
 from ontology.catalogue import Catalogue, build_catalogue, cie10_catalogue, cie10es_catalogue
@@ -131,7 +131,7 @@ def _columns(table: Table, rows: list[Row]) -> tuple[str, str]:
         title = max(title, name, key=lambda column: len({row.cells[column] for row in rows}))
     usual = frozenset().union(*USUAL_NAMES["code"])
     others = [column for column in table.columns if column != title]
-    named = (column for column in others if name_key(column) in usual or system_named(column))
+    named = (column for column in others if header_key(column) in usual or system_named(column))
     code = table.find(*_CODE_NAMES) or next(named, None)
     if not (code and title):
         raise CascadeError(

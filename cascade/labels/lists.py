@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cascade.errors import CascadeError, option
 from cascade.labels.spelling import relabel, system_of
 from cascade.note import Note, ReadOptions
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.column_names import ALL_NAMES, ranked_role, role_of
 from cascade.records.decoding import decode
 from cascade.records.notes import NoteReader, NoteSource, read_notes
@@ -48,7 +48,7 @@ def read_labels(source: NoteSource, options: ReadOptions) -> Labels:
         )
     if "label" not in reader.columns:
         logger.info("%s: the codes are the labels.", reader.name)
-    if not {"type", "site", "severity"}.isdisjoint(map(name_key, reader.unused_columns)):
+    if not {"type", "site", "severity"}.isdisjoint(map(header_key, reader.unused_columns)):
         logger.warning(
             "%s: only its labels and codes are read. Give it as %s to keep its values.",
             *(reader.name, option("table")),

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from cascade.errors import CascadeError
 from cascade.labels.spelling import label_key, tidy
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.grids import without_repeat_mark
 from cascade.records.rows import Row, Table
@@ -87,15 +87,15 @@ def _columns(table: Table) -> dict[str, str]:
     columns: dict[str, str] = {}
     for header in table.columns:
         plain = without_repeat_mark(header)
-        if _REMARKS.fullmatch(name_key(plain)):
+        if _REMARKS.fullmatch(header_key(plain)):
             continue
         # As a relation, the notes' text would end up in the model's folder.
-        if name_key(plain) in USUAL_NAMES["text"][0]:
+        if header_key(plain) in USUAL_NAMES["text"][0]:
             raise CascadeError(
                 f"{table.name} holds notes, in {header!r}. Make a relation table from them "
                 "with `cascade enrich`."
             )
-        built_in = (name for name, keys in _BUILT_IN.items() if name_key(plain) in keys)
+        built_in = (name for name, keys in _BUILT_IN.items() if header_key(plain) in keys)
         name = next(built_in, tidy(plain).lower())
         if columns.setdefault(name, header) != header:
             raise CascadeError(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cascade.errors import CascadeError, option, setting
 from cascade.note import Diagnosis, Note
-from cascade.records.cells import fold, trimmed
+from cascade.records.cells import trimmed
 from cascade.records.rows import Table, counted
 from cascade.records.tables import read_table
 from ontology.codes import (
@@ -22,6 +22,7 @@ from ontology.codes import (
     standard_code,
     system_by_shape,
 )
+from ontology.text import fold
 
 logger = logging.getLogger(__name__)
 

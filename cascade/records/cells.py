@@ -24,7 +24,7 @@ class NumberText(str):
     """The text of a spreadsheet's cell that held a number, and so has no zeros at its ends."""
 
 
-def name_key(name: str) -> str:
+def header_key(name: str) -> str:
     """What is left of a column's or sheet's name without case, accents, spaces and signs."""
     folded = fold(trimmed(name))
     return _NOT_ALPHANUMERIC.sub("", folded) or folded

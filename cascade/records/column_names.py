@@ -2,7 +2,7 @@
 
 import re
 
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 
 # For each role, groups of names from the surest to the loosest. A later group counts only when
 # no column has a name from an earlier one.
@@ -136,12 +136,12 @@ ROLES = ("id", "label", "code", "patient", "episode", "date")
 DEMOGRAPHICS = ("sex", "age", "birth", "admission")
 # What a coded record has beside its diagnoses.
 RECORD_ROLES = ("principal", "poa", "procedures", "morphologies")
-CONCLUSIONS = frozenset(map(name_key, _CONCLUSIONS.split(",")))
-TELLING_SECTIONS = CONCLUSIONS.union(map(name_key, _TELLING_SECTIONS.split(",")))
-SECTIONS = TELLING_SECTIONS.union(map(name_key, _SECTIONS.split(",")))
-LINE_NAMES = frozenset(map(name_key, _LINE.split(",")))
+CONCLUSIONS = frozenset(map(header_key, _CONCLUSIONS.split(",")))
+TELLING_SECTIONS = CONCLUSIONS.union(map(header_key, _TELLING_SECTIONS.split(",")))
+SECTIONS = TELLING_SECTIONS.union(map(header_key, _SECTIONS.split(",")))
+LINE_NAMES = frozenset(map(header_key, _LINE.split(",")))
 USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
-    role: tuple(frozenset(map(name_key, group.split(","))) for group in groups)
+    role: tuple(frozenset(map(header_key, group.split(","))) for group in groups)
     for role, groups in _NAMES.items()
 }
 _ROLES = {key: role for role, groups in USUAL_NAMES.items() for group in groups for key in group}
@@ -156,16 +156,18 @@ _RANKED = {"d": "code", "c": "code", "ds": "code", "m": "morphologies"} | {
     if role in ("label", "code", *RECORD_ROLES[1:]) and key not in ("class", "clase", "target")
 }
 ALL_NAMES = (*_ROLES, *SECTIONS, *(f"{key}1" for key in _RANKED))
-IDENTIFYING_NAMES = frozenset(map(name_key, _IDENTIFYING.split(","))).union(*USUAL_NAMES["patient"])
+IDENTIFYING_NAMES = frozenset(map(header_key, _IDENTIFYING.split(","))).union(
+    *USUAL_NAMES["patient"]
+)
 
 
 def role_of(column: str) -> str | None:
-    return _ROLES.get(name_key(column))
+    return _ROLES.get(header_key(column))
 
 
 def ranked_role(column: str) -> tuple[str, int] | None:
     """The role and rank of a column named like dx2, cie10_1 or diagnóstico secundario."""
-    key = name_key(column)
+    key = header_key(column)
     if key in _ROLES:
         return None
     for end in range(len(key) - 1, 0, -1):

@@ -13,7 +13,7 @@ Sex = Literal["F", "M"]
 
 _WOMAN = ("f", "female", "woman", "mujer", "femenino", "femenina", "fem", "dona", "d")
 _MAN = ("h", "v", "male", "man", "hombre", "varon", "masculino", "masc", "home")
-_AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?) ?(?:([aymsdh])[a-z]*\b.*)?")
+_AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?(?:e[+-]\d\d)?) ?(?:([aymsdh])[a-z]*\b.*)?")
 _YEAR_DAYS = 365.25
 _IN_A_YEAR = {"m": 12, "s": _YEAR_DAYS / 7, "d": _YEAR_DAYS, "h": _YEAR_DAYS * 24}
 _OLDEST = 125

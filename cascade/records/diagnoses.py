@@ -51,6 +51,7 @@ class RecordReader:
     ) -> None:
         labels, codes = columns.get("label", ()), columns.get("code", ())
         self._columns = columns
+        self._has_more = bool(columns.keys() & {"principal", "procedures", "morphologies"})
         self._pairs = list(zip_longest(labels, codes))
         # Where a source has only procedures or only morphologies, they are its labels.
         first = table.first_cells((*codes, *labels, "")[0])
@@ -75,13 +76,14 @@ class RecordReader:
             found += (own := _paired(label, code))
             if flags:
                 poa |= _on_admission(own, cells.get(flags, ""))
+        if len(found) == 1 and not self._has_more and not self._other_kind(found[0]):
+            return CodedRecord(found, (), (), poa)
         if "principal" in self._columns:
             found = _with_principal(found, self._codes(cells, "principal"))
         others = {PCS: self._codes(cells, "procedures"), ICDO: self._codes(cells, "morphologies")}
         diagnoses = []
         for one in found:
-            system = _system(one.code or one.label or "") if self._has_other_kinds else None
-            if system in others:
+            if system := self._other_kind(one):
                 others[system].append(one.code or one.label or "")
             else:
                 diagnoses.append(one)
@@ -90,6 +92,11 @@ class RecordReader:
             for system, codes in others.items()
         )
         return CodedRecord(_distinct(diagnoses), procedures, morphologies, poa)
+
+    def _other_kind(self, one: Diagnosis) -> str | None:
+        """The system of a procedure or a morphology that stands among diagnoses."""
+        system = _system(one.code or one.label or "") if self._has_other_kinds else None
+        return system if system in (PCS, ICDO) else None
 
     def _codes(self, cells: dict[str, str], role: str) -> list[str]:
         columns = self._columns.get(role, ())
@@ -158,7 +165,7 @@ def _with_principal(diagnoses: list[Diagnosis], codes: list[str]) -> list[Diagno
     return [*(own or [Diagnosis(None, codes[0])]), *(one for one in diagnoses if one not in own)]
 
 
-@functools.lru_cache(maxsize=1024, typed=True)
+@functools.lru_cache(maxsize=1 << 14, typed=True)
 def _paired(label_cell: str, code_cell: str) -> tuple[Diagnosis, ...]:
     codes = [_without_title(_value(code)) for code in _split(code_cell)]
     labels = _split(label_cell)

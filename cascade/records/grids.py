@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cascade.errors import CascadeError
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.rows import BadRecord, Record, Row, Table, counted, nul_fault
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def filled(cells: Sequence[str]) -> int:
 
 def hits(cells: Sequence[str], hints: frozenset[str]) -> int:
     """How many of the names that the caller expects are in this row."""
-    return len({name_key(cell) for cell in cells if len(cell) <= _LONGEST_HEADER} & hints)
+    return len({header_key(cell) for cell in cells if len(cell) <= _LONGEST_HEADER} & hints)
 
 
 def are_words(cells: Sequence[str]) -> bool:
@@ -98,7 +98,7 @@ def without_repeat_mark(column: str) -> str:
 
 
 def _has_content(line: Line | BadRecord) -> bool:
-    return isinstance(line, BadRecord) or filled(line.cells) > 0
+    return isinstance(line, BadRecord) or any(map(str.strip, line.cells))
 
 
 def _with_empty_notes(lines: Iterable[Line | BadRecord]) -> Iterator[Line | BadRecord]:
@@ -152,7 +152,7 @@ def _is_total(cells: list[str]) -> bool:
 
 def _is_repeat(cells: list[str], header: list[str]) -> bool:
     """Exports joined end to end repeat the header, with a byte-order mark in its first cell."""
-    return cells[1:] == header[1:] and name_key(cells[0]) == name_key(header[0])
+    return cells[1:] == header[1:] and header_key(cells[0]) == header_key(header[0])
 
 
 def _rows(

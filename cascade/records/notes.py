@@ -14,7 +14,7 @@ from typing import Any
 from cascade.errors import CascadeError, option
 from cascade.note import Diagnosis, Note, ReadOptions, is_placeholder
 from cascade.records import limits
-from cascade.records.cells import NestedText, NumberText, name_key, trimmed
+from cascade.records.cells import NestedText, NumberText, header_key, trimmed
 from cascade.records.code_systems import declared_system, header_system
 from cascade.records.column_names import (
     ALL_NAMES,
@@ -130,7 +130,7 @@ def read_bytes(
 
 def _request(options: ReadOptions, text: bool | None) -> ReadContext:
     named = itertools.chain(options.text_columns, options.keep, *named_columns(options).values())
-    hints = frozenset((*ALL_NAMES, *map(name_key, named)))
+    hints = frozenset((*ALL_NAMES, *map(header_key, named)))
     return ReadContext(options, hints, notes=True, text=text is not False, needs_text=bool(text))
 
 
@@ -233,7 +233,7 @@ class _TableNotes(NoteReader):
         except CascadeError as error:
             raise ColumnError(str(error), self.header, self.sheets, self.sheet) from None
         with_role = set(roles.text).union(*roles.columns.values())
-        spare = {column: name_key(column) for column in table.columns if column not in with_role}
+        spare = {column: header_key(column) for column in table.columns if column not in with_role}
         labels, codes = roles.columns.get("label", ()), roles.columns.get("code", ())
         self._roles = roles
         self._width = len(table.columns)
@@ -248,7 +248,7 @@ class _TableNotes(NoteReader):
         self.columns = {role: ", ".join(columns) for role, columns in roles.columns.items()}
         self.text_columns = roles.text
         # A past illness must not read as a present one, so such a section keeps its heading.
-        is_headed = not TELLING_SECTIONS.isdisjoint(map(name_key, roles.text))
+        is_headed = not TELLING_SECTIONS.isdisjoint(map(header_key, roles.text))
         self._headings = [f"{c.replace('_', ' ')}:\n" if is_headed else "" for c in roles.text]
         used = {*roles.kept.values(), self._line_column if self._request.options.join_rows else ""}
         # A first row that may be a note is never shown.
@@ -305,6 +305,7 @@ class _TableNotes(NoteReader):
             morphologies=record.morphologies,
             poa=record.poa,
             id_is_row_number=not note_id,
+            id_is_file_name=self._table.of_files,
         )
         return Part(note, cells[self._line_column] if self._line_column else "")
 

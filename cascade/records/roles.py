@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from cascade.errors import CascadeError, option
 from cascade.note import ReadOptions
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.column_names import (
     CONCLUSIONS,
     DEMOGRAPHICS,
@@ -104,7 +104,7 @@ def also_the_text(source: str, column: str, role: str) -> CascadeError:
 
 
 def refuse_note_column(table: Table, column: str, role: str) -> None:
-    if name_key(column) in USUAL_NAMES["text"][0]:
+    if header_key(column) in USUAL_NAMES["text"][0]:
         raise CascadeError(
             f"{table.name}: {column!r} is named like a column of notes, and {role}s are shown "
             f"in reports. Give another {role_option(role)}, or rename this one."
@@ -132,7 +132,7 @@ def _named(table: Table, role: str, names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _usual(table: Table, role: str, taken: set[str]) -> list[str]:
-    keys = {c: name_key(without_repeat_mark(c)) for c in table.columns if c not in taken}
+    keys = {c: header_key(without_repeat_mark(c)) for c in table.columns if c not in taken}
     if role == "patient":
         # HISTORIA is a record number in the discharge register, and elsewhere may be the history.
         keys = {c: k for c, k in keys.items() if k != "historia" or not _holds_prose(table, c)}
@@ -152,26 +152,26 @@ def _ranked(table: Table, role: str, taken: set[str]) -> list[str]:
     ranks = {column: ranked_role(column) for column in table.columns if column not in taken}
     found = {column: rank[1] for column, rank in ranks.items() if rank and rank[0] == role}
     # D1 and C1 could be anything.
-    loose = [c for c in found if len(name_key(c).rstrip("0123456789")) < 2]
+    loose = [c for c in found if len(header_key(c).rstrip("0123456789")) < 2]
     if not holds_codes([cell for column in loose for cell in table.first_cells(column)]):
         found = {column: rank for column, rank in found.items() if column not in loose}
     return sorted(found, key=found.__getitem__)
 
 
 def _is_section(column: str, text: tuple[str, ...]) -> bool:
-    return len(text) > 1 and name_key(column) in CONCLUSIONS
+    return len(text) > 1 and header_key(column) in CONCLUSIONS
 
 
 def _sections(table: Table, named: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
     """The columns of a report that is kept in several, unless another holds the whole of it."""
     taken = set().union(*named.values())
-    found = [c for c in table.columns if c not in taken and name_key(c) in SECTIONS]
+    found = [c for c in table.columns if c not in taken and header_key(c) in SECTIONS]
     # Procedimientos may hold codes.
     found = [
         c for c in found if not (role_of(c) == "procedures" and holds_codes(table.first_cells(c)))
     ]
-    conclusions = [column for column in found if name_key(column) in CONCLUSIONS]
-    whole = [c for c in _usual(table, "text", {*taken, *found}) if name_key(c) in _WHOLE_NOTES]
+    conclusions = [column for column in found if header_key(column) in CONCLUSIONS]
+    whole = [c for c in _usual(table, "text", {*taken, *found}) if header_key(c) in _WHOLE_NOTES]
     if whole or len(found) - len(conclusions) < 2:
         return ()
     has_answers = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from cascade.errors import CascadeError, option
 from cascade.note import ReadOptions
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.decoding import name_the_encoding
 
 logger = logging.getLogger(__name__)
@@ -114,6 +114,7 @@ class Table:
         named: bool = True,
         bare_texts: bool = False,
         roles: Roles | None = None,
+        of_files: bool = False,
     ) -> None:
         self.name = name
         self.columns = columns
@@ -126,6 +127,8 @@ class Table:
         # Set by a workbook: its sheets that have cells, and the one that this is.
         self.sheets: tuple[str, ...] = ()
         self.sheet: str | None = None
+        # Set for documents, whose ids are the names of their files.
+        self.of_files = of_files
         self._records: Iterator[Record] | None = iter(records)
         self._head: list[Record] | None = None
 
@@ -138,9 +141,9 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, whatever its case, accents and spaces."""
-        by_key = {name_key(column): column for column in reversed(self.columns)}
+        by_key = {header_key(column): column for column in reversed(self.columns)}
         for name in names:
-            found = name if name in self.columns else by_key.get(name_key(name))
+            found = name if name in self.columns else by_key.get(header_key(name))
             if found is not None:
                 return found
         return None

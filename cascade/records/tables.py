@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from cascade.errors import CascadeError
 from cascade.note import ReadOptions
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.files import file_table
 from cascade.records.formats import folders, frames, hub
 from cascade.records.formats.mappings import Item, mapping_table
@@ -39,7 +39,7 @@ def read_table(
 
 
 def open_table(source: TableSource, options: ReadOptions, header_hints: Iterable[str]) -> Table:
-    return open_source(source, ReadContext(options, frozenset(map(name_key, header_hints))))
+    return open_source(source, ReadContext(options, frozenset(map(header_key, header_hints))))
 
 
 def open_source(source: TableSource, request: ReadContext) -> Table:

@@ -18,6 +18,7 @@ _KINDS = {
     N_("phone"),
     N_("id"),
     N_("date"),
+    N_("age"),
     N_("listed"),
     N_("number"),
 }

@@ -8,7 +8,6 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import ParameterGrid
 
 from cascade.errors import CascadeError, option
-from cascade.records.cells import fold
 from cascade.reports.language import N_, _
 from cascade.screening import learners
 from cascade.screening.columns import PATIENT, Column
@@ -17,6 +16,7 @@ from cascade.screening.fitting import Model
 from cascade.screening.learners import INDEX, LOGISTIC, RANDOM_FOREST, SVM, XGBOOST, Setting
 from cascade.screening.measurements import ADNEXAL, BREAST, KERATOCONUS, SIGNS, TOPOGRAPHY
 from cascade.screening.options import known
+from ontology.text import fold
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def main() -> None:
             json.dumps({"unit": unit, "seconds": round(long, 2), "ratio": round(long / short, 1)})
         )
     if arguments.notes:
-        print(json.dumps(compare_cores(Anonymizer(), arguments.notes, arguments.count)))
+        print(json.dumps(compare_cores(Anonymizer("clinical"), arguments.notes, arguments.count)))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from anonymize import Anonymizer
 
 @pytest.fixture(scope="session")
 def anonymizer():
-    return Anonymizer()
+    return Anonymizer("strict")
 
 
 @pytest.fixture(scope="session")

@@ -40,7 +40,7 @@ def each(request, anonymizer, clinical):
         return Anonymizer("paper", lists=PAPER_LISTS)
     if request.param == "options":
         lists = WordLists(deny=frozenset({"hija", "entidad"}))
-        return Anonymizer(keep_measurements=True, allow=["Ana García"], lists=lists)
+        return Anonymizer("strict", keep_measurements=True, allow=["Ana García"], lists=lists)
     return clinical if request.param == "clinical" else anonymizer
 
 
@@ -122,7 +122,7 @@ def test_a_long_repetitive_text_is_settled(request, profile, unit):
 
 
 def test_a_pickled_anonymizer_works_and_holds_no_word_of_a_note():
-    anonymizer = Anonymizer(allow=["Ana"])
+    anonymizer = Anonymizer("strict", allow=["Ana"])
     anonymizer.anonymize("Zzmarcador")
     stored = pickle.dumps(anonymizer)
     assert b"marcador" not in stored

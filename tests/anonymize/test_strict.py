@@ -99,13 +99,15 @@ def test_measurements_are_deleted_unless_kept(anonymizer):
     assert anonymizer.anonymize(text).text == (
         " años. Placa de x, cm. . UI y  mg/m cada  horas, --. NHC [Entidad]"
     )
-    assert Anonymizer(keep_measurements=True).anonymize(text).text == (
+    assert Anonymizer("strict", keep_measurements=True).anonymize(text).text == (
         " años. Placa de 3x4,5 cm. 50.000 UI y 75 mg/m2 cada 8 horas, 1-0-1. NHC [Entidad]"
     )
 
 
 def test_a_floor_is_not_kept_as_a_measurement():
-    result = Anonymizer(keep_measurements=True).anonymize("Sube al 3º izq con 38º de fiebre.")
+    result = Anonymizer("strict", keep_measurements=True).anonymize(
+        "Sube al 3º izq con 38º de fiebre."
+    )
     assert result.text == "Sube al º izq con 38º de fiebre."
 
 
@@ -128,7 +130,7 @@ def test_a_note_leaves_no_trace_in_the_next(anonymizer):
 
 def test_allow_and_deny_ignore_case_and_accents():
     lists = WordLists(allow=frozenset({"covid-19", "ana"}), deny=frozenset({"pabellón azul"}))
-    anonymizer = Anonymizer(lists=lists, allow="perez")
+    anonymizer = Anonymizer("strict", lists=lists, allow="perez")
     assert anonymizer.anonymize("COVID 19 en PABELLON AZUL. Pérez. ana@example.org").text == (
         "COVID 19 en [Entidad]. Pérez. [Entidad]"
     )
@@ -138,7 +140,9 @@ def test_official_names_and_towns_add_to_the_packaged_ones(anonymizer):
     text = "su hija recuencia, de recuencillo"
     lists = WordLists(given_names=frozenset({"RECUENCIA"}), places=frozenset({"Recuencillo"}))
     assert anonymizer.anonymize(text).text == text
-    assert Anonymizer(lists=lists).anonymize(text).text == "su hija [Entidad], de [Entidad]"
+    assert (
+        Anonymizer("strict", lists=lists).anonymize(text).text == "su hija [Entidad], de [Entidad]"
+    )
 
 
 def test_mistakes_are_explained(anonymizer):

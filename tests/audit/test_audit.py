@@ -45,14 +45,19 @@ def test_the_reviewers_share_the_sample_evenly(size, overlap):
     assert len(first & second) == pytest.approx(overlap * size, abs=0.99)
 
 
-def test_from_sample_to_score(cli, notes, tmp_path):
+@pytest.mark.parametrize(
+    ("language", "question"), [("en", "name_left"), ("es", "¿Queda parte de algún nombre?")]
+)
+def test_from_sample_to_score(cli, notes, tmp_path, language, question):
     out = tmp_path / "audit"
-    assert cli("audit", "sample", notes, "--out", out).status == 0
+    assert cli("audit", "sample", notes, "--out", out, "--language", language).status == 0
     assert cli("audit", "score", out).status == 2
     for path in out.glob("*.xlsx"):
         book = openpyxl.load_workbook(path)
+        assert book.active["D1"].value == question
         for item, _, text, *answers in book.active.iter_rows(min_row=2, max_col=6):
             assert text.data_type == "s" and text.value.startswith("=Acude [Entidad] <")
+            assert text.alignment.wrap_text and "3 placas" in text.value
             for cell in answers:
                 cell.value = "sí" if item.value == 1 else "no"
         book.save(path)
@@ -65,7 +70,9 @@ def test_from_sample_to_score(cli, notes, tmp_path):
 
 
 def test_the_page_shows_each_span_in_its_note(cli, notes, tmp_path):
-    cli("audit", "sample", notes, "--out", tmp_path / "audit", "--format", "csv")
+    cli(
+        "audit", "sample", notes, "--out", tmp_path / "audit", "--format", "csv", "--profile=strict"
+    )
     with open_page(tmp_path / "audit" / "spans.html") as page:
         assert page.locator("#item-1 mark").all_inner_texts() == ["Inés Ibáñez", "1", "3"]
         assert "<script>" in page.locator("#item-1").inner_text()

@@ -26,7 +26,7 @@ def test_keeps_only_safe_columns_and_says_so(cli, notes):
     first, second, empty = rows(outcome)
     assert first == {
         "id": "007",
-        "text": "Acude [Entidad], placa de  cm",
+        "text": "Acude [Entidad], placa de 3 cm",
         "label": "psoriasis",
         "patient": second["patient"],
     }
@@ -37,7 +37,17 @@ def test_keeps_only_safe_columns_and_says_so(cli, notes):
 
 
 def test_options_reach_the_anonymizer(cli, notes):
-    first = rows(cli("anonymize", notes, "--spans", "--keep-measurements", "--allow", "Ibáñez"))[0]
+    first = rows(
+        cli(
+            "anonymize",
+            notes,
+            "--spans",
+            "--profile=strict",
+            "--keep-measurements",
+            "--allow",
+            "Ibáñez",
+        )
+    )[0]
     assert first["text"] == "Acude [Entidad] Ibáñez, placa de 3 cm"
     assert first["spans"] == [{"start": 6, "end": 10, "kind": "name"}]
 
@@ -97,3 +107,15 @@ def test_a_folder_is_no_key_file(cli, notes, tmp_path):
     outcome = cli("anonymize", notes, "--key-file", tmp_path)
     assert outcome.status == 2
     assert "is a folder, and --key-file takes a file" in outcome.err
+
+
+def test_file_names_that_identify_someone_do_not_go_out(cli, tmp_path):
+    plain = ["a", "alta_urgencias_03", "caso 0000012", "nota1", "psoriasis/informe-2"]
+    named = ["12.345.678-Z", "garcia_lopez_ana", "InformeRosaBlanco", "PEREZ/alta", "nhc445566"]
+    for name in plain + named:
+        (path := tmp_path / "notes" / f"{name}.txt").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("tos")
+    outcome = cli("anonymize", tmp_path / "notes")
+    ids = {row["id"] for row in rows(outcome)}
+    assert (len(ids), ids & {*plain, *named}) == (10, set(plain))
+    assert "replaced by pseudonyms: 5" in outcome.err

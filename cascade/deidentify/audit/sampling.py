@@ -8,6 +8,7 @@ from pathlib import Path
 
 from anonymize import Anonymizer
 from cascade.deidentify.audit.sheets import blank_row
+from cascade.deidentify.pseudonyms import read_key, shareable_id
 from cascade.deidentify.running import with_results
 from cascade.errors import CascadeError, option
 from cascade.files import atomic_folder, check_replaceable
@@ -45,10 +46,14 @@ def write_sample(
     sample = stratified_sample(notes, fraction, chance)
     results = list(with_results(sample, anonymizer))
     shares = share_out(len(sample), overlap)
+    key = read_key(None)
     with atomic_folder(out) as draft:
         draft.chmod(0o700)  # The page holds the notes unmasked.
         for reviewer, items in enumerate(shares, 1):
-            rows = (blank_row(i + 1, results[i][0].id, results[i][1].text) for i in items)
+            rows = (
+                blank_row(i + 1, shareable_id(results[i][0], key), results[i][1].text)
+                for i in items
+            )
             write_rows(rows, draft / f"reviewer_{reviewer}.{sheet_format}")
         (draft / "spans.html").write_text(audit_page(results, shares), encoding="utf-8")
     both = len(set(shares[0]) & set(shares[1]))

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from anonymize.folding import fold
 from cascade.errors import CascadeError
 from cascade.records.rows import Row
 from cascade.records.tables import read_table
+from cascade.reports.language import LANGUAGES, in_language, pgettext
+from ontology.text import fold
 
 SHEET_VERSION = 1
 QUESTIONS = ("name_left", "other_identifier_left", "clinical_word_masked")
@@ -28,14 +29,34 @@ class Review:
 
 def blank_row(item: int, note_id: str, masked_text: str) -> dict[str, Any]:
     blanks = dict.fromkeys((*QUESTIONS, "comment"), "")
-    return {"item": item, "id": note_id, "text": masked_text, **blanks, "version": SHEET_VERSION}
+    row = {"item": item, "id": note_id, "text": masked_text, **blanks, "version": SHEET_VERSION}
+    headers = _headers()
+    return {headers[name]: value for name, value in row.items()}
+
+
+def _headers() -> dict[str, str]:
+    """Each column's header in the current language."""
+    return {
+        "item": pgettext("sheet", "item"),
+        "id": "id",
+        "text": pgettext("sheet", "text"),
+        "name_left": pgettext("sheet", "name_left"),
+        "other_identifier_left": pgettext("sheet", "other_identifier_left"),
+        "clinical_word_masked": pgettext("sheet", "clinical_word_masked"),
+        "comment": pgettext("sheet", "comment"),
+        "version": "version",
+    }
 
 
 def read_sheet(path: Path) -> dict[int, Review]:
     """The reviews by item. Rows and columns may have been reordered, and the text removed."""
     names = ("item", "id", *QUESTIONS, "version")
-    table = read_table(path, header_hints=names)
-    columns = {name: table.find(name) or "" for name in names}
+    headers = []
+    for language in LANGUAGES:
+        with in_language(language):
+            headers.append(_headers())
+    table = read_table(path, header_hints=[own[name] for own in headers for name in names])
+    columns = {name: table.find(*(own[name] for own in headers)) or "" for name in names}
     if missing := [name for name in ("item", *QUESTIONS) if not columns[name]]:
         raise CascadeError(
             f"{path} has no column {missing[0]}. Give a sheet from `cascade audit sample`, "
@@ -51,7 +72,9 @@ def read_sheet(path: Path) -> dict[int, Review]:
             )
         if item is None or item in reviews:
             raise CascadeError(f"{row.place}: the item number is missing or repeated. Restore it.")
-        answers = {question: _answer(row, question, cells[question]) for question in QUESTIONS}
+        answers = {
+            question: _answer(row, columns[question], cells[question]) for question in QUESTIONS
+        }
         reviews[item] = Review(cells["id"], answers)
     return reviews
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from cascade.errors import CascadeError, option
 from cascade.note import Note
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.exports.cmbd import cmbd_rows
 from cascade.records.exports.fhir import bundle_text
 from cascade.records.exports.record import Coded, Record, system_of
@@ -43,11 +43,11 @@ def write_records(
 
 def without_kept_text(reader: NoteReader) -> Iterator[Note]:
     """The notes, or a refusal if a kept column holds text: it would go out unmasked."""
-    of_text = set(map(name_key, reader.text_columns))
+    of_text = set(map(header_key, reader.text_columns))
     for note in reader:
         for name, cell in note.kept.items():
             if (
-                name_key(name) in of_text
+                header_key(name) in of_text
                 or len(cell) > _LONGEST_KEPT
                 or (cell and cell == note.text)
             ):

@@ -70,7 +70,7 @@ def one_note_table(source: Source, request: ReadContext) -> Table:
     row = _row(source.name, data, cells, request)
     if isinstance(row, BadRecord):
         raise row.error()
-    return Table(source.name, list(row.cells), [row], bare_texts=True)
+    return Table(source.name, list(row.cells), [row], bare_texts=True, of_files=True)
 
 
 def _documents_table(folder: Path, every: list[str], request: ReadContext) -> Table:
@@ -91,7 +91,9 @@ def _documents_table(folder: Path, every: list[str], request: ReadContext) -> Ta
     _report_others(folder, every, files, f"not ending in {' or '.join(suffixes)}, or a second copy")
     header = ["patient", "date"] if set(suffixes) & set(_CDA) else []
     rows = (_file_row(folder, file, dict.fromkeys(header, ""), request) for file in files)
-    return Table(str(folder), ["id", "text", "folder", *header], rows, bare_texts=True)
+    return Table(
+        str(folder), ["id", "text", "folder", *header], rows, bare_texts=True, of_files=True
+    )
 
 
 def _is_document(folder: Path, file: str) -> bool:

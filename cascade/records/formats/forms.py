@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.column_names import IDENTIFYING_NAMES
 
 EMPTY_BOX, TICKED_BOX = "☐", "☒"
@@ -70,7 +70,7 @@ def _table_text(table: re.Match[str]) -> str:
 
 def _offers_answers(row: list[str]) -> bool:
     """Whether it is a header with a Sí and a No, under which the ticks will stand."""
-    answers = [name_key(cell) for cell in row if _YES_OR_NO.fullmatch(cell)]
+    answers = [header_key(cell) for cell in row if _YES_OR_NO.fullmatch(cell)]
     others = [cell for cell in row[1:] if cell and not _YES_OR_NO.fullmatch(cell)]
     is_ticked = any(_TICK.fullmatch(cell) for cell in others)
     return sorted(answers) == ["no", "si"] and len(others) < 2 and not is_ticked
@@ -78,7 +78,7 @@ def _offers_answers(row: list[str]) -> bool:
 
 def _names_people(row: list[str]) -> bool:
     """Whether it is a header such as Nombre, Apellidos, NHC, and not a label and its value."""
-    is_known = [len(cell) < 40 and name_key(cell) in IDENTIFYING_NAMES for cell in row]
+    is_known = [len(cell) < 40 and header_key(cell) in IDENTIFYING_NAMES for cell in row]
     return any(map(all, itertools.pairwise(is_known)))
 
 
@@ -88,7 +88,7 @@ def _under(name: str | None, cell: str | None) -> str:
         return cell or ""
     if _YES_OR_NO.fullmatch(name):
         return name if _TICK.fullmatch(cell) else cell.replace(EMPTY_BOX, "")
-    return f"{name.rstrip(':')}: {cell}" if name_key(name) in IDENTIFYING_NAMES else cell
+    return f"{name.rstrip(':')}: {cell}" if header_key(name) in IDENTIFYING_NAMES else cell
 
 
 def with_boxes_answered(text: str) -> str:

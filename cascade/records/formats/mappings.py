@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cascade.errors import CascadeError
 from cascade.records import limits
-from cascade.records.cells import cell_text, name_key
+from cascade.records.cells import cell_text, header_key
 from cascade.records.rows import BadRecord, Record, Row, Table
 
 _LOOKAHEAD = 1000
@@ -60,11 +60,11 @@ class _Columns:
 
     def _add(self, spelling: Any, fields: Mapping[Any, Any]) -> None:
         name = str(spelling)
-        known = self._by_key.get(name_key(name))
+        known = self._by_key.get(header_key(name))
         if known is None or known in fields:
             known = name
             self.names.append(name)
-            self._by_key.setdefault(name_key(name), name)
+            self._by_key.setdefault(header_key(name), name)
         self._by_spelling[spelling] = known
 
 

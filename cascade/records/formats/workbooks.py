@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from cascade.errors import CascadeError, option
 from cascade.records import limits
-from cascade.records.cells import NumberText, cell_text, name_key
+from cascade.records.cells import NumberText, cell_text, header_key
 from cascade.records.grids import HEAD_ROWS, Line, filled, grid_table, hits
 from cascade.records.rows import ReadContext, Table
 from cascade.records.sources import Source
@@ -79,7 +79,7 @@ def _damage_explained(name: str) -> Iterator[None]:
 
 def _named(name: str, sheets: list[_Sheet], wanted: str) -> _Sheet:
     matches = [sheet for sheet in sheets if sheet.title == wanted]
-    matches += [sheet for sheet in sheets if name_key(sheet.title) == name_key(wanted)]
+    matches += [sheet for sheet in sheets if header_key(sheet.title) == header_key(wanted)]
     if matches:
         return matches[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):

@@ -67,9 +67,13 @@ def _write_xlsx(rows: Rows, path: Path) -> None:
         book.use_zip64()
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        as_text = book.add_format({"num_format": "@", "quote_prefix": True})
+        wrapped = {"text_wrap": True, "valign": "top"}
+        as_text = book.add_format({**wrapped, "num_format": "@", "quote_prefix": True})
+        usual = book.add_format(wrapped)
         for position, name in enumerate(columns):
-            sheet.set_column(position, position, 80 if name == "text" else 18)
+            is_text = name.lower() in ("text", "texto")
+            sheet.set_column(position, position, 80 if is_text else 22, usual if is_text else None)
+        sheet.set_row(0, None, usual)
         for number, values in enumerate(itertools.chain([list(columns)], records)):
             _check_fits_excel(number, values)
             for position, value in enumerate(values):

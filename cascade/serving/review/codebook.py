@@ -5,7 +5,7 @@ from typing import cast
 
 from cascade.labels.catalogues import load_catalogue
 from cascade.models.tree import Disease
-from cascade.records.cells import name_key
+from cascade.records.cells import header_key
 from cascade.records.exports.record import ICD10CM
 from cascade.serving.review.sheets import Entry, Kind, Poa
 from ontology import cie10es, pcs
@@ -58,8 +58,8 @@ class Codebook:
 
     def is_mistyped(self, typed: str, found: list[Entry]) -> bool:
         """Whether it is meant as a code, and no code that was found starts with it."""
-        start = name_key(typed)
-        is_start = any(name_key(entry.code or "").startswith(start) for entry in found)
+        start = header_key(typed)
+        is_start = any(header_key(entry.code or "").startswith(start) for entry in found)
         return bool(system_by_shape(typed)) and not is_start and not self.exact(typed)
 
     def usual_poa(self, entry: Entry) -> Poa:

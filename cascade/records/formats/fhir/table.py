@@ -9,7 +9,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from cascade.errors import CascadeError
-from cascade.records.cells import known_identifiers, name_key
+from cascade.records.cells import header_key, known_identifiers
 from cascade.records.code_systems import Concept, choose_codes, procedure_codes
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.decoding import codec_named
@@ -82,8 +82,8 @@ def is_fhir(source: Source, request: ReadContext) -> bool:
         first = next((item.value for item in items if not isinstance(item, BadRecord)), None)
     if not isinstance(first, dict):
         return False
-    text_keys = _NOT_FHIR_STRINGS.union(map(name_key, request.options.text_columns))
-    if any(isinstance(value, str) and name_key(key) in text_keys for key, value in first.items()):
+    text_keys = _NOT_FHIR_STRINGS.union(map(header_key, request.options.text_columns))
+    if any(isinstance(value, str) and header_key(key) in text_keys for key, value in first.items()):
         return False
     return bool(string(first, "resourceType resource.resourceType fullUrl request.method"))
 
