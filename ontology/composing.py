@@ -112,6 +112,8 @@ def _aside(terms: list[Term], opening: str, closing: str) -> Term:
 def _composed(terms: list[Term], first: int | None) -> str:
     """Each phrase in turn. A lone adjective agrees with the `first` noun, or else the nearest."""
     roles = "".join("," if term.text == "," else term.role for term in terms)
+    if first is None and re.match("NCN(?![NAB])", roles) and terms[1].text == "y":
+        first = _plural([terms[0], terms[2]])
     parts, nearest = [], first
     for phrase in _PHRASE.finditer(roles):
         own = tuple(terms[phrase.start() : phrase.end()])
@@ -150,9 +152,9 @@ def _noun_phrase(terms: tuple[Term, ...], is_site: bool = False) -> tuple[str, i
     # "Inducido por fármacos" would part a noun from its complement, so it comes last.
     is_listed = any(term.role == CONJUNCTION for term in own)
     last = [term for term in own if complements and not is_listed and has_complement(term)]
-    words = [noun + terms[head].tail, *(agreeing(term, form) for term in terms[head + 1 :])]
-    text = _qualified(" ".join(words), [term for term in own if term not in last], form)
-    return _qualified(" ".join([text, *complements]), last, form), form
+    text = _qualified(noun + terms[head].tail, [term for term in own if term not in last], form)
+    following = (agreeing(term, form) for term in terms[head + 1 :])
+    return _qualified(" ".join([text, *following, *complements]), last, form), form
 
 
 def _listed_nouns(terms: tuple[Term, ...], is_site: bool) -> tuple[str, int]:
@@ -165,12 +167,16 @@ def _listed_nouns(terms: tuple[Term, ...], is_site: bool) -> tuple[str, int]:
     if not is_shared and (is_site or any(term.role == NOUN for term in terms[:end])):
         text, form = _noun_phrase(terms[: end + 2])
         return f"{text} {rest}", form
-    forms = [FORMS[term.kind] for term in terms[end + 1 :] if term.role == NOUN]
-    form = 2 + all(each % 2 for each in forms) if terms[-2].text == "y" else forms[-1]
+    listed = [term for term in terms[end + 1 :] if term.role == NOUN]
+    form = _plural(listed) if terms[-2].text == "y" else FORMS[listed[-1].kind]
     before = [term for term in terms[: end + 1] if term.role == BEFORE]
     after = [term for term in terms[: end + 1] if term.role != BEFORE]
     nouns = _qualified(f"{agreeing(terms[end + 1], 0)} {rest}", after, form)
-    return _qualified(nouns, before, forms[0]), form
+    return _qualified(nouns, before, FORMS[listed[0].kind]), form
+
+
+def _plural(nouns: Sequence[Term]) -> int:
+    return FORMS["fp" if all(noun.kind.startswith("f") for noun in nouns) else "mp"]
 
 
 def _qualified(noun: str, qualifiers: Sequence[Term], form: int) -> str:

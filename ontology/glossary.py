@@ -86,8 +86,8 @@ def spanish_words() -> set[str]:
 
 
 def has_complement(term: Term) -> bool:
-    """Whether an adjective of the whole phrase goes on, as "asociado a mucosas" does."""
-    return term.kind == "whole" and _COMPLEMENT.search(term.text) is not None
+    """Whether a qualifier goes on, as "inducido por fármacos" or "otros … y los no…" do."""
+    return " y " in term.text or (term.kind == "whole" and bool(_COMPLEMENT.search(term.text)))
 
 
 def _inflected(adjective: str, form: int) -> str:
