@@ -20,12 +20,15 @@ from ontology.text import fold, search_terms
 MOST_WORDS = 30
 _NOT_CODE = re.compile(r"[^a-z0-9]")
 _SHORTEST_CODE = 3
+# Labels and a hospital's short numbers make no tree: "Acné rosácea" is not below "Acné".
+_NESTS = re.compile(r".\d.|qa0")
 _SHORTEST_MISSPELT = 5
 _SHORTLIST = 60
 # What a typed word is worth where it only begins a word, is misspelt, or picks a finer code.
 _PREFIX, _MISSPELT, _FINER = 0.7, 0.8, 0.9
 _LEAST_COVERED = 0.5
-_FINAL = 0.04
+# What breaks a tie: a synonym is what people say, above all a final code's first.
+_SYNONYM, _FINAL, _FIRST = 0.05, 0.03, 0.02
 
 
 class Hit(NamedTuple):
@@ -61,7 +64,9 @@ class CodeSearch:
         typed = self._below(key) if any(map(str.isdigit, key)) else []
         if not typed and self._has_procedures and _is_procedure(code := key.upper()):
             return [Hit(code, pcs.title(code) or f"Procedimiento {code}", True)]
-        found = typed or self._by_words(words, count) or self._above(key)
+        found = (
+            typed or self._by_words(words, count) or (self._above(key) if _NESTS.match(key) else [])
+        )
         return [self._hit(code) for code in found[:count]]
 
     def _hit(self, code: str) -> Hit:
@@ -70,10 +75,8 @@ class CodeSearch:
     def _is_final(self, code: str) -> bool:
         key = _key(code)
         after = bisect.bisect_right(self._keys, key)
-        # A hospital's own numbers are no tree: 12 is not below 1.
-        return len(key) < _SHORTEST_CODE or not "".join(self._keys[after : after + 1]).startswith(
-            key
-        )
+        following = "".join(self._keys[after : after + 1])
+        return not (_NESTS.match(key) and following.startswith(key))
 
     def _below(self, key: str) -> list[str]:
         """The codes that begin so, in order."""
@@ -100,12 +103,13 @@ class CodeSearch:
         )
         scores: dict[str, float] = {}
         for name in shortlist:
-            code, gain = self._finer(name, typed)
-            if covered[name] + gain / total >= _LEAST_COVERED:
-                score = self._score(name, covered[name], total) + 2 * _FINER * gain / total
+            code, gain = self._finer(name, typed, words)
+            share = covered[name] + _FINER * gain / total
+            if share >= _LEAST_COVERED or covered[name] * total >= _FINER * self._lengths[name]:
+                score = self._score(name, covered[name], total) + 2 * (share - covered[name])
                 for each in (self._usual(code), code):
                     scores[each] = max(score, scores.get(each, 0))
-        return sorted(scores, key=lambda code: -scores[code] - _FINAL * self._is_final(code))
+        return sorted(scores, key=lambda code: -scores[code])
 
     def _score(self, name: int, covered: float, total: float) -> float:
         """How much of the query the name holds counts double, against how little else it says."""
@@ -124,31 +128,38 @@ class CodeSearch:
     def _weight(self, term: str) -> float:
         return math.log(2 + len(self._names) / (1 + len(self._postings.get(term, ()))))
 
-    def _finer(self, name: int, typed: list[_Word]) -> tuple[str, float]:
+    def _finer(self, name: int, typed: list[_Word], words: str) -> tuple[str, float]:
         """The code near a name's own whose title has the other typed words, and their weight."""
         code, terms, _ = self._names[name]
+        key, said = _key(code), set(_terms(self._titles[code][0]))
         left = [word for word in typed if word.terms.keys().isdisjoint(terms)]
-        key = _key(code)
-        if not left or len(key) < _SHORTEST_CODE:
+        if _is_procedure(code):
+            chosen = pcs.specify(code, fold(words).split())
+            is_finer = chosen != code and chosen in self._titles
+            return (chosen, sum(word.weight for word in left)) if is_finer else (code, 0.0)
+        # "Basocelular" is a name of C44 as a whole, and tells which of its codes is meant.
+        unsaid = [word for word in typed if word.terms.keys().isdisjoint(said)]
+        wanted = left or ([] if self._is_final(code) else unsaid)
+        if not wanted or not _NESTS.match(key):
             return code, 0.0
         # "Fractura de cadera" is also a name of the siblings of its unspecified code.
-        while len(key) > _SHORTEST_CODE and self._is_default(key):
+        while left and len(key) > _SHORTEST_CODE and self._is_default(key):
             key = key[:-1]
 
         def fit(other: str) -> tuple[float, bool, int]:
             own = _terms(self._titles[other][0])
-            gain = sum(word.weight for word in left if not word.terms.keys().isdisjoint(own))
-            return gain, other == code, -len(set(own) - set(_terms(self._titles[code][0])))
+            gain = sum(word.weight for word in wanted if not word.terms.keys().isdisjoint(own))
+            return gain, other == code, -len(set(own) - said)
 
         best = max(self._below(key), key=fit)
-        return best, fit(best)[0]
+        return best, fit(best)[0] if left else 0.0
 
     def _is_default(self, key: str) -> bool:
         """Whether a code says nothing that the code above it doesn't, as J18.9 and J18."""
         if key not in self._by_key or len(key) == 7:
             return True
         title = self._titles[self._by_key[key]][0]
-        return _unspecified().search(fold(title)) is not None
+        return _pattern("unspecified").search(fold(title)) is not None
 
     def _usual(self, code: str) -> str:
         """The final code that is meant when nothing more is said, or else the code itself."""
@@ -156,27 +167,27 @@ class CodeSearch:
             return code
         said = set(_terms(self._titles[code][0]))
 
-        def added(other: str) -> int:
-            title = _default_phrases().sub("", fold(self._titles[other][0]))
-            return len(set(_terms(title)) - said)
-
-        finals = filter(self._is_final, self._below(_key(code)))
-        return next((other for other in finals if not added(other)), code)
+        titles = {c: fold(self._titles[c][0]) for c in self._below(_key(code)) if self._is_final(c)}
+        plain = [
+            c for c in titles if said.issuperset(_terms(_pattern("defaults").sub("", titles[c])))
+        ]
+        return max(plain, key=lambda c: titles[c].count("no especificad"), default=code)
 
     @functools.cached_property
     def _names(self) -> list[tuple[str, tuple[str, ...], float]]:
         return list(self._list_names())
 
     def _list_names(self) -> Iterator[tuple[str, tuple[str, ...], float]]:
-        """Each name's code, terms and bonus. A synonym is what people say, so it beats a title."""
+        """Each name's code, terms and bonus."""
         above = "\0"
         for code, (title, *synonyms) in self._titles.items():
             # Half of CIE-10-ES only adds a seventh character, and `_finer` reaches those.
             if len(code) != 8 or not title.startswith(above):
                 above = title + ", "
                 yield code, search_terms(title), 0.0
+            bonus = _SYNONYM + _FINAL * bool(synonyms and self._is_final(code))
             for place, name in enumerate(synonyms):
-                yield code, search_terms(name), 0.05 + 0.02 / (1 + place)
+                yield code, search_terms(name), bonus + _FIRST / (1 + place)
 
     @functools.cached_property
     def _postings(self) -> dict[str, list[int]]:
@@ -219,10 +230,5 @@ def _starting(ordered: list[str], start: str) -> list[str]:
 
 
 @functools.cache
-def _unspecified() -> re.Pattern[str]:
-    return re.compile(read_toml("words.toml")["search"]["unspecified"])
-
-
-@functools.cache
-def _default_phrases() -> re.Pattern[str]:
-    return re.compile(read_toml("words.toml")["search"]["defaults"])
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(read_toml("words.toml")["search"][name], re.VERBOSE)

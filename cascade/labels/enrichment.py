@@ -14,6 +14,7 @@ from cascade.records.notes import NoteSource
 from cascade.records.rows import counted
 from ontology import Enricher, Enrichment
 from ontology.codes import AUTO, ICD10, ICDO, is_code, settle_system, standard_code
+from ontology.editions import exists
 from ontology.enricher import MIXED, most_doubtful_first
 from ontology.results import NO_SOURCE, UNKNOWN
 
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 _DEFAULTS = ReadOptions()
 # A relation hardly divides the labels if one value has this share, of at least this many.
+_MANY_CODES = 2000
 _UNDIVIDED_SHARE, _FEWEST_TO_DIVIDE = 0.8, 5
 
 
@@ -100,13 +102,17 @@ def relations_for(
 
 def _with_own_code(result: Enrichment, given: str | None, system: str) -> Enrichment:
     """A nation's own subcategory takes an ancestor's relations, but stays the class's code."""
-    if given and result.linked_by != "table" and is_code(given, system):
+    if given and given != result.code and result.linked_by != "table" and is_code(given, system):
         return dataclasses.replace(result, code=standard_code(given, system))
     return result
 
 
 def _system(labels: Mapping[str, str | None], setting: str) -> str:
-    return settle_system(written_codes(labels.items()), setting)
+    codes = written_codes(labels.items())
+    # Trying a whole catalogue against each system's shape takes a second, and can't be in doubt.
+    if setting == AUTO and len(codes) > _MANY_CODES and all(map(exists, codes)):
+        return ICD10
+    return settle_system(codes, setting)
 
 
 def _own_rows(table: str | Path | None, labels: Collection[str]) -> dict[str, dict[str, str]]:
