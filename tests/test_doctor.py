@@ -12,6 +12,7 @@ def small(monkeypatch):
     sizes = {"hidden_size": 24, "intermediate_size": 24, "num_hidden_layers": 1}
     monkeypatch.setattr(workload, "RobertaConfig", lambda **given: RobertaConfig(**given, **sizes))
     monkeypatch.setattr(trial, "_NOTES", 8)
+    monkeypatch.setattr(workload, "_MATRIX_SIZE", 32)
 
 
 def test_it_makes_its_own_encoder_and_reports_on_it():

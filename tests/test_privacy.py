@@ -84,10 +84,11 @@ def test_a_model_folder_holds_what_the_docs_say(model):
     assert [name for name in MODEL_FILES if f"`{name}" not in page] == []
 
 
-def test_inspect_anonymize_and_enrich(machine):
+def test_inspect_anonymize_enrich_and_check(machine):
     notes = machine.given / "notes.xlsx"
     machine.run("inspect", notes)
     machine.run("enrich", notes)
+    machine.run("check", notes)
     for suffix in ("xlsx", "jsonl"):
         machine.run("anonymize", notes, "--spans", "-o", machine.asked / f"masked.{suffix}")
         assert holds_marker(machine.asked / f"masked.{suffix}")
@@ -185,6 +186,9 @@ def test_screening_beside_a_column_of_notes(machine):
 def test_the_commands_that_read_no_notes_need_no_network(machine, settings):
     machine.run("demo", "--out", "demo", "--set=order=[]", *settings)
     machine.run("ontology", "import", write_zip(machine.given / "umls.zip", tables()))
+    machine.run("catalogue", "search", "cie10es", "psoriasis")
+    # test_device.py runs its trial, under the same watch.
+    machine.run("doctor", "--set=encoder=none")
     # Downloading is this command's whole job, so it is only started.
     machine.run("lists", "fetch", "--help")
 
@@ -209,6 +213,7 @@ def test_failing_runs(machine, model, settings, name):
         ("inspect", bad),
         ("anonymize", bad, "-o", machine.asked / "failed.jsonl"),
         ("enrich", bad),
+        ("check", bad),
         ("train", "--data", bad, "--out", "failed", *settings),
         ("sweep", "--data", bad, "--out", "failed", *settings),
         ("predict", model, bad, "-o", machine.asked / "failed.html"),

@@ -13,6 +13,7 @@ from cascade.models.encoders import quietly
 from cascade.models.hardware import Hardware
 
 MEAN_TOKENS = 150
+_MATRIX_SIZE, _CUDA_MATRIX_SIZE = 1024, 8192
 # Dense bf16 teraflops, from NVIDIA's data sheets. The first name that matches counts.
 _PEAKS = {"H100 PCIe": 756, "H100 NVL": 835, "H100": 989, "H200 NVL": 835, "H200": 989, "A100": 312}
 
@@ -49,7 +50,7 @@ def peak_flops(hardware: Hardware) -> tuple[float, str]:
         for card, teraflops in _PEAKS.items():
             if card in name:
                 return teraflops * 1e12, "from the card's data sheet"
-    size = 8192 if on_cuda else 1024
+    size = _CUDA_MATRIX_SIZE if on_cuda else _MATRIX_SIZE
     matrix = torch.randn(size, size).to(hardware.device, hardware.dtype)
     seconds = []
     for _ in range(8):

@@ -6,6 +6,7 @@ import sys
 import torch
 
 from cascade import Config
+from cascade.doctor import trial, workload
 from cascade.models import network as networks
 from cascade.models.encoders import Pretrained
 from cascade.models.tokens import NoteTokenizer, Reading
@@ -21,6 +22,10 @@ def loaded_modules():
 
 def seconds_of_finished_children():
     return os.times().children_user
+
+
+def shorten_the_doctors_trial():
+    trial._NOTES, workload._MATRIX_SIZE = 8, 32
 
 
 def plant_positions_on_cpu():
