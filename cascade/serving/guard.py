@@ -5,7 +5,7 @@ import time
 from urllib.parse import urlsplit
 
 from starlette.requests import ClientDisconnect, HTTPConnection
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cascade.reports.language import _, in_language
@@ -75,9 +75,8 @@ class Guard:
 
     def _refusal(self, request: HTTPConnection) -> Response | None:
         if not self._is_own_host(request.headers.get("host", "")):
-            return refusal(
-                request, 400, "This is not a name of the server. Add it with --allowed-host."
-            )
+            detail = "This is not a name of the server. Add it with --allowed-host."
+            return JSONResponse({"detail": detail}, 400)
         if request.scope["method"] not in ("GET", "HEAD") and _is_from_another_site(request):
             return refusal(request, 403, "Requests from other sites' pages are refused.")
         path = request.scope["path"]

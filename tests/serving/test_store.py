@@ -18,9 +18,10 @@ from cascade.serving.review.erasing import forget
 from cascade.serving.review.exporting import export_decisions
 from cascade.serving.review.intake import add_notes
 from cascade.serving.review.queue import Filter, tallies
-from cascade.serving.review.sheets import diagnoses_in
+from cascade.serving.review.sheets import Entry, diagnoses_in
 from cascade.serving.review.store import Store
 from cascade.serving.review.summary import summarize
+from tests.serving.browser.coder import add_reports
 from tests.serving.support import MARKER, code_next, decide, listed, notes
 
 FIXTURE = Path(__file__).parent / "data" / "store-v1.db"
@@ -154,6 +155,22 @@ def test_an_export_reads_back_as_training_notes(store, tmp_path, suffix):
     assert export_decisions(store.path, tmp_path / f"out{suffix}") == 1
     [read] = read_notes(tmp_path / f"out{suffix}")
     assert (read.id, read.text, read.diagnoses) == (note.name, note.text, (odd,))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+def test_a_whole_record_reads_back_with_its_principal_first(model, tmp_path, suffix):
+    store = Store.open(tmp_path / "review.db", create=True)
+    add_reports(model, store)
+    desk = Desk(store, "ana", "1")
+    note = desk.next(Filter())
+    sheet = [e._replace(principal=e.code == "N13.1") for e in note.sheet()]
+    sheet[0] = sheet[0]._replace(poa="N")
+    desk.decide(note.id, note.version, "code", [*sheet, Entry("", "8120/3", "morphology", True)])
+    export_decisions(store.path, tmp_path / f"out{suffix}")
+    [read] = read_notes(tmp_path / f"out{suffix}")
+    assert [code for _, code in read.diagnoses] == ["N13.1", "K59.00", "K40"]
+    assert (read.procedures, read.morphologies, read.sex) == (("0TJ98ZZ",), ("8120/3",), "F")
+    assert read.poa == {"N13.1": "S", "K59.00": "N", "K40": "S"}
 
 
 def test_forgetting_leaves_no_trace_in_the_files(model, store):

@@ -29,9 +29,9 @@ class Codebook:
         for disease in sorted(diseases, key=lambda disease: -disease.notes):
             is_first = disease.code and disease.code not in self._own
             self._own[disease.code if disease.code and is_first else disease.label] = disease
-        self._titles = {key: (disease.label,) for key, disease in self._own.items()}
+        self._titles: dict[str, Sequence[str]] = {key: (d.label,) for key, d in self._own.items()}
         for code, names in self._further_titles().items():
-            self._titles[code] = (*self._titles.get(code, ()), *names)
+            self._titles[code] = tuple(dict.fromkeys((*self._titles.get(code, ()), *names)))
         self._search = CodeSearch(self._titles)
 
     def find(self, typed: str) -> list[Entry]:

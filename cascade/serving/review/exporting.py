@@ -154,16 +154,13 @@ def _training_row(store: Store, note: sqlite3.Row, as_lists: bool) -> dict[str, 
     # With a model of one diagnosis, further ones go under a name that training ignores: one such
     # note would change the next model's task.
     learned, others = (diagnoses, []) if note["several"] else (diagnoses[:1], diagnoses[1:])
-    labels, codes = [entry.label for entry in learned], [entry.code for entry in learned]
+    labels, codes, poa = zip(*((e.label, e.code, e.poa) for e in learned), strict=True)
+    lists = {"labels": labels, "codes": codes, "poa": poa if any(poa) else None}
     return {
         review_exports.FORMAT_COLUMN: review_exports.FORMAT_VERSION,
         "id": note["name"],
         "text": plain_masks(note["text"]),
-        **(
-            {"labels": labels, "codes": codes}
-            if as_lists
-            else {"label": labels[0], "code": codes[0]}
-        ),
+        **(lists if as_lists else {"label": labels[0], "code": codes[0]}),
         "also_assigned": " | ".join(entry.key.strip() for entry in others),
         "procedures": [entry.code for entry in _record_of(note, "procedure")] or None,
         "morphologies": [entry.code for entry in _record_of(note, "morphology")] or None,

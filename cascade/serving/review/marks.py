@@ -45,7 +45,7 @@ def stretches(text: str, suggestions: Iterable[Suggested] = ()) -> Iterator[Stre
         active = [span for span in active if span[1] > start]
         marks = [mark for _, _, mark in active]
         assertion = next((mark for mark in marks if isinstance(mark, str)), "")
-        mentions = dict(mark for mark in marks if isinstance(mark, tuple))
+        mentions: dict[str, int] = dict(mark for mark in marks if isinstance(mark, tuple))
         yield Stretch(text[start:end], None in marks, assertion, mentions)
 
 

@@ -14,7 +14,7 @@ CAUSES = {
     r"pictures or embedded": N_("Pictures and embedded objects are not read."),
     r"headers, footers": N_("Page headers, footers and comments are left out."),
     r"read as their plain text": N_("Formatted or encoded texts are read as plain text."),
-    r"entered in error|deleted or wrong|cancelled, replaced|only announce a change": N_(
+    r"entered in error|deleted or wrong|cancelled, replaced|only announce|later one corrects": N_(
         "What was cancelled, replaced or entered in error is left out."
     ),
     r"without text, which": N_("Some records have no text."),
@@ -35,7 +35,7 @@ CAUSES = {
         "One column can't hold the text and something else. Choose another."
     ),
     r"first row is not shown": N_("The first row is not a header. Add one that names the columns."),
-    r"text column|usual name for the text": N_("Tick the columns that hold the notes."),
+    r"text column|text_columns": N_("Tick the columns that hold the notes."),
     r"joins the rows": N_("To join rows, choose the column of the note's id."),
     r"could each be": N_("Several columns fit. Choose those of the id, patient and episode."),
     r"has no (column|sheet)": N_(

@@ -31,7 +31,8 @@ class Reading(BaseModel):
     def options(self, usual_text_columns: Sequence[str]) -> ReadOptions:
         given = self.model_dump(exclude={"sheets"}, exclude_defaults=True)
         given["text_columns"] = _names(self.text_columns) or tuple(usual_text_columns)
-        return ReadOptions(**given | {"keep": _names(self.keep)})
+        given["keep"] = _names(self.keep)
+        return ReadOptions(**given)
 
 
 @dataclass
