@@ -3,6 +3,7 @@
 python scripts/benchmarks/service.py speed MODEL NOTES [--encoder NAME]
 python scripts/benchmarks/service.py endurance MODEL NOTES
 python scripts/benchmarks/service.py queue MODEL NOTES
+python scripts/benchmarks/service.py coding MODEL NOTES
 
 The contestants of a ratio take turns within one run. Times are by the clock, and also by the CPU
 time of the process that does the work, which other programs on the machine disturb less.
@@ -14,6 +15,7 @@ import dataclasses
 import itertools
 import json
 import random
+import shutil
 import socket
 import statistics
 import subprocess
@@ -35,11 +37,19 @@ from cascade.config import SMALL_ENCODER
 from cascade.note import Note
 from cascade.records.notes import read_notes
 from cascade.serving.review.advisor import Advisor
-from cascade.serving.review.intake import Intake
+from cascade.serving.review.intake import Intake, add_notes
 from cascade.serving.review.store import Store, now
 
 CLIENTS = 32
 JSON = {"Content-Type": "application/json"}
+# Milliseconds from Enter to the frame that shows the next note, and the marks that it has then.
+ACCEPT = """() => new Promise((done) => {
+  const start = performance.now();
+  const marks = () => document.querySelectorAll("mark.coded").length;
+  const shown = () => done([performance.now() - start, marks()]);
+  new MutationObserver(() => requestAnimationFrame(shown)).observe(stage, { childList: true });
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+})"""
 # Each with the status that it must get.
 MALFORMED = [
     (b'{"notes": [{"text": "sin cerrar', 422),
@@ -227,9 +237,31 @@ def _filled(path: Path, advisor: Advisor, texts: list[str], size: int) -> Path:
     return path
 
 
+def coding(folder: Path, texts: list[str], _options: argparse.Namespace) -> None:
+    """Accept note after note in Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        add_notes(Cascade.load(folder), texts, store := Path(scratch, "review.db"))
+        with started("-m", "cascade", "serve", folder, "--store", store) as server:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.goto(f"http://127.0.0.1:{server.port}")
+            before, turns = server.cpu(), []
+            for _ in texts[1:]:
+                page.wait_for_selector("#stage[aria-busy=false]")
+                turns.append(page.evaluate(ACCEPT))
+            cpu = 1000 * (server.cpu() - before) / len(turns)
+    times = sorted(milliseconds for milliseconds, _ in turns)
+    print(
+        f"From Enter to the next note: median {statistics.median(times):.0f} ms, slowest "
+        f"{times[-1]:.0f}, with {cpu:.0f} of the server's CPU. "
+        f"Marked at once: {sum(bool(marks) for _, marks in turns)} of {len(turns)}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    measures = {measure.__name__: measure for measure in (speed, endurance, queue)}
+    measures = {measure.__name__: measure for measure in (speed, endurance, queue, coding)}
     parser.add_argument("measure", choices=measures)
     parser.add_argument("model", type=Path)
     parser.add_argument("source", metavar="notes")

@@ -1,5 +1,7 @@
 """What a coder sees and does, and a report with a fixed answer for them to work on."""
 
+from urllib.parse import urljoin
+
 from cascade.inference.prediction import Span
 from cascade.serving.review.answers import Answer, Suggested
 from cascade.serving.review.desk import set_answer
@@ -51,11 +53,11 @@ class Coder:
         self.page = page
 
     def go(self, path):
-        self.page.goto(path)
+        self.page.goto(urljoin(self.page.url, path) if path[0] == "/" else path)
         return self.settled()
 
     def new_tab(self, path="/"):
-        return Coder(self.page.context.new_page()).go(path)
+        return Coder(self.page.context.new_page()).go(urljoin(self.page.url, path))
 
     def settled(self):
         self.page.wait_for_selector("body:not(:has(#stage)), #stage[aria-busy=false]")
@@ -93,6 +95,20 @@ class Coder:
 
     def codes(self, part="#sheet"):
         return self.page.locator(f"{part} .entry:has(input:checked) .code").all_inner_texts()
+
+    def record(self):
+        """Each ticked diagnosis and procedure, with its present-on-admission."""
+        rows = self.page.locator(".part:not(:has(#morphology)) .entry:has(input:checked)")
+        cells = "r => [r.querySelector('.code').innerText, r.querySelector('.poa')?.value ?? null]"
+        return list(map(tuple, rows.evaluate_all(f"rows => rows.map({cells})")))
+
+    def walk_to(self, code):
+        """With the arrows. It starts with one, which also ends any run of letters."""
+        self.keys("ArrowUp")
+        codes = self.page.locator("#sheet .entry .code").all_inner_texts()
+        steps = codes.index(code) - codes.index(self.page.inner_text(".entry.current .code"))
+        self.keys(*["ArrowDown" if steps > 0 else "ArrowUp"] * abs(steps))
+        return self
 
     @property
     def note(self):

@@ -1,7 +1,6 @@
-"""One browser and one server for all the cases. Each case starts from an empty store."""
+"""One page and one server for all the cases. Each case starts from an empty store."""
 
 import shutil
-from contextlib import ExitStack
 
 import pytest
 
@@ -12,7 +11,7 @@ from tests.serving.support import threaded_server
 
 
 @pytest.fixture(scope="package")
-def browser():
+def page():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("Chromium is not on PATH")
@@ -20,7 +19,9 @@ def browser():
 
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield launched
+        context = launched.new_context(locale="en-GB", viewport={"width": 1100, "height": 600})
+        context.set_default_timeout(20_000)
+        yield context.new_page()
         launched.close()
 
 
@@ -51,19 +52,21 @@ def reports(model, store):
 
 
 @pytest.fixture
-def visit(browser, address, store):
-    """Opens a new browser profile. In the end, it must have logged no error, and asked no other
-    host for anything."""
+def visit(page, address, store):
+    """Goes to a path. The app must raise no error, and ask no other host for anything."""
     problems = []
-    with ExitStack() as stack:
-
-        def open_profile(path="/", at=address, locale="en-GB", **options):
-            context = browser.new_context(locale=locale, base_url=at, **options)
-            stack.enter_context(context).set_default_timeout(20_000)
-            context.on("request", lambda r: r.url.startswith(at) or problems.append(r.url))
-            context.on("weberror", lambda error: problems.append(str(error.error)))
-            context.on("console", lambda m: "Security Policy" in m.text and problems.append(m.text))
-            return Coder(context.new_page()).go(path)
-
-        yield open_profile
+    listeners = {
+        "request": lambda r: r.url.startswith("http://127.0.0.1:") or problems.append(r.url),
+        "weberror": lambda error: problems.append(str(error.error)),
+        "console": lambda m: "Security Policy" in m.text and problems.append(m.text),
+    }
+    for event, listener in listeners.items():
+        page.context.on(event, listener)
+    yield lambda path="/", at=address: Coder(page).go(at + path)
+    for event, listener in listeners.items():
+        page.context.remove_listener(event, listener)
+    for other in page.context.pages[1:]:
+        other.close()
+    page.evaluate("sessionStorage.clear()")
+    page.context.clear_cookies()
     assert problems == []

@@ -29,7 +29,7 @@ def test_an_upload_shows_what_it_understood_before_it_adds(store, visit, tmp_pat
         sheet.append(["Episodio", "Servicio", "Parte1", "Parte2"])
         sheet.append([f"00{number}", "DER", "<p>Acude Ramón Ibáñez.</p>", f"Placas desde {month}."])
     book.save(tmp_path / "altas.xlsx")
-    page = visit("/add", locale="es-ES").page
+    page = visit("/add?language=es").page
     choose(page, tmp_path / "altas.xlsx")
     expect(page.locator("#understood .bad")).to_contain_text("Marque las columnas")
     for name, value in [("text_columns", "Parte1"), ("text_columns", "Parte2")]:
@@ -49,7 +49,7 @@ def test_an_upload_shows_what_it_understood_before_it_adds(store, visit, tmp_pat
 
 
 def test_an_upload_is_read_as_its_path_is(store, visit, tmp_path):
-    page = visit("/add", locale="es-ES").page
+    page = visit("/add?language=es").page
     (tmp_path / "pacientes.csv").write_text("".join(f"{n};Dolor de codo {n}\n" for n in range(6)))
     with pytest.raises(CascadeError):
         list(read_notes(tmp_path / "pacientes.csv"))
@@ -66,14 +66,14 @@ def test_an_upload_is_read_as_its_path_is(store, visit, tmp_path):
 
 
 def test_a_pasted_notes_answer_comes_into_view(store, visit):
-    page = visit("/add", viewport={"width": 700, "height": 480}).page
+    page = visit("/add").page
     page.fill("textarea", "Placas y escamas en codos.")
     page.fill("[name=episode]", "E-2025-000123456789-URG-0001")
     page.get_by_role("button", name="See its suggestions").click()
     expect(page.locator("#preview .proposed", has_text="L40")).to_be_in_viewport()
     page.get_by_role("button", name="Add it and code it").click()
     expect(page.locator(".note header")).to_contain_text("Episode E-2025-000123456789-URG-0001")
-    page.goto("/add")
+    visit("/add")
     page.wait_for_load_state("networkidle")
     assert page.input_value("textarea") == ""
 

@@ -2,9 +2,10 @@
 
 from playwright.sync_api import expect
 
+from cascade.serving.review.desk import Desk
 from cascade.serving.review.exporting import records_of
 from cascade.serving.review.intake import add_notes
-from cascade.serving.review.queue import tallies
+from cascade.serving.review.queue import Filter, tallies
 from tests.serving.browser.coder import SUGGESTED, saved
 from tests.serving.support import listed
 
@@ -26,7 +27,7 @@ def test_the_record_is_filed_as_it_is_shown(reports, visit):
     for typed in ("m8120/3", "0t768dz", "s72001a"):
         coder.add(typed)
     # From the category, down by two steps.
-    coder.row("K40").click()
+    coder.row("K40").locator(".code").click()
     coder.keys("ArrowRight")
     coder.page.locator("#results [data-code='K40.9'] .finer").click()
     coder.page.wait_for_selector("#results [data-code='K40.91']")
@@ -151,7 +152,7 @@ def test_each_tab_has_its_own_note_and_its_own_coder(reports, visit):
     second.hears("You have note r1 open in another tab")
     second.page.fill("#coder", "eva")
     second.page.click(".desk h1")
-    assert (second.note, visit().note) == ("r2", "r3")
+    assert (second.note, Desk(reports, "luis", "3").next(Filter()).name) == ("r2", "r3")
     first.page.reload()
     first.settled().turn("Enter")
     second.turn("Enter")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from cascade.serving.review.desk import Desk
+from cascade.serving.review.queue import Filter
 from cascade.serving.users import FORMAT_VERSION, Password, Users
 from tests.serving.browser.coder import SUGGESTED, saved
 from tests.serving.support import threaded_server
@@ -66,4 +68,4 @@ def test_signing_out_frees_the_notes_of_every_tab(reports, visit, guarded):
     assert ana.new_tab().note == "r2"
     ana.page.get_by_role("button", name="Sign out").click()
     ana.page.wait_for_selector("form[action='/login']")
-    assert (visit().note, visit().note) == ("r1", "r2")
+    assert [Desk(reports, "eva", tab).next(Filter()).name for tab in "12"] == ["r1", "r2"]
