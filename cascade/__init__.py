@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cascade.analysis import find_scopes as find_scopes
+    from cascade.checking import check as check
     from cascade.config import Config as Config
     from cascade.errors import CascadeError as CascadeError
     from cascade.evaluation.compare import compare as compare
@@ -28,6 +29,7 @@ _HOMES = {
     "Config": "cascade.config",
     "Prediction": "cascade.inference.prediction",
     "ReadOptions": "cascade.note",
+    "check": "cascade.checking",
     "compare": "cascade.evaluation.compare",
     "drift": "cascade.evaluation.drift",
     "enrich": "cascade.labels.enrichment",

@@ -1,6 +1,8 @@
 """Training settings: their defaults, their limits, and the YAML that holds them."""
 
 import difflib
+import json
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,17 +13,19 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from cascade.errors import CascadeError, option
 from cascade.files import user_path
 
+logger = logging.getLogger(__name__)
+
 DEFAULT_ENCODER = "PlanTL-GOB-ES/bsc-bio-ehr-es"
 SMALL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_ENCODER = "none"
+AUTO_CATALOGUE = "auto"
 MAX_RELATIONS = 3
 
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 _Count = Annotated[int, Field(ge=1, strict=True)]
 _Share = Annotated[float, Field(ge=0, lt=1)]
 _Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-# The defaults of the first release, where today's differ or the setting is new. A config file that
-# states `format_version: 1` keeps them, and so does a run that was begun without the setting.
+# What settings that state `format_version: 1` meant by the keys that they leave out.
 FIRST_DEFAULTS: dict[str, Any] = {
     "anonymize": "strict",
     "assertions": False,
@@ -32,6 +36,7 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "pooling": "last",
     "heads_first": False,
     "retries": 0,
+    "catalogue": None,
 }
 _FILE_KEYS = ("relations", "lists", "label_map")
 
@@ -41,7 +46,7 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
 
     anonymize: Literal["clinical", "strict", "paper", "none"] = "clinical"
     lists: Path | None = None
@@ -49,7 +54,7 @@ class Config(BaseModel):
     label_from: Literal["label", "code", "category"] = "label"
     label_map: Path | None = None
     diagnoses: Literal["auto", "one", "several"] = "auto"
-    catalogue: Annotated[str, Field(min_length=1)] | None = None
+    catalogue: Annotated[str, Field(min_length=1)] | None = AUTO_CATALOGUE
     code_system: Annotated[str, Field(min_length=1)] = "auto"
     assertions: Literal["auto", True, False] = "auto"
     min_examples: _Count = 5
@@ -105,13 +110,18 @@ class Config(BaseModel):
 
     def __init__(self, /, **settings: Any) -> None:
         try:
-            super().__init__(**settings)
+            super().__init__(**_current(settings))
         except ValidationError as error:
             raise CascadeError("\n".join(map(_explain, error.errors()))) from None
 
     @property
     def has_encoder(self) -> bool:
         return self.encoder != NO_ENCODER
+
+    @property
+    def needs_words(self) -> bool:
+        """A cascade alone serves only a closed list, with one diagnosis a note."""
+        return bool(self.catalogue or self.diagnoses == "several" or not self.has_encoder)
 
     @field_validator("encoder", mode="before")
     @classmethod
@@ -152,6 +162,19 @@ class Config(BaseModel):
         return Config(**{**self.model_dump(include=self.model_fields_set), **changes})
 
 
+def _current(settings: dict[str, Any]) -> dict[str, Any]:
+    """Version 1's settings as version 2's, which have other defaults."""
+    if settings.get("format_version") != 1:
+        return settings
+    stated = {*settings, *(["split"] if "split_column" in settings else [])}
+    if implied := {key: value for key, value in FIRST_DEFAULTS.items() if key not in stated}:
+        logger.warning(
+            "format_version: 1 keeps the first release's defaults: %s. For today's, make it 2.",
+            ", ".join(f"{key}={json.dumps(value)}" for key, value in implied.items()),
+        )
+    return implied | settings | {"format_version": 2}
+
+
 ConfigSource = Config | Mapping[str, Any] | str | Path | None
 
 
@@ -187,9 +210,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         settings["catalogue"] = path.parent / user_path(catalogue)
     if "encoder" in settings:
         settings["encoder"] = _encoder_beside(path, settings["encoder"])
-    if "split_column" in settings:
-        settings.setdefault("split", "column")
-    return FIRST_DEFAULTS | settings if settings.get("format_version") == 1 else settings
+    return settings
 
 
 def _where_notes_go() -> str:
@@ -253,6 +274,6 @@ def _explain(problem: Any) -> str:
         return f"Unknown setting {key}. {fix}"
     if key == "order":
         return "order: expected a list of up to three relations, such as [type, site], or []."
-    if key == "format_version" and isinstance(problem["input"], int) and problem["input"] > 1:
-        return "format_version: this release reads version 1. Upgrade clinical-cascade."
+    if key == "format_version" and isinstance(problem["input"], int) and problem["input"] > 2:
+        return "format_version: this release reads versions 1 and 2. Upgrade clinical-cascade."
     return f"{key}: {problem['msg']}, not {problem['input']!r}."

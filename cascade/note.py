@@ -18,6 +18,19 @@ def is_placeholder(identifier: str) -> bool:
     return identifier.casefold() in _PLACEHOLDERS
 
 
+class Span(NamedTuple):
+    """Where a note mentions a code, in code points."""
+
+    start: int
+    end: int
+    # Why it is not the patient's present problem, such as "negated" or "past".
+    status: str | None = None
+
+    def to_dict(self) -> dict[str, int | str]:
+        row: dict[str, int | str] = {"start": self.start, "end": self.end}
+        return row | {"status": self.status} if self.status else row
+
+
 class Diagnosis(NamedTuple):
     label: str | None
     code: str | None

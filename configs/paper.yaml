@@ -1,5 +1,5 @@
 # The recipe of Schaub Torre, Quirós and García Mieres 2024 (arXiv:2410.00616).
-format_version: 1
+format_version: 2
 
 encoder: PlanTL-GOB-ES/bsc-bio-ehr-es
 architecture: chain
@@ -17,6 +17,8 @@ learning_rate: 1.0e-3
 head_learning_rate: 1.0e-3
 
 # Everything that this project adds to the method is off.
+catalogue: none
+titles: false
 anonymize: strict
 assertions: false
 split: random

@@ -51,6 +51,11 @@ def _explain(error: Exception) -> str | None:
 
     if isinstance(error, CascadeError | AnonymizeError | OntologyError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+        return (
+            f"This needs {error.name}, which a light install leaves out. Install it, or the whole "
+            "package. Training with --set encoder=none needs no torch."
+        )
     if isinstance(error, MemoryError):
         return "The machine ran out of memory. Close other programs, or give fewer notes at once."
     place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""

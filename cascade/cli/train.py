@@ -22,11 +22,12 @@ from cascade.note import ReadOptions
 logger = logging.getLogger(__name__)
 
 Sources = Annotated[
-    list[str],
+    list[str] | None,
     typer.Option(
         "--data",
         metavar="NOTES",
-        help="The labelled notes. Repeatable: a later source corrects an earlier one's labels.",
+        help="The labelled notes. Repeatable: a later source corrects an earlier one's labels. "
+        "With none, the model comes from --set catalogue=NAME alone.",
     ),
 ]
 
@@ -35,7 +36,7 @@ Sources = Annotated[
 def command(
     config: ConfigFile = None,
     *,
-    data: Sources,
+    data: Sources = None,
     out: OutFolder,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
@@ -52,7 +53,7 @@ def command(
     from cascade.training.train import train
 
     with in_language(language):
-        notes = data if len(data) > 1 else data[0]
+        notes = data[0] if data and len(data) == 1 else data or None
         model = train(notes, settings, out=out, overwrite=overwrite, read=read)
         announce(model.folder)
 

@@ -26,7 +26,7 @@ from cascade.training.train import train
 
 logger = logging.getLogger(__name__)
 
-_SETTINGS = {"encoder": SMALL_ENCODER, "split": "column", "epochs": 3}
+_SETTINGS = {"encoder": SMALL_ENCODER, "catalogue": None, "split": "column", "epochs": 3}
 _SHOWN = 5
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from cascade.errors import CascadeError, option
 from cascade.evaluation.classes import Classes
 from cascade.labels.spelling import shown_label
+from cascade.models.patients import patient_numbers
 from cascade.models.task import OneDiagnosis, Task
 from cascade.note import Diagnosis, Note
 
@@ -173,13 +174,6 @@ class AnswerKey:
     def hits(self, ranking: Ranking, k: int = 1) -> np.ndarray:
         """Whether each note has a true diagnosis among its first `k` suggestions."""
         return self.by_note(self.positions(ranking) < k) > 0
-
-
-def patient_numbers(notes: Sequence[Note]) -> np.ndarray:
-    """Number the patients. A note that names none counts as a patient of its own."""
-    numbers: dict[str | int, int] = {}
-    keys = (note.patient or position for position, note in enumerate(notes))
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=int)
 
 
 def texts_of(notes: Sequence[Note]) -> list[str]:

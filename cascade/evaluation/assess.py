@@ -62,9 +62,9 @@ class Assessment:
         self._notes, self._k = notes, k
         self._rubric, self._tree = rubric_of(key.task), breakdown.CodeTree(key)
 
-        parts = ExpertsAndStages(key, k)
+        parts = ExpertsAndStages(scorer, key, k)
         sets, decisions = confidence.ConformalSets(scorer, key), confidence.Decisions(scorer, key)
-        ranking = rank_model(scorer, key, texts_of(notes), k, [parts, sets, decisions])
+        ranking = rank_model(scorer, key, notes, k, [parts, sets, decisions])
         self.marks = Marks(key, ranking)
         self.metrics: dict[str, Any] = {
             "format_version": FORMAT_VERSION,

@@ -18,8 +18,8 @@ from sklearn.model_selection import GroupKFold
 from sklearn.svm import LinearSVC
 
 from cascade.console import progress
-from cascade.models.experts.arrays import largest
-from cascade.models.experts.linear import fit_one_against_rest
+from cascade.models.sources.arrays import largest
+from cascade.models.sources.linear import fit_one_against_rest
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cascade.errors import CascadeError
-from cascade.evaluation.answers import AnswerKey, texts_of
+from cascade.evaluation.answers import AnswerKey
 from cascade.evaluation.assess import REPORT, write_json
 from cascade.evaluation.bootstrap import paired_difference
 from cascade.evaluation.breakdown import by_training_notes
@@ -180,7 +180,7 @@ def _judge(
     key = AnswerKey.of(anonymized, Classes.of(model.manifest), task)
     key.require_answerable(f"the {age} model")
     decisions = Decisions(model.scorer, key)
-    marks = Marks(key, rank_model(model.scorer, key, texts_of(anonymized), k, [decisions]))
+    marks = Marks(key, rank_model(model.scorer, key, anonymized, k, [decisions]))
     return marks, {
         **rubric_of(task).figures(marks, k),
         "by_training_notes": by_training_notes(marks, k),

@@ -1,6 +1,6 @@
 """Whether a model's probabilities can be taken at their word, and what `predict` makes of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from cascade.evaluation.metrics import Marks
 from cascade.evaluation.rubrics import rubric_of
 from cascade.inference.deciding import accept_threshold, coverage_threshold, decide
 from cascade.inference.scorer import Scorer
-from cascade.models.scores import Scores
+from cascade.models.scores import Ranked
 
 BINS = 10
 # For `--coverage` and for `--accept`.
@@ -70,12 +70,12 @@ class ConformalSets:
         self._held = {target: np.zeros(len(key.rows), bool) for target in self._thresholds}
         self._sizes = {target: np.zeros(len(key)) for target in self._thresholds}
 
-    def add(self, rows: np.ndarray, texts: Sequence[str], scores: Scores) -> None:
+    def add(self, rows: np.ndarray, ranked: Ranked) -> None:
         for target, threshold in self._thresholds.items():
-            members = np.exp(scores.log_probs) >= threshold
-            members[np.arange(len(rows)), scores.log_probs.argmax(axis=1)] = True
+            members = np.exp(ranked.log_probs) >= threshold
+            members[:, 0] = True
             self._sizes[target][rows] = members.sum(axis=1)
-            self._held[target][_true_among(self._key, rows, members)] = True
+            self._held[target][_true_among(self._key, rows, ranked.codes, members)] = True
 
     def figures(self) -> dict[str, list[dict[str, float]]]:
         key = self._key
@@ -104,14 +104,14 @@ class Decisions:
         self._accepted = {target: np.zeros(len(key), int) for target in self._thresholds}
         self._right = dict.fromkeys(self._thresholds, 0)
 
-    def add(self, rows: np.ndarray, texts: Sequence[str], scores: Scores) -> None:
+    def add(self, rows: np.ndarray, ranked: Ranked) -> None:
         lowest = min(self._thresholds.values(), default=None)
-        decided = decide(self._scorer, texts, scores.log_probs, lowest)
+        decided = decide(self._scorer, ranked, lowest)
         self._outside[rows] = decided.outside
         for target, threshold in self._thresholds.items():
             accepted = decided.trust >= threshold
             self._accepted[target][rows] = accepted.sum(axis=1)
-            self._right[target] += len(_true_among(self._key, rows, accepted))
+            self._right[target] += len(_true_among(self._key, rows, ranked.codes, accepted))
 
     def figures(self) -> dict[str, Any]:
         groups = {"known": self._key.covered, "unknown": ~self._key.covered}
@@ -148,8 +148,11 @@ def _granted(threshold: Callable[[Scorer, float], float], scorer: Scorer) -> dic
     return granted
 
 
-def _true_among(key: AnswerKey, rows: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """Which of the key's diagnoses are marked in a table of these notes by every disease."""
+def _true_among(
+    key: AnswerKey, rows: np.ndarray, codes: np.ndarray, marked: np.ndarray
+) -> np.ndarray:
+    """Which of the key's diagnoses are marked among these notes' candidates."""
     span = np.arange(*np.searchsorted(key.rows, [rows[0], rows[-1] + 1]))
     span = span[key.known[span] & key.has_text[key.rows[span]]]
-    return span[marked[np.searchsorted(rows, key.rows[span]), key.columns[span]]]
+    own = np.searchsorted(rows, key.rows[span])
+    return span[(marked[own] & (codes[own] == key.columns[span, None])).any(axis=1)]

@@ -15,7 +15,7 @@ from cascade.inference.cascade import Cascade
 from cascade.inference.prediction import Prediction
 from cascade.inference.scorer import Scorer
 from cascade.models.drift import NotesSummary
-from cascade.models.experts.words import Words
+from cascade.models.sources.words import Words
 from cascade.note import ReadOptions
 from cascade.records.notes import NoteSource
 from cascade.reports.drift import drift_page, drift_sentences
@@ -96,7 +96,7 @@ def drift(
 def measure_drift(scorer: Scorer, predictions: Iterable[Prediction]) -> Drift:
     """From predictions, of which it reads the text, the first suggestion and `outside`."""
     reference = scorer.manifest.components.drift
-    if reference is None or scorer.outside is None:
+    if reference is None or (vocabulary := scorer.outside.vocabulary) is None:
         raise CascadeError(
             f"{scorer.folder} holds no summary of its training notes to compare with. "
             "Train it again, with some calibration notes."
@@ -110,7 +110,7 @@ def measure_drift(scorer: Scorer, predictions: Iterable[Prediction]) -> Drift:
         outside += sum(prediction.outside for prediction in answered)
         labels += [prediction.suggestions[0].label for prediction in answered]
         confidences += [prediction.suggestions[0].probability for prediction in answered]
-        words = scorer.outside.vocabulary.measure(Words.of(each.text for each in answered))
+        words = vocabulary.measure(Words.of(each.text for each in answered))
         lengths += words.length.tolist()
         unfamiliar += words.unfamiliar.tolist()
     if len(labels) < FEWEST_NOTES:

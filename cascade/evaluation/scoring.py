@@ -7,14 +7,16 @@ from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
+from scipy import sparse
 
 from cascade.console import progress
-from cascade.evaluation.answers import AnswerKey, Ranking
+from cascade.evaluation.answers import NONE, AnswerKey, Ranking
 from cascade.evaluation.rubrics import rubric_of
 from cascade.evaluation.stages import Stage
 from cascade.inference.scorer import Scorer
-from cascade.models.scores import Scores
+from cascade.models.scores import Ranked
 from cascade.models.task import Task
+from cascade.note import Note
 
 logger = logging.getLogger(__name__)
 
@@ -23,25 +25,29 @@ _MOST_SCORES = 4_000_000
 
 
 class Tally(Protocol):
-    """Something that needs each chunk's scores for every disease."""
+    """Something that needs each chunk's whole shortlists."""
 
-    def add(self, rows: np.ndarray, texts: Sequence[str], scores: Scores) -> None: ...
+    def add(self, rows: np.ndarray, ranked: Ranked) -> None: ...
 
 
 class ExpertsAndStages:
-    """The rankings of each expert alone, and of each stage."""
+    """The rankings of the words alone, of the cascade alone, and of each stage."""
 
-    def __init__(self, key: AnswerKey, k: int) -> None:
-        self._key, self._k = key, k
+    def __init__(self, scorer: Scorer, key: AnswerKey, k: int) -> None:
+        self._judged, self._key, self._k = scorer.is_judged, key, k
         self._experts: dict[str, list[Ranking]] = defaultdict(list)
         self._stages: dict[str, Stage] = {}
 
-    def add(self, rows: np.ndarray, texts: Sequence[str], scores: Scores) -> None:
-        for name, values in scores.parts.items():
-            self._experts[name].append(Ranking.of(values, _depth(self._key, self._k)))
-        if scores.stages and rubric_of(self._key.task).judges_stages:
-            probabilities = np.exp(scores.log_probs)
-            for name, guesses in scores.stages.items():
+    def add(self, rows: np.ndarray, ranked: Ranked) -> None:
+        for name, values in ranked.parts.items():
+            scores = np.where(self._judged[ranked.codes], values, -np.inf)
+            best = Ranking.of(scores, _depth(self._key, self._k))
+            self._experts[name].append(_named(best, ranked.codes))
+        if ranked.stages and rubric_of(self._key.task).judges_stages:
+            starts = ranked.codes.shape[1] * np.arange(len(rows) + 1)
+            cells = (np.exp(ranked.log_probs).ravel(), ranked.codes.ravel(), starts)
+            probabilities = sparse.csr_matrix(cells, (len(rows), len(self._key.classes)))
+            for name, guesses in ranked.stages.items():
                 if name not in self._stages:
                     self._stages[name] = Stage(name, self._key.classes.diseases, self._k)
                 self._stages[name].add(guesses, probabilities)
@@ -54,16 +60,20 @@ class ExpertsAndStages:
 
 
 def rank_model(
-    scorer: Scorer, key: AnswerKey, texts: Sequence[str], k: int, tallies: Iterable[Tally] = ()
+    scorer: Scorer, key: AnswerKey, notes: Sequence[Note], k: int, tallies: Iterable[Tally] = ()
 ) -> Ranking:
-    """The model's best diseases with their log-probabilities, and what it assigns."""
+    """The model's best diagnoses and their log-probabilities, in `predict`'s order."""
     rows, chunks, cut = np.flatnonzero(key.has_text), [], 0
-    for chunk in progress(_chunks(key, scorer.chunk_notes), "Scoring the notes"):
-        scores = scorer.score(texts[chunk])
-        cut += len(scores.cut)
-        chunks.append(Ranking.of(scores.log_probs, _depth(key, k)))
+    for start in progress(range(0, len(rows), scorer.chunk_notes), "Scoring the notes"):
+        chunk = rows[start : start + scorer.chunk_notes]
+        ranked = scorer.score([notes[row] for row in chunk])
+        cut += len(ranked.cut)
+        judged = scorer.is_judged[ranked.codes]
+        first = np.argsort(~judged, axis=1, kind="stable")[:, : _depth(key, k)]
+        scores = np.take_along_axis(np.where(judged, ranked.log_probs, -np.inf), first, axis=1)
+        chunks.append(_named(Ranking(first, scores, np.ones(len(chunk), int)), ranked.codes))
         for tally in tallies:
-            tally.add(rows[chunk], texts[chunk], scores)
+            tally.add(chunk, ranked)
     if cut:
         logger.warning("Test notes that were cut short (see max_windows): %d.", cut)
     return assigning(scorer.manifest.task, Ranking.joined(chunks, key.has_text))
@@ -71,9 +81,13 @@ def rank_model(
 
 def assigning(task: Task, ranking: Ranking) -> Ranking:
     """With what `predict` would assign, from a ranking by log-probability."""
-    selections = map(task.selected, np.exp(ranking.scores))
-    assigned = [1 if selected is None else int(selected.sum()) for selected in selections]
-    return replace(ranking, assigned=np.array(assigned))
+    return replace(ranking, assigned=task.selected(np.exp(ranking.scores)).sum(axis=1))
+
+
+def _named(ranking: Ranking, codes: np.ndarray) -> Ranking:
+    """From places in each note's shortlist to the model's columns."""
+    columns = np.take_along_axis(codes, ranking.columns, axis=1)
+    return replace(ranking, columns=np.where(np.isfinite(ranking.scores), columns, NONE))
 
 
 def rank_rival(key: AnswerKey, score: Callable[[slice], np.ndarray], k: int) -> Ranking:

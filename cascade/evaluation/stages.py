@@ -38,8 +38,8 @@ class Stage:
         self._k = k
         self._chunks: list[Ranking] = []
 
-    def add(self, guesses: Sequence[str], probabilities: np.ndarray) -> None:
-        mass = np.ascontiguousarray(probabilities @ self._members)
+    def add(self, guesses: Sequence[str], probabilities: sparse.csr_matrix) -> None:
+        mass = (probabilities @ self._members).toarray()
         guessed = [self._values.get(guess, len(self._values)) for guess in guesses]
         mass[np.arange(len(mass)), guessed] = np.inf
         self._chunks.append(Ranking.of(mass, self._k))

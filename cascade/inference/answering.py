@@ -1,23 +1,30 @@
-"""From anonymized notes to predictions: what is decided, once the scores are there."""
+"""From anonymized notes to predictions: what `decide` chose, with its words and its mentions."""
 
-import dataclasses
 import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from cascade.analysis import Scope, affirmed, find_scopes
+from cascade.analysis import Analysis
 from cascade.inference.deciding import Decisions, accept_threshold, coverage_threshold, decide
-from cascade.inference.explain import find_reasons
-from cascade.inference.held_out import best_first
-from cascade.inference.prediction import Evidence, Prediction, Reason, Request, Suggestion
+from cascade.inference.explain import locate, reasons_for, sentence_of
+from cascade.inference.prediction import Evidence, Prediction, Request, Suggestion
 from cascade.inference.scorer import Scorer
-from cascade.models.scores import Scores
-from cascade.note import Note
+from cascade.models.scores import Ranked
+from cascade.models.sources.names import Names
+from cascade.note import Note, Span
+from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE
 
 logger = logging.getLogger(__name__)
+
+# A less likely suggestion points only to its names, and not to the words that resemble them.
+_WORTH_LOCATING = 0.1
+
+# The mentions of each note's candidates, by the note's row and the candidate's place.
+_Mentions = dict[tuple[int, int], Sequence[Span]]
 
 
 class Answerer:
@@ -39,88 +46,153 @@ class Answerer:
 
     def answer(self, notes: Sequence[Note]) -> Iterator[Prediction]:
         """Score these notes together."""
-        texts = [note.text for note in notes if note.text.strip()]
-        scores = self.scorer.score(texts) if texts else Scores(np.empty((0, 0)), {})
-        decisions = decide(self.scorer, texts, scores.log_probs, self.accept_threshold)
-        self.unread.update(empty=len(notes) - len(texts), cut=len(scores.cut))
-        rows = iter(range(len(texts)))
+        filled = [note for note in notes if note.text.strip()]
+        self.unread.update(empty=len(notes) - len(filled))
+        answers = iter(self._predictions(filled) if filled else ())
         for note in notes:
-            blank = self.request.unanswered(note, self.manifest.id)
-            yield self._fill(blank, scores, decisions, next(rows)) if note.text.strip() else blank
+            blank = not note.text.strip()
+            yield (
+                self.request.unanswered(note, self.manifest.id, self.scorer.kinds_held)
+                if blank
+                else next(answers)
+            )
 
-    def _fill(
-        self, blank: Prediction, scores: Scores, decisions: Decisions, row: int
-    ) -> Prediction:
-        request = self.request
-        ranked, suggestions = self._suggestions(blank.text, scores, decisions, row)
-        first, outside = suggestions[0], bool(decisions.outside[row])
-        prediction = dataclasses.replace(
-            blank,
-            suggestions=suggestions,
-            relations=dict(self.manifest.diseases[ranked[0]].relations),
-            stages={stage: guesses[row] for stage, guesses in scores.stages.items()},
-            outside=outside,
-            rival=decisions.rivals[row],
-            accepted=None
-            if request.accept is None
-            else bool(decisions.accepted[row, ranked[0]])
-            and all(each.accepted for each in suggestions if each.selected),
-            review=None
-            if request.min_confidence is None
-            else outside or first.probability < request.min_confidence,
+    def _predictions(self, notes: Sequence[Note]) -> Iterator[Prediction]:
+        request, ranked = self.request, self.scorer.score(notes)
+        decisions = decide(self.scorer, ranked, self.accept_threshold, request.accept)
+        self.unread.update(cut=len(ranked.cut))
+        shown = self._shown(ranked, decisions)
+        mentions = self._mentions(ranked, decisions, shown)
+        found = self._suggestions(notes, ranked, decisions, shown, mentions)
+        # The place of each note's first diagnosis.
+        first = self.scorer.is_judged[ranked.codes].argmax(axis=1)
+        cells = (np.arange(len(notes)), first)
+        reasons = (
+            [None] * len(notes)
+            if not request.explain
+            else reasons_for(
+                self.scorer,
+                ranked.notes,
+                ranked.codes[cells],
+                decisions.probabilities[cells],
+                [mentions.get(cell, ()) for cell in enumerate(first.tolist())],
+            )
         )
-        return self._explained(prediction, ranked[0]) if request.explain else prediction
+        outside, accepted = decisions.outside.tolist(), decisions.complete.tolist()
+        for row, (note, own, code) in enumerate(
+            zip(notes, found, ranked.codes[cells].tolist(), strict=True)
+        ):
+            suggestions = self._filled_up(own[self.manifest.kind], ranked.codes[row])
+            doubt = request.min_confidence
+            yield Prediction(
+                note.id,
+                suggestions,
+                relations=dict(self.manifest.diseases[code].relations),
+                stages={stage: guesses[row] for stage, guesses in ranked.stages.items()},
+                review=None
+                if doubt is None
+                else outside[row] or suggestions[0].probability < doubt,
+                reasons=reasons[row],
+                text=note.text,
+                kept=note.kept,
+                model=self.manifest.id,
+                outside=outside[row],
+                rival=decisions.rivals[row],
+                accepted=None if request.accept is None else accepted[row],
+                scopes=ranked.notes.analyses[row].scopes if request.explain else None,
+                procedures=own.get(PROCEDURE),
+                morphologies=own.get(MORPHOLOGY),
+                checks=decisions.checks[row],
+                episode=note.episode,
+            )
+
+    def _shown(self, ranked: Ranked, decisions: Decisions) -> np.ndarray:
+        """The first k of each kind, or a conformal set, and every candidate that is selected."""
+        if self.set_threshold is not None:
+            return decisions.selected | (decisions.probabilities >= self.set_threshold)
+        shown, kinds = decisions.selected.copy(), self.scorer.kinds[ranked.codes]
+        for kind in self.scorer.kinds_held:
+            shown |= (kinds == kind) & (np.cumsum(kinds == kind, axis=1) <= self.request.k)
+        return shown
+
+    def _mentions(self, ranked: Ranked, decisions: Decisions, shown: np.ndarray) -> _Mentions:
+        rows, places = np.nonzero(shown)
+        likely = (decisions.probabilities[shown] >= _WORTH_LOCATING) | (places == 0)
+        found = locate(
+            self.scorer, ranked.notes, rows, ranked.codes[shown], likely | self.request.explain
+        )
+        cells = list(zip(rows.tolist(), places.tolist(), strict=True))
+        return {cells[at]: spans for at, spans in found.items()}
 
     def _suggestions(
-        self, text: str, scores: Scores, decisions: Decisions, row: int
-    ) -> tuple[list[int], list[Suggestion]]:
-        """The columns of the diseases to suggest, best first, and the suggestions."""
+        self,
+        notes: Sequence[Note],
+        ranked: Ranked,
+        decisions: Decisions,
+        shown: np.ndarray,
+        mentions: _Mentions,
+    ) -> list[dict[str, list[Suggestion]]]:
+        """Each note's, under each kind of code."""
         request, diseases = self.request, self.manifest.diseases
-        probabilities = np.exp(scores.log_probs[row])
-        selected = self.manifest.task.selected(probabilities)
-        ranked = best_first(scores.log_probs[row], self._count(probabilities, selected)).tolist()
-        sentences = self.scorer.supporting_sentences(text, ranked) if request.explain else {}
-        one_by_one = selected is not None and request.accept is not None
-        return ranked, [
-            Suggestion(
-                diseases[index].label,
-                diseases[index].code,
-                float(probabilities[index]),
-                selected=None if selected is None else bool(selected[index]),
-                evidence=Evidence.at(text, *sentences[index]) if index in sentences else None,
-                accepted=bool(decisions.accepted[row, index]) if one_by_one else None,
-            )
-            for index in ranked
+        several = not self.manifest.task.is_exclusive
+        found: list[dict[str, list[Suggestion]]] = [
+            {kind: [] for kind in self.scorer.kinds_held} for _ in notes
         ]
+        tables = (ranked.codes, decisions.probabilities, decisions.selected, decisions.accepted)
+        cells = (
+            each.tolist() for each in (*np.nonzero(shown), *(table[shown] for table in tables))
+        )
+        for row, place, code, probability, selected, accepted in zip(*cells, strict=True):
+            note, disease, spans = notes[row], diseases[code], mentions.get((row, place), ())
+            analysis, is_diagnosis = (
+                ranked.notes.analyses[row],
+                several and disease.kind == DIAGNOSIS,
+            )
+            sentence = sentence_of(analysis, spans[0]) if request.explain and spans else None
+            found[row][disease.kind].append(
+                Suggestion(
+                    disease.label,
+                    disease.code,
+                    probability,
+                    selected=selected if several else None,
+                    evidence=Evidence.at(note.text, *sentence) if sentence else None,
+                    accepted=accepted if several and request.accept else None,
+                    mentions=tuple(Span(*note.given_span(s.start, s.end), s.status) for s in spans),
+                    principal=(selected and place == 0) if is_diagnosis else None,
+                    poa=self._poa(ranked, row, code, analysis, spans)
+                    if is_diagnosis and selected
+                    else None,
+                )
+            )
+        return found
 
-    def _count(self, probabilities: np.ndarray, selected: np.ndarray | None) -> int:
-        if self.set_threshold is not None:
-            return max(1, int((probabilities >= self.set_threshold).sum()))
-        # No diagnosis that is to be assigned is left out.
-        return max(self.request.k, 0 if selected is None else int(selected.sum()))
+    def _poa(
+        self, ranked: Ranked, row: int, code: int, note: Analysis, spans: Sequence[Span]
+    ) -> str:
+        """As the guidelines' record has it, or else by where the note first mentions the code."""
+        if self.scorer.rules.is_poa_exempt(self.manifest.diseases[code].code):
+            return "E"
+        if self._names:
+            [reading] = self._names.read(ranked.notes.select([row]))
+            if (entry := reading.record.get(code)) and entry.poa:
+                return entry.poa
+        return "S" if spans and note.section_at(min(spans)[0]) != "course" else "D"
 
-    def _explained(self, prediction: Prediction, disease: int) -> Prediction:
-        text, scopes, breaks = prediction.text, find_scopes(prediction.text), []
-        if self.manifest.components.assertions:
-            # Otherwise taking out "se descarta" would bring back what it denies.
-            text = affirmed(text)
-            breaks = [edge for scope in scopes for edge in (scope.start, scope.end)]
+    @cached_property
+    def _names(self) -> Names | None:
+        sources = self.scorer.ranker.sources if self.scorer.ranker else ()
+        return next((source for source in sources if isinstance(source, Names)), None)
 
-        def score(shortened: Sequence[str]) -> np.ndarray:
-            return self.scorer.score(shortened, whole=text).log_probs
-
-        probability = prediction.suggestions[0].probability
-        if text != prediction.text:
-            probability = float(np.exp(score([text])[0, disease]))
-        reasons = find_reasons(text, disease, probability, score, breaks)
-        reasons = [dataclasses.replace(r, assertion=_assertion(r, scopes)) for r in reasons]
-        return dataclasses.replace(prediction, reasons=reasons, scopes=scopes)
-
-
-def _assertion(reason: Reason, scopes: Sequence[Scope]) -> str | None:
-    """The kind of the scope that a reason lies in. One that discounts it comes first."""
-    over = [scope for scope in scopes if scope.start < reason.end and reason.start < scope.end]
-    return max(over, key=lambda scope: scope.discounted).kind if over else None
+    def _filled_up(self, suggestions: list[Suggestion], listed: np.ndarray) -> list[Suggestion]:
+        """A `k` beyond the shortlist gets the commonest of the codes that no source proposed."""
+        if (missing := self.request.k - len(suggestions)) <= 0 or self.set_threshold is not None:
+            return suggestions
+        taken, selected = set(listed.tolist()), None if self.manifest.task.is_exclusive else False
+        others = (d for at, d in enumerate(self.manifest.diseases) if at not in taken)
+        of_kind = itertools.islice((d for d in others if d.kind == self.manifest.kind), missing)
+        marks = {"accepted": selected if self.request.accept else None}
+        marks["principal"] = selected if self.manifest.kind == DIAGNOSIS else None
+        return suggestions + [Suggestion(d.label, d.code, 0.0, selected, **marks) for d in of_kind]
 
 
 def warn_of_unread(tally: Counter[str]) -> None:

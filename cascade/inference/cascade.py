@@ -5,15 +5,18 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from cascade.config import Precision
 from cascade.errors import CascadeError
 from cascade.files import atomic_folder, user_path
 from cascade.inference.answering import Answerer, warn_of_unread
+from cascade.inference.frames import prediction_frame
 from cascade.inference.overlap import stream_predictions
 from cascade.inference.prediction import Prediction, Request
 from cascade.inference.preparing import Preparer
 from cascade.inference.scorer import Scorer
+from cascade.inference.table import Table
 from cascade.models.folder import SEEN_NOTES, check_destination, required_file
 from cascade.models.manifest import Manifest
 from cascade.models.masked_text import masked_key
@@ -22,16 +25,21 @@ from cascade.models.seen import SeenNotes
 from cascade.note import Note, ReadOptions
 from cascade.records.notes import NoteSource
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 class Cascade:
     """Made by `train` or `Cascade.load`.
 
-    Its public members are `folder`, `labels`, `load`, `predict`, `stream` and `save`. The others
-    serve this package.
+    Its public members are `folder`, `labels`, `load`, `predict`, `predict_frame`, `stream` and
+    `save`. The others serve this package. A pickle of it names its folder, and holds no weights.
     """
 
     def __init__(self, folder: Path, placement: Placement, lists: Path | None = None) -> None:
         self.folder = folder.absolute()
+        self._placement, self._lists = placement, lists and lists.absolute()
+        self._is_temporary = False
         self.manifest = Manifest.load(folder)
         self.labels = [disease.label for disease in self.manifest.diseases]
         self.preparer = Preparer(self.manifest, lists)
@@ -97,6 +105,19 @@ class Cascade:
         request = Request(k, coverage, min_confidence, explain, accept)
         return list(self._stream(notes, request, read))
 
+    def predict_frame(
+        self, notes: "pd.DataFrame", k: int = 2, *, read: ReadOptions | None = None, **options: Any
+    ) -> "pd.DataFrame":
+        """As `predict`, with its arguments and errors, from a DataFrame to a DataFrame.
+
+        The result has the index of `notes`, and the columns that `cascade predict` writes to CSV.
+        """
+        if not hasattr(notes, "iloc") or notes.ndim != 2:
+            raise CascadeError("predict_frame takes a pandas DataFrame. For others, use predict.")
+        request, found = Request(k, **options), list(self.preparer.read(notes, read))
+        predictions = self._stream(found, request, read)
+        return prediction_frame(notes.index, found, predictions, Table(self.manifest, request))
+
     def stream(
         self,
         notes: NoteSource,
@@ -130,7 +151,22 @@ class Cascade:
 
     def keep_folder(self, temporary: tempfile.TemporaryDirectory) -> None:
         """Keep the folder that holds this model for as long as the model lives."""
+        self._is_temporary = True
         weakref.finalize(self, temporary.cleanup)
+
+    def __getstate__(self) -> tuple[Path, Placement, Path | None, str]:
+        if self._is_temporary:
+            raise CascadeError(
+                "A pickle names the model's folder, and this one's is temporary. "
+                "Train with `out`, or `save` the model and load it from there."
+            )
+        return self.folder, self._placement, self._lists, self.manifest.id
+
+    def __setstate__(self, state: tuple[Path, Placement, Path | None, str]) -> None:
+        folder, placement, lists, model_id = state
+        Cascade.__init__(self, folder, placement, lists)
+        if self.manifest.id != model_id:
+            raise CascadeError(f"{folder} holds another model than the one that was pickled.")
 
     def has_seen(self, notes: Iterable[Note], masked: Iterable[Note] | None = None) -> list[bool]:
         """Whether the model was built with each of these notes, given as they were read.

@@ -1,65 +1,83 @@
-"""From probabilities to decisions: which notes are outside, and which suggestions are accepted."""
+"""The one place that decides: what is selected, what is flagged, and what can be taken unseen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from cascade.checking import Check, checks_of, suspected_cancers
 from cascade.errors import CascadeError, option, setting
-from cascade.inference.held_out import best_first
-from cascade.inference.outside import has_something_to_read
 from cascade.inference.prediction import Rival
 from cascade.inference.scorer import Scorer
 from cascade.models.acceptance import TARGETS
+from cascade.models.scores import Ranked
 
-# The probability of a code that no expert put forward is below this.
+# The probability of a code that no source put forward is below this.
 _NEVER_PROPOSED = 1e-15
 
 
 @dataclass(frozen=True)
 class Decisions:
+    # For each note and candidate.
+    probabilities: np.ndarray
+    selected: np.ndarray
+    # The reliability that a threshold is held against, or zero if it could never be accepted.
+    trust: np.ndarray
+    accepted: np.ndarray
     # For each note.
     outside: np.ndarray
     rivals: list[Rival | None]
-    # For each note and disease: the reliability that a threshold is held against, or zero if it
-    # could never be accepted, and whether it is.
-    trust: np.ndarray
-    accepted: np.ndarray
+    checks: list[list[Check]]
+    # Whether its whole record is accepted, and seems to lack nothing.
+    complete: np.ndarray
 
 
 def decide(
-    scorer: Scorer, texts: Sequence[str], log_probs: np.ndarray, threshold: float | None = None
+    scorer: Scorer, ranked: Ranked, threshold: float | None = None, target: float | None = None
 ) -> Decisions:
-    """Decide on anonymized notes. `threshold` comes from `accept_threshold`."""
-    components = scorer.manifest.components
-    outside = np.array([not has_something_to_read(text) for text in texts], bool)
-    rivals: list[Rival | None] = [None] * len(texts)
-    if len(texts) and components.outside and (detector := scorer.outside):
-        measures = detector.measure(texts, log_probs.argmax(axis=1), np.exp(log_probs.max(axis=1)))
-        outside |= components.outside.flags(measures)
-        rivals = [
-            detector.rival(int(column)) for column in np.where(outside, measures["rival"], -1)
-        ]
+    """Decide on ranked notes. `threshold` is the `accept_threshold` of the share `target`."""
+    probabilities, task = np.exp(ranked.log_probs), scorer.manifest.task
+    selected = task.selected(probabilities)
+    outside, rivals, unusual = scorer.outside.verdicts(ranked, of_style=bool(threshold))
+    records = [codes[own].tolist() for codes, own in zip(ranked.codes, selected, strict=True)]
+    notes = list(zip(records, ranked.notes.analyses, strict=True))
+    cancers = [
+        found
+        if (found := suspected_cancers(note)) and not any(map(scorer.outside.is_cancer, own))
+        else []
+        for own, note in notes
+    ]
+    checks = [
+        checks_of(scorer.rules.violations(*note)) + own
+        for note, own in zip(notes, cancers, strict=True)
+    ]
 
-    trust = np.zeros(log_probs.shape) if threshold is None else _trust(scorer, texts, log_probs)
-    trust[outside] = 0
-    return Decisions(outside, rivals, trust, trust >= (np.inf if threshold is None else threshold))
+    trust = _trust(scorer, ranked, selected) if threshold else np.zeros(selected.shape)
+    trust[outside | unusual | np.array(list(map(bool, cancers)))] = 0
+    accepted = trust >= (threshold or np.inf)
+    complete = accepted[:, 0] & (accepted == selected).all(axis=1)
+    if not task.is_exclusive:
+        # By the model's own probabilities, no code that it left out belongs in the record.
+        complete &= np.where(selected, 1, 1 - probabilities).prod(axis=1) >= (target or 1)
+        enforced = scorer.manifest.components.rules
+        faults = {"principal", *enforced.enforced} if enforced else set()
+        complete &= [faults.isdisjoint(each.rule for each in own) for own in checks]
+    return Decisions(probabilities, selected, trust, accepted, outside, rivals, checks, complete)
 
 
-def _trust(scorer: Scorer, texts: Sequence[str], log_probs: np.ndarray) -> np.ndarray:
-    acceptance, task = scorer.manifest.components.acceptance, scorer.manifest.task
-    trust = np.zeros(log_probs.shape)
-    if acceptance is None or not texts:
-        return trust
-    tested = scorer.score_cheaply(texts).log_probs if acceptance.words_only else log_probs
-    for row, final in enumerate(log_probs):
-        columns = best_first(tested[row], acceptance.per_note)
-        selected = task.selected(np.exp(final[columns]))
-        # Only what the whole model would assign can be accepted.
-        columns = columns[columns == final.argmax() if selected is None else selected]
-        notes = np.array([scorer.manifest.diseases[column].notes for column in columns])
-        trust[row, columns] = acceptance.reliability.of(np.exp(tested[row, columns]), notes)
-    return trust
+def _trust(scorer: Scorer, ranked: Ranked, selected: np.ndarray) -> np.ndarray:
+    acceptance, diseases = scorer.manifest.components.acceptance, scorer.manifest.diseases
+    assert acceptance
+    tested = ranked.log_probs
+    if acceptance.words_only:
+        tested = scorer.rules.applied(scorer.rank(ranked.notes, encoder=False)).at(ranked.codes)
+    tested = np.exp(tested) * scorer.is_judged[ranked.codes]
+    best = np.argsort(-tested, axis=1, kind="stable")[:, : acceptance.per_note]
+    codes, chances = (np.take_along_axis(each, best, 1) for each in (ranked.codes, tested))
+    notes = np.array([diseases[code].notes for code in codes.flat]).reshape(codes.shape)
+    trust = np.zeros(selected.shape)
+    np.put_along_axis(trust, best, acceptance.reliability.of(chances, notes), axis=1)
+    # Only what the whole model would assign can be accepted.
+    return trust * selected
 
 
 def accept_threshold(scorer: Scorer, target: float) -> float:
@@ -70,6 +88,11 @@ def accept_threshold(scorer: Scorer, target: float) -> float:
     """
     folder, acceptance = scorer.folder, scorer.manifest.components.acceptance
     asked = option("accept", target)
+    if not scorer.manifest.is_calibrated:
+        raise CascadeError(
+            f"{folder} learned from no notes, so its probabilities are not calibrated on yours and "
+            f"can't give {asked}. Have coders review its suggestions, and train on their decisions."
+        )
     if acceptance is None:
         raise CascadeError(
             f"{folder} holds no test of its suggestions, which {asked} needs. Train it again, "

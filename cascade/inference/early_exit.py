@@ -1,17 +1,19 @@
-"""The early exit: the cheap experts answer alone when they are sure, and the encoder is spared."""
+"""The early exit: the words answer alone when they are sure, and the encoder is spared."""
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import logsumexp
 
-from cascade.models.manifest import Manifest
-from cascade.models.neural import CascadeExpert
 from cascade.models.optimized import EarlyExit
-from cascade.models.scores import Scores
-from cascade.models.task import SeveralDiagnoses, Task
+from cascade.models.scores import UNPROPOSED, Ranked
+from cascade.models.sources.notes import AnalysedNotes
+from cascade.models.task import OneDiagnosis, SeveralDiagnoses, Task
+
+if TYPE_CHECKING:
+    from cascade.inference.scorer import Scorer
 
 # Keeps the log odds of a certain or an impossible diagnosis finite.
 _LOG_RANGE = (-100.0, -1e-12)
@@ -19,38 +21,28 @@ _LOG_RANGE = (-100.0, -1e-12)
 _MOST_FOR_LENGTH = 1.0
 
 
-class TwoSpeeds(Protocol):
-    manifest: Manifest
-    cascade: CascadeExpert | None
-
-    def score_cheaply(self, texts: Sequence[str]) -> Scores: ...
-
-    def score_fully(self, texts: Sequence[str], whole: str | None = None) -> Scores: ...
-
-
 def score_with_exit(
-    scorer: TwoSpeeds, rule: EarlyExit, texts: Sequence[str], whole: str | None
-) -> Scores:
+    scorer: "Scorer", rule: EarlyExit, notes: AnalysedNotes, whole: str | None
+) -> Ranked:
     """Copies of `whole` all go the way that it went, so that their scores compare with its own."""
     task = scorer.manifest.task
     if whole is not None:
-        [is_sure] = skips(task, rule, scorer.score_cheaply([whole]).log_probs, [whole])
-        if not is_sure:
-            return scorer.score_fully(texts, whole)
-    cheap = scorer.score_cheaply(texts)
-    unsure = np.flatnonzero(~skips(task, rule, cheap.log_probs, texts)).tolist()
-    log_probs = rescaled(task, cheap.log_probs, rule.scale)
-    cheap = dataclasses.replace(
-        cheap, log_probs=log_probs, stages=_stages(scorer.cascade, log_probs), parts={}
-    )
+        original = scorer.rank(scorer.analyse([whole]), encoder=False)
+        if not skips(task, rule, original.log_probs, [whole])[0]:
+            return scorer.rank(notes, whole)
+    words = scorer.rank(notes, encoder=False)
+    texts = [analysis.text for analysis in notes.analyses]
+    unsure = np.flatnonzero(~skips(task, rule, words.log_probs, texts)).tolist()
+    words = dataclasses.replace(words, log_probs=rescaled(task, words.log_probs, rule.scale))
+    words = dataclasses.replace(words, stages=_stages(scorer, words))
     if whole is not None or not unsure:
-        return cheap
-    return _merged(cheap, scorer.score_fully([texts[row] for row in unsure]), unsure)
+        return words
+    return _merged(words, scorer.rank(notes.select(unsure)), unsure)
 
 
-def skips(task: Task, rule: EarlyExit, cheap: np.ndarray, texts: Sequence[str]) -> np.ndarray:
-    """Which notes the cheap experts answer alone, given their log-probabilities."""
-    return leads(task, cheap) + length_allowance(rule, texts) >= rule.lead
+def skips(task: Task, rule: EarlyExit, words: np.ndarray, texts: Sequence[str]) -> np.ndarray:
+    """Which notes the words answer alone, given their log-probabilities."""
+    return leads(task, words) + length_allowance(rule, texts) >= rule.lead
 
 
 def length_allowance(rule: EarlyExit, texts: Sequence[str]) -> np.ndarray:
@@ -76,7 +68,9 @@ def rescaled(task: Task, log_probs: np.ndarray, scale: float) -> np.ndarray:
     if isinstance(task, SeveralDiagnoses):
         return task.log_probs(scale * _log_odds(log_probs))
     # A ranker leaves some probability to the codes that nobody proposed.
-    return task.log_probs(scale * log_probs) + logsumexp(log_probs, axis=1, keepdims=True)
+    return OneDiagnosis(True).log_probs(scale * log_probs) + logsumexp(
+        log_probs, axis=1, keepdims=True
+    )
 
 
 def _log_odds(log_probs: np.ndarray) -> np.ndarray:
@@ -84,15 +78,17 @@ def _log_odds(log_probs: np.ndarray) -> np.ndarray:
     return log_probs - np.log(-np.expm1(log_probs))
 
 
-def _stages(cascade: CascadeExpert | None, log_probs: np.ndarray) -> dict[str, list[str]]:
+def _stages(scorer: "Scorer", words: Ranked) -> dict[str, list[str]]:
     """No stage ran, so each gets the value that these probabilities favour."""
-    if cascade is None:
-        return {}
-    tree = cascade.architecture.tree
-    return tree.guesses(log_probs[:, : len(tree.paths)])
+    assert scorer.cascade
+    tree = scorer.cascade.architecture.tree
+    # The last column takes the codes that the cascade was not trained on.
+    table = np.full((len(words.codes), len(tree.paths) + 1), UNPROPOSED)
+    np.put_along_axis(table, words.codes.clip(max=len(tree.paths)), words.log_probs, axis=1)
+    return tree.guesses(table[:, :-1])
 
 
-def _merged(cheap: Scores, full: Scores, rows: list[int]) -> Scores:
+def _merged(words: Ranked, full: Ranked, rows: list[int]) -> Ranked:
     """`full` in those rows. The result has no `parts`, as the encoder's lacks the other rows."""
 
     def overlay(under: Any, over: Any) -> Any:
@@ -101,9 +97,11 @@ def _merged(cheap: Scores, full: Scores, rows: list[int]) -> Scores:
             merged[row] = value
         return merged
 
-    return dataclasses.replace(
-        cheap,
-        log_probs=overlay(cheap.log_probs, full.log_probs),
-        stages={name: overlay(cheap.stages[name], full.stages[name]) for name in full.stages},
+    return Ranked(
+        words.notes,
+        overlay(words.codes, full.codes),
+        overlay(words.log_probs, full.log_probs),
+        overlay(words.principal, full.principal),
+        stages={name: overlay(words.stages[name], full.stages[name]) for name in full.stages},
         cut=[rows[index] for index in full.cut],
     )

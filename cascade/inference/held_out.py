@@ -8,33 +8,28 @@ import numpy as np
 from cascade.models.manifest import Manifest
 from cascade.note import Note
 
-_KEPT = 10
-
-
-def best_first(log_probs: np.ndarray, count: int) -> np.ndarray:
-    """The columns of one row's highest values. Ties keep their order, as in a full stable sort."""
-    if count >= len(log_probs):
-        return np.argsort(-log_probs, kind="stable")
-    least = np.partition(log_probs, -count)[-count]
-    columns = np.flatnonzero(log_probs >= least)
-    return columns[np.argsort(-log_probs[columns], kind="stable")[:count]]
+# As many as MAP counts.
+_KEPT = 100
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """For each anonymized note, its likeliest diseases' columns and probabilities, best first."""
+    """For each anonymized note, its likeliest diagnoses' columns and probabilities, best first."""
 
     notes: Sequence[Note]
     diseases: np.ndarray
     probabilities: np.ndarray
-    # Where an encoder leaves few notes unlearned: the other experts' own answers, for many more.
+    # Where an encoder leaves few notes unlearned: the words' own answers, for many more.
     words_only: "HeldOut | None" = None
 
     @classmethod
-    def of(cls, notes: Sequence[Note], log_probs: np.ndarray) -> "HeldOut":
-        count = min(_KEPT, log_probs.shape[1])
-        diseases = np.array([best_first(row, count) for row in log_probs], int).reshape(-1, count)
-        return cls(notes, diseases, np.exp(np.take_along_axis(log_probs, diseases, axis=1)))
+    def of(
+        cls, notes: Sequence[Note], codes: np.ndarray, log_probs: np.ndarray, judged: np.ndarray
+    ) -> "HeldOut":
+        """From shortlists in any order. `judged` marks the model's codes that are diagnoses."""
+        probabilities = np.exp(log_probs) * judged[codes]
+        best = np.argsort(-probabilities, axis=1, kind="stable")[:, :_KEPT]
+        return cls(notes, *(np.take_along_axis(each, best, 1) for each in (codes, probabilities)))
 
     @classmethod
     def joined(cls, parts: Sequence["HeldOut"]) -> "HeldOut":

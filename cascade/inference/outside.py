@@ -1,32 +1,31 @@
-"""Measuring notes for the tests of whether they are outside what a model can suggest."""
+"""Whether a note is outside what a model can suggest, or unlike the notes that it learned from."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from scipy.special import logit
 
 from anonymize.spans import MASK
-from cascade.analysis import affirmed, says_nothing
+from cascade.analysis import Analysis, fold, says_nothing
 from cascade.inference.prediction import Rival
-from cascade.models.experts.words import Words, fold
 from cascade.models.folder import RIVAL_TITLES, VOCABULARY, required_file
 from cascade.models.manifest import Manifest
 from cascade.models.outside import Measures
-from cascade.models.rivals import RivalTitles, is_cancer_code
+from cascade.models.rivals import RivalTitles
+from cascade.models.scores import Ranked
+from cascade.models.sources.notes import AnalysedNotes
+from cascade.models.style import style_of
 from cascade.models.vocabulary import Vocabulary
+from ontology.codes import is_cancer
 
 # Two letters in a row that are not part of a mask such as [Entidad].
 _SOMETHING_TO_READ = re.compile(r"(?<![\[\w])\w*?[^\W\d_]{2}")
 _CANCER = re.compile(
     r"\b(?:cancer(?:es)?|\w*(?:carcinom|sarcom|blastom|melanom|linfom|mielom|seminom|mesoteliom)a\w*"
     r"|leucemias?|malign(?:[ao]s?|idad)|metasta[st]\w+|(?:ca|neo)\.? de)\b"
-)
-# A cancer that the patient once had is not what the note is about.
-_HISTORY = re.compile(
-    r"\b(?:ante?c\w*|ant|a[mp]|morbidos|operad[ao]|tratad[ao])\b(?:(?!consult|sospech|\bobs)[^.\n])*\Z"
 )
 
 
@@ -37,44 +36,60 @@ def has_something_to_read(text: str) -> bool:
 @dataclass(frozen=True)
 class OutsideDetector:
     manifest: Manifest
-    vocabulary: Vocabulary
-    rivals: RivalTitles | None
+    # Without it, only a note with no word is outside.
+    vocabulary: Vocabulary | None = None
+    rivals: RivalTitles | None = None
 
     @classmethod
-    def load(cls, folder: Path, manifest: Manifest) -> "OutsideDetector | None":
+    def load(cls, folder: Path, manifest: Manifest) -> "OutsideDetector":
         if (settings := manifest.components.outside) is None:
-            return None
+            return cls(manifest)
         rivals = RivalTitles.load(required_file(folder, RIVAL_TITLES)) if settings.rivals else None
         return cls(manifest, Vocabulary.load(required_file(folder, VOCABULARY)), rivals)
 
     def save(self, folder: Path) -> None:
-        (folder / VOCABULARY).parent.mkdir(exist_ok=True)
-        self.vocabulary.save(folder / VOCABULARY)
-        if self.rivals:
-            self.rivals.save(folder / RIVAL_TITLES)
+        for file, part in ((VOCABULARY, self.vocabulary), (RIVAL_TITLES, self.rivals)):
+            if part:
+                part.save(folder / file)
 
-    def measure(self, texts: Sequence[str], first: np.ndarray, confidence: np.ndarray) -> Measures:
+    def verdicts(
+        self, ranked: Ranked, *, of_style: bool
+    ) -> tuple[np.ndarray, list[Rival | None], np.ndarray]:
+        """Which notes are outside, their rivals, and on request which are in an unusual style."""
+        components, notes = self.manifest.components, ranked.notes
+        outside = np.array([not has_something_to_read(each.text) for each in notes.analyses], bool)
+        unusual = np.zeros(len(notes), bool)
+        if not (components.outside and self.vocabulary):
+            return outside, [None] * len(notes), unusual
+        measures = self.measure(notes, ranked.codes[:, 0], np.exp(ranked.log_probs[:, 0]))
+        outside |= components.outside.flags(measures)
+        if of_style and components.acceptance and (usual := components.acceptance.style):
+            unusual = usual.flags(style_of(notes, measures["unfamiliar"]))
+        return (
+            outside,
+            list(map(self.rival, np.where(outside, measures["rival"], -1).tolist())),
+            unusual,
+        )
+
+    def measure(self, notes: AnalysedNotes, first: np.ndarray, confidence: np.ndarray) -> Measures:
         """From anonymized notes, and the column and probability of each one's first suggestion.
 
         Besides what the tests weigh, "rival" is the column of the title to name, or -1.
         """
-        if self.manifest.components.assertions:
-            texts = [affirmed(text) for text in texts]
-        words, trained = (
-            Words.of(text.replace(MASK, " ") for text in texts),
-            self.manifest.trained_diseases,
-        )
+        assert self.vocabulary
+        words, texts = notes.affirmed, notes.texts
+        if (mask := fold(MASK).strip("[]")) in words.vocabulary:
+            words = words.where(words.ids != words.vocabulary.index(mask))
         counted = self.vocabulary.measure(words)
         sizes = np.array([self.manifest.diseases[column].notes for column in first])
-        usual_size = np.mean([disease.notes for disease in trained])
         nothing = np.zeros(len(texts))
-        cancer = np.array([_names_a_cancer(text) for text in texts], bool)
-        cancer &= np.array([not self._is_cancer(column) for column in first], bool)
+        cancer = np.array(list(map(_names_a_cancer, notes.analyses)), bool)
+        cancer[cancer] = [not self.is_cancer(column) for column in first[cancer]]
         measures = {
             "bias": nothing + 1,
             "confidence": logit(np.clip(confidence, 0.01, 0.999)),
             # Notes from outside tend to land in the small classes.
-            "class_size": np.log(np.maximum(sizes, 1) / usual_size),
+            "class_size": np.log(np.maximum(sizes, 1) / self._usual_size),
             "says_nothing": np.array([says_nothing(text) for text in texts], bool),
             "unfamiliar": counted.unfamiliar,
             "foreign": counted.foreign,
@@ -104,14 +119,24 @@ class OutsideDetector:
             return None
         return Rival(self.rivals.titles[column], self.rivals.codes[column])
 
-    def _is_cancer(self, column: int) -> bool:
+    def is_cancer(self, column: int) -> bool:
         disease = self.manifest.diseases[column]
-        return is_cancer_code(disease.code or "") or bool(_CANCER.search(fold(disease.label)))
+        by_code = is_cancer(disease.code or "", disease.system(self.manifest.code_system))
+        return by_code or (not disease.code and bool(_CANCER.search(fold(disease.label))))
+
+    @cached_property
+    def _usual_size(self) -> float:
+        return float(np.mean([disease.notes for disease in self.manifest.trained_diseases] or 1))
 
 
-def _names_a_cancer(text: str) -> bool:
-    text = fold(text)
+def _names_a_cancer(note: Analysis) -> bool:
+    """One that the patient once had, or a relative has, is not what the note is about."""
+    words = note.words
+    if not _CANCER.search(" ".join(words)):
+        return False
     return any(
-        not _HISTORY.search(text, max(0, word.start() - 80), word.start())
-        for word in _CANCER.finditer(text)
+        _CANCER.match(" ".join(words[at : at + 2]))
+        and note.status_of(start, end) in ("present", "uncertain")
+        and note.section_at(start) not in ("history", "family")
+        for at, (start, end) in enumerate(zip(note.starts, note.ends, strict=True))
     )

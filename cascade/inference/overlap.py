@@ -1,12 +1,13 @@
 """Prediction that keeps an accelerator busy, by giving the CPU's work to other processes.
 
 Each worker has a copy of the whole model but its networks. It anonymizes a job's notes, runs the
-cheap experts, tokenizes and decides, and asks this process only for logits. Threads would not do:
-that work is Python's, and would hold the lock that feeding the device needs.
+sources on words, tokenizes and decides, and asks this process only for logits. Threads would not
+do: that work is Python's, and would hold the lock that feeding the device needs.
 """
 
 import io
 import itertools
+import logging
 import multiprocessing
 import os
 import pickle
@@ -33,6 +34,8 @@ from cascade.models.tokens import Window
 from cascade.note import Note
 from cascade.workers import Workers, own_cores
 
+logger = logging.getLogger(__name__)
+
 # Enough to fill the device's batches, and few enough that its first work comes soon.
 JOB_NOTES = 1024
 _JOB_CHARACTERS = 500_000
@@ -49,6 +52,10 @@ def stream_predictions(
     preparer: Preparer, answerer: Answerer, notes: Iterable[Note]
 ) -> Iterator[Prediction]:
     """Anonymize and answer notes in order. On an accelerator, workers help if there are many."""
+    if not answerer.manifest.is_calibrated:
+        logger.warning(
+            "This model learned from no notes: its probabilities are not calibrated on yours."
+        )
     if answerer.scorer.on_accelerator:
         jobs = _jobs(notes)
         first = list(itertools.islice(jobs, _LEAST_JOBS))
@@ -170,7 +177,7 @@ class _Worker:
         notes, self.line = job[0], self.lines[job[1]]
         anonymizer, answerer = self.model = self.model or self._fetch_model(self.line)
         answerer.unread.clear()
-        masked = anonymize_notes(notes, anonymizer, cores=1) if anonymizer else notes
+        masked = anonymize_notes(notes, anonymizer, cores=1)
         with naming_flags() if self.names_flags else nullcontext():
             return list(answerer.stream(masked)), answerer.unread
 

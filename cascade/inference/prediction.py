@@ -1,12 +1,15 @@
 """What is asked of a model, and what it says about one note."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from cascade.analysis import Scope
+from cascade.checking import Check as Check
 from cascade.errors import CascadeError, option
 from cascade.note import Note
+from cascade.note import Span as Span
+from ontology.codes import MORPHOLOGY, PROCEDURE
 
 
 @dataclass(frozen=True)
@@ -20,30 +23,6 @@ class Evidence:
     @classmethod
     def at(cls, text: str, start: int, end: int) -> "Evidence":
         return cls(text[start:end], start, end)
-
-
-class Span(NamedTuple):
-    """Where a note mentions a code, in code points of the text as it was given."""
-
-    start: int
-    end: int
-    # Why it is not the patient's present problem, such as "negated" or "past".
-    status: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if value is not None}
-
-
-@dataclass(frozen=True)
-class Check:
-    """A rule of the classification that a record breaks, or a warning about its note."""
-
-    rule: str
-    codes: tuple[str, ...]
-    message: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"rule": self.rule, "codes": list(self.codes), "message": self.message}
 
 
 @dataclass(frozen=True)
@@ -143,6 +122,10 @@ class Prediction:
             "model": self.model,
             "outside": self.outside,
         }
+        for name in ("procedures", "morphologies"):
+            if (codes := getattr(self, name)) is not None:
+                row[name] = [suggestion.to_dict() for suggestion in codes]
+        row["checks"] = [check.to_dict() for check in self.checks]
         if self.rival:
             row["rival"] = asdict(self.rival)
         if self.accepted is not None:
@@ -178,7 +161,7 @@ class Request:
                 f"{option('min_confidence')} is {self.min_confidence}. Give one from 0 to 1."
             )
 
-    def unanswered(self, note: Note, model: str) -> Prediction:
+    def unanswered(self, note: Note, model: str, kinds: Collection[str] = ()) -> Prediction:
         """The prediction for a note with nothing to read, which a person must look at."""
         return Prediction(
             note.id,
@@ -193,4 +176,7 @@ class Request:
             outside=True,
             accepted=None if self.accept is None else False,
             scopes=[] if self.explain else None,
+            procedures=[] if PROCEDURE in kinds else None,
+            morphologies=[] if MORPHOLOGY in kinds else None,
+            episode=note.episode,
         )

@@ -26,11 +26,8 @@ class Preparer:
 
     def read(self, source: NoteSource, options: ReadOptions | None = None) -> NoteReader:
         options = options or ReadOptions()
-        options = dataclasses.replace(
-            options,
-            text_columns=options.text_columns or tuple(self.manifest.text_columns),
-            all_diagnoses=options.all_diagnoses or bool(self.manifest.components.selection),
-        )
+        columns = options.text_columns or tuple(self.manifest.text_columns)
+        options = dataclasses.replace(options, text_columns=columns)
         return read_notes(source, options_for(source, options))
 
     def relabel(self, notes: Iterable[Note]) -> list[Note]:
@@ -43,7 +40,7 @@ class Preparer:
         )
 
     def anonymize(self, notes: Iterable[Note]) -> Iterator[Note]:
-        return anonymize_notes(notes, self.anonymizer) if self.anonymizer else iter(notes)
+        return anonymize_notes(notes, self.anonymizer)
 
     @cached_property
     def anonymizer(self) -> Anonymizer | None:

@@ -13,16 +13,17 @@ from cascade.inference.scorer import Scorer
 from cascade.inference.trials import chunks, gather_trials, is_own, sample
 from cascade.models.acceptance import MOST_PER_NOTE, Acceptance, fit_acceptance
 from cascade.models.drift import NotesSummary
-from cascade.models.experts.words import Words
 from cascade.models.manifest import Components
 from cascade.models.outside import Measures, Outside, fit_outside
 from cascade.models.patients import patient_numbers
 from cascade.models.rivals import find_rivals, medical_terms
+from cascade.models.sources.notes import AnalysedNotes
+from cascade.models.style import Style, style_of
 from cascade.models.vocabulary import Vocabulary
 from cascade.note import Note
 
 _FOLDS = 5
-# With fewer notes held out from the encoder, the other experts' many more prove more.
+# With fewer notes held out from the encoder, the words' many more prove more.
 _ENOUGH_FOR_ACCEPTANCE = 2_000
 
 
@@ -45,7 +46,7 @@ def fit_safeguards(
     """
     manifest = scorer.manifest
     taught = list(itertools.compress(learned, is_own(learned, manifest)))
-    words, patients = Words.of(note.text for note in taught), patient_numbers(taught)
+    words, patients = _whole(taught).affirmed, patient_numbers(taught)
     vocabulary = Vocabulary.of(words, patients, medical_terms())
     detector = OutsideDetector(
         manifest, vocabulary, find_rivals(manifest.diseases) if rivals else None
@@ -59,16 +60,17 @@ def fit_safeguards(
     trials = gather_trials(manifest, scorer.score, unseen, learned, held_out)
     fitter.fit(trials, sample([*learned, *unseen]))
     if held_out and held_out.words_only and len(trials.notes) < _ENOUGH_FOR_ACCEPTANCE:
-        trials = gather_trials(manifest, scorer.score_cheaply, unseen, learned, held_out.words_only)
-        acceptance = fitter.acceptance(trials, fitter.outside(trials)[1])
+        trials = gather_trials(manifest, scorer.score_words, unseen, learned, held_out.words_only)
+        acceptance = fitter.acceptance(trials, *fitter.outside(trials)[1:])
         manifest.components.acceptance = acceptance.model_copy(update={"words_only": True})
 
 
 def refit_safeguards(scorer: Scorer, unseen: Sequence[Note]) -> None:
     """Set the thresholds and the summary anew, on labelled notes that the model never saw."""
-    if detector := scorer.outside:
+    if (detector := scorer.outside).vocabulary:
         trials = gather_trials(scorer.manifest, scorer.score, unseen)
         detector = dataclasses.replace(detector, manifest=scorer.manifest)
+        assert detector.vocabulary
         _Fitter(detector, set(), detector.vocabulary).fit(trials, trials.notes)
 
 
@@ -93,13 +95,14 @@ class _Fitter:
     def fit(self, trials: HeldOut, everyone: Sequence[Note]) -> None:
         """`everyone` are the notes whose length and wording the summary describes."""
         manifest = self.detector.manifest
-        manifest.components.outside, outside = self.outside(trials)
+        manifest.components.outside, outside, styles = self.outside(trials)
         if not trials.notes:
             return
-        manifest.components.acceptance = self.acceptance(trials, outside)
+        manifest.components.acceptance = self.acceptance(trials, outside, styles)
 
         def count(detector: OutsideDetector, rows: np.ndarray) -> Measures:
-            return vars(detector.vocabulary.measure(Words.of(everyone[row].text for row in rows)))
+            assert detector.vocabulary
+            return vars(detector.vocabulary.measure(_whole([everyone[r] for r in rows]).affirmed))
 
         words = self._measured(everyone, count)
         manifest.components.drift = NotesSummary.of(
@@ -110,15 +113,17 @@ class _Fitter:
             words["unfamiliar"],
         )
 
-    def outside(self, trials: HeldOut) -> tuple[Outside, np.ndarray]:
-        """The tests, and each note's verdict from tests set without it, as a new note's is."""
+    def outside(self, trials: HeldOut) -> tuple[Outside, np.ndarray, np.ndarray]:
+        """The tests, each note's verdict from tests set without it, and each note's style."""
         manifest, rivals = self.detector.manifest, self.detector.rivals is not None
         listed = rivals or all(disease.notes for disease in manifest.diseases)
         exclusive = manifest.task.is_exclusive
 
         def measure(detector: OutsideDetector, rows: np.ndarray) -> Measures:
-            texts = [trials.notes[row].text for row in rows]
-            return detector.measure(texts, trials.diseases[rows, 0], trials.probabilities[rows, 0])
+            chosen = [trials.notes[row] for row in rows]
+            notes = AnalysedNotes.of(chosen, assertions=bool(manifest.components.assertions))
+            found = detector.measure(notes, trials.diseases[rows, 0], trials.probabilities[rows, 0])
+            return {**found, "style": style_of(notes, found["unfamiliar"])}
 
         measures, own = self._measured(trials.notes, measure), is_own(trials.notes, manifest)
 
@@ -130,27 +135,28 @@ class _Fitter:
         folds = np.arange(len(own)) % _FOLDS
         for fold in range(_FOLDS):
             flags |= fit(folds != fold).flags(measures) & (folds == fold)
-        return fit(np.arange(len(own))), flags
+        return fit(np.arange(len(own))), flags, measures["style"]
 
-    def acceptance(self, trials: HeldOut, outside: np.ndarray) -> Acceptance:
+    def acceptance(self, trials: HeldOut, outside: np.ndarray, styles: np.ndarray) -> Acceptance:
         manifest = self.detector.manifest
         width = 1 if manifest.task.is_exclusive else MOST_PER_NOTE
-        chances = np.where(outside[:, None], 0, trials.probabilities[:, :width])
-        if (selected := manifest.task.selected(chances)) is not None:
-            chances = chances * selected
+        style = Style.fit(styles)
+        refused = outside | style.flags(styles) if style else outside
+        chances = np.where(refused[:, None], 0, trials.probabilities[:, :width])
+        chances = chances * manifest.task.selected(chances)
         # One patient's notes are alike, so only one of them counts as a trial.
         _, apart = np.unique(patient_numbers(trials.notes), return_index=True)
-        right, practice = trials.right(manifest, width), self._training_notes(trials, width)
-        return fit_acceptance(chances[apart], right[apart], training_notes=practice[apart])
+        right, learned = trials.right(manifest, width), self._training_notes(trials, width)
+        fitted = fit_acceptance(chances[apart], right[apart], training_notes=learned[apart])
+        return fitted.model_copy(update={"style": style})
 
     def _training_notes(self, trials: HeldOut, width: int) -> np.ndarray:
         """Those of each suggested diagnosis, less the patient's own, which would give it away."""
         manifest, patients = self.detector.manifest, patient_numbers(trials.notes).tolist()
-        # Only a ranking model goes on to learn from the notes that it held out.
         own = Counter(
             (patient, diagnosis.label)
             for patient, note in zip(patients, trials.notes, strict=True)
-            if manifest.components.ranking and id(note) in self.taught
+            if id(note) in self.taught and manifest.components.ranker
             for diagnosis in manifest.task.targets(note)
         )
         suggested = [[manifest.diseases[c] for c in row] for row in trials.diseases[:, :width]]
@@ -173,3 +179,7 @@ class _Fitter:
         parts = [measure(*batch) for batch in batches]
         order = np.argsort(np.concatenate([rows for _, rows in batches]))
         return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+
+
+def _whole(notes: Sequence[Note]) -> AnalysedNotes:
+    return AnalysedNotes.of(notes, assertions=False)

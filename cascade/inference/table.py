@@ -7,13 +7,17 @@ from typing import Any
 from cascade.inference.prediction import Prediction, Request
 from cascade.models.manifest import Manifest
 from cascade.models.scores import DISEASE
+from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE
 
 Row = dict[str, Any]
+
+_OTHER_CODES = {PROCEDURE: "procedures", MORPHOLOGY: "morphologies"}
 
 # A relation of the user's own might bear one of these names.
 _OWN_COLUMN = re.compile(
     r"id|model|outside|review|reasons|scopes|set|set_size|rival(_code)?|(selected|accepted)(_codes)?"
     r"|(label|code|probability|selected|accepted|evidence)_\d+|stage_.*"
+    r"|principal|poa|procedures|morphologies|checks"
 )
 
 
@@ -29,6 +33,9 @@ class Table:
         self.fields = ["label", "code", "probability"]
         if self.several:
             self.fields += ["selected", *(["accepted"] if request.accept else [])]
+        kinds = {disease.kind for disease in manifest.diseases}
+        self.has_record = self.several and manifest.kind == DIAGNOSIS
+        self.other_codes = [name for kind, name in _OTHER_CODES.items() if kind in kinds]
         self.has_evidence = self.several and request.explain
         self.relation_of_column = {
             f"relation_{name}" if _OWN_COLUMN.fullmatch(name) else name: name
@@ -49,6 +56,9 @@ class Table:
         flat |= {column: relations.get(name) for column, name in self.relation_of_column.items()}
         flat |= {f"stage_{stage}": stages.get(stage) for stage in self.stages}
         flat |= {name: flat.pop(name) for name in ("model", "outside")}
+        for name in self.other_codes:
+            flat[name] = _joined(s["code"] for s in flat.pop(name, ()) if s.get("selected"))
+        flat["checks"] = _joined(check["message"] for check in flat.pop("checks"))
         if self.has_rivals:
             rival = flat.pop("rival", {})
             flat |= {"rival": rival.get("label"), "rival_code": rival.get("code")}
@@ -64,7 +74,7 @@ class Table:
     def narrow(self, row: Row) -> Row:
         """The columns that a terminal has room for."""
         hidden = re.compile(
-            r"model|scopes|rival_code|selected|(?:code|selected|accepted|evidence)_\d+"
+            r"model|scopes|rival_code|selected|poa|(?:code|selected|accepted|evidence)_\d+"
             rf"|stage_(?:{'|'.join(map(re.escape, self.stages))})"
         )
         return {
@@ -90,6 +100,10 @@ class Table:
                 flat[f"{mark}_codes"] = _joined(
                     s["code"] or s["label"] for s in suggestions if s[mark]
                 )
+        if self.has_record:
+            first = next((s for s in suggestions if s["principal"]), None)
+            flat["principal"] = first and (first["code"] or first["label"])
+            flat["poa"] = _joined(s["poa"] for s in suggestions if s["selected"])
         return flat
 
 

@@ -8,19 +8,19 @@ import numpy as np
 
 from cascade.inference.held_out import HeldOut
 from cascade.models.manifest import Manifest
-from cascade.models.scores import Scores
+from cascade.models.scores import Ranked
 from cascade.note import Note
 
 Item = TypeVar("Item")
 
 # More notes than this would add time, and next to no precision.
 _MOST_NOTES = 20_000
-_NOTES_AT_A_TIME = 256
+_NOTES_AT_A_TIME = 1024
 
 
 def gather_trials(
     manifest: Manifest,
-    score: Callable[[Sequence[str]], Scores],
+    score: Callable[[Sequence[Note]], Ranked],
     unseen: Sequence[Note],
     learned: Sequence[Note] = (),
     held_out: HeldOut | None = None,
@@ -28,18 +28,20 @@ def gather_trials(
     """Answers for the unseen notes, for those held out, and for a fair share of the dropped."""
     answered = held_out.notes if held_out else []
     notes = sample([*unseen, *_share_of_dropped(manifest, unseen, learned, answered)])
-    parts = [held_out or HeldOut.of([], np.empty((0, len(manifest.diseases))))]
+    parts = [held_out] if held_out else []
+    judged = np.array([disease.kind == manifest.kind for disease in manifest.diseases])
     for rows in chunks(np.arange(len(notes))):
         chunk = [notes[row] for row in rows]
-        parts.append(HeldOut.of(chunk, score([note.text for note in chunk]).log_probs))
-    pool = HeldOut.joined(parts)
+        ranked = score(chunk)
+        parts.append(HeldOut.of(chunk, ranked.codes, ranked.log_probs, judged))
+    pool = HeldOut.joined(parts or [HeldOut([], np.empty((0, 1), int), np.empty((0, 1)))])
     return pool.select(sample(range(len(pool.notes))))
 
 
 def _share_of_dropped(
     manifest: Manifest, unseen: Sequence[Note], learned: Sequence[Note], answered: Sequence[Note]
 ) -> list[Note]:
-    """No expert learned the notes of dropped classes, so any of them can make up their share."""
+    """No source learned the notes of dropped classes, so any of them can make up their share."""
     everyone, present = (
         is_own([*unseen, *learned], manifest),
         is_own([*unseen, *answered], manifest),

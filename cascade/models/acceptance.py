@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from scipy.special import bdtr, logsumexp
 
 from cascade.models.reliability import Reliability, out_of_fold
+from cascade.models.style import Style
 
 CONFIDENCE = 0.9
 # The shares of right suggestions for which a threshold is stored.
@@ -46,8 +47,10 @@ class Acceptance(BaseModel, frozen=True):
     levels: list[Level]
     # What the thresholds are held against.
     reliability: Reliability = Reliability()
-    # Whether that comes from the probabilities of the experts without the encoder.
+    # Whether that comes from the probabilities of the words alone, without the encoder.
     words_only: bool = False
+    # That of the notes that it was tested on. A note in another is never accepted.
+    style: Style | None = None
 
     def level(self, target: float) -> Level | None:
         """The lowest threshold that is shown to reach this share of right suggestions."""
@@ -84,8 +87,8 @@ def fit_acceptance(
         training_notes: How many the diagnosis of each suggestion had, from other patients.
     """
     notes, per_note = probabilities.shape
-    practice = np.zeros(right.shape) if training_notes is None else training_notes
-    scores = out_of_fold(probabilities, practice, right)
+    learned = np.zeros(right.shape) if training_notes is None else training_notes
+    scores = out_of_fold(probabilities, learned, right)
     thresholds = _thresholds(scores)
     outcomes = _Outcomes(scores, right, thresholds)
     levels = [
@@ -103,7 +106,7 @@ def fit_acceptance(
         notes=notes,
         per_note=per_note,
         levels=levels,
-        reliability=Reliability.fit(probabilities, practice, right),
+        reliability=Reliability.fit(probabilities, learned, right),
     )
 
 

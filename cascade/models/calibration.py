@@ -1,35 +1,13 @@
-"""Blending two experts, tempering the result, and conformal sets."""
+"""A temperature for a closed list's probabilities, and conformal sets."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import log_softmax
 
-# Pseudo-counts for the lexical expert and the cascade. A few dozen notes fix the weight so poorly
-# that the blend can fall below the lexical expert alone, while thousands outweigh these.
-_PRIOR = np.array([24, 8])
 USUAL_GROWTH = 0.6
-
-
-class Blend(BaseModel, frozen=True):
-    """A product of experts. `weight` is the lexical expert's share of the exponent."""
-
-    weight: float = 2 / 3
-    # From the lexical expert's margins to logits. An SVM's run from about -1 to 1.
-    margin_scale: float = 4.0
-    # The share of the cascade's probability that is spread evenly, so that when it is sure and
-    # wrong it can't veto the other expert.
-    doubt: float = 0.01
-
-    def lexical_log_probs(self, margins: np.ndarray) -> np.ndarray:
-        return log_softmax(margins * self.margin_scale, axis=1)
-
-    def mix(self, cascade: np.ndarray, lexical: np.ndarray) -> np.ndarray:
-        floor = math.log(self.doubt / cascade.shape[1])
-        cascade = np.logaddexp(cascade + math.log(1 - self.doubt), floor)
-        return log_softmax((1 - self.weight) * cascade + self.weight * lexical, axis=1)
 
 
 class Temperature(BaseModel, frozen=True):
@@ -50,36 +28,18 @@ class Temperature(BaseModel, frozen=True):
         return log_softmax(log_probs / divisor[:, None], axis=1)
 
 
-def fit_blend(
-    cascade: np.ndarray,
-    margins: np.ndarray,
-    targets: Sequence[int],
-    start: Blend | None = None,
-    growth: float = USUAL_GROWTH,
-) -> Blend:
-    """The likeliest blend of the validation notes' scores, under a prior: `start`, reweighed."""
-    start = start or Blend()
-    lexical = start.lexical_log_probs(margins)
-
-    def cost(weight: float) -> float:
-        mixed = Blend(weight=weight).mix(cascade, lexical)
-        # Judged at its best temperature, so that overconfidence is not mistaken for error.
-        tempered = fit_temperature(mixed, targets, growth).apply(mixed)
-        return _log_loss(tempered, targets) - _PRIOR @ np.log([weight, 1 - weight])
-
-    return start.model_copy(update={"weight": _minimize(cost, 0.001, 0.999)})
-
-
 def fit_temperature(
-    log_probs: np.ndarray, targets: Sequence[int], growth: float = USUAL_GROWTH
+    log_probs: np.ndarray, truth: np.ndarray, growth: float = USUAL_GROWTH
 ) -> Temperature:
     """The likeliest temperature. A prior keeps a few easy notes from driving it to zero."""
+    from scipy.optimize import minimize_scalar
 
     def cost(log_value: float) -> float:
         tempered = Temperature(value=math.exp(log_value), growth=growth).apply(log_probs)
-        return _log_loss(tempered, targets) + log_value**2
+        return log_value**2 - float(tempered[truth].sum())
 
-    return Temperature(value=math.exp(_minimize(cost, -3, 3)), growth=growth)
+    best = minimize_scalar(cost, bounds=(-3, 3), options={"xatol": 1e-3})
+    return Temperature(value=math.exp(best.x), growth=growth)
 
 
 def conformal_threshold(true_probabilities: Sequence[float], coverage: float) -> float:
@@ -90,13 +50,3 @@ def conformal_threshold(true_probabilities: Sequence[float], coverage: float) ->
     """
     misses = math.floor((len(true_probabilities) + 1) * (1 - coverage) + 1e-9)
     return sorted(true_probabilities)[min(misses, len(true_probabilities)) - 1] if misses else 0.0
-
-
-def _log_loss(log_probs: np.ndarray, targets: Sequence[int]) -> float:
-    return -float(log_probs[np.arange(len(targets)), targets].sum())
-
-
-def _minimize(cost: Callable[[float], float], low: float, high: float) -> float:
-    from scipy.optimize import minimize_scalar
-
-    return float(minimize_scalar(cost, bounds=(low, high), options={"xatol": 1e-3}).x)

@@ -6,8 +6,12 @@ from pathlib import Path
 from cascade.config import MAX_RELATIONS
 from cascade.errors import CascadeError, option
 from cascade.files import check_replaceable
-from cascade.models.manifest import MANIFEST, Manifest
+from cascade.models.manifest import CODES, MANIFEST, Manifest
 from cascade.models.optimized import OPTIMIZATION, graph_file, words_file
+from cascade.models.ranking.ranker import NETWORK
+from cascade.models.sources.listed import SOURCES
+from cascade.models.stored import required_file as required_file
+from cascade.models.stored import weights_file
 
 WEIGHTS = "weights"
 ENCODER_CONFIG = "encoder/config.json"
@@ -15,7 +19,7 @@ TOKENIZER = "encoder/tokenizer.json"
 # Word embeddings that training left frozen are the same in every stage, and are stored once.
 SHARED_WEIGHTS = "weights/shared.safetensors"
 FUSED_WEIGHTS = "weights/fused.safetensors"
-LEXICAL_WEIGHTS = "weights/lexical.safetensors"
+GROUPS = "groups"
 VOCABULARY = "weights/vocabulary.safetensors"
 RIVAL_TITLES = "weights/rivals.safetensors"
 SEEN_NOTES = "seen.safetensors"
@@ -24,33 +28,20 @@ MODEL_CARD = "README.md"
 SPLIT = "split.csv"
 REPORT = "report.html"
 _ENTRIES = {"encoder", "weights", MANIFEST, SEEN_NOTES, RELATION_TABLE, MODEL_CARD, SPLIT, REPORT}
-_ENTRIES |= {"metrics.json", "predictions.csv", OPTIMIZATION}
-
-
-def expert_weights(name: str) -> str:
-    return f"weights/{name}.safetensors"
+_ENTRIES |= {"metrics.json", "predictions.csv", CODES, OPTIMIZATION}
 
 
 def stage_weights(depth: int) -> str:
     return f"weights/stage-{depth}.safetensors"
 
 
-_INNER_FILES = {ENCODER_CONFIG, TOKENIZER, SHARED_WEIGHTS, FUSED_WEIGHTS, LEXICAL_WEIGHTS}
+_INNER_FILES = {ENCODER_CONFIG, TOKENIZER, SHARED_WEIGHTS, FUSED_WEIGHTS}
 _INNER_FILES |= {stage_weights(depth) for depth in range(MAX_RELATIONS + 1)}
 _INNER_FILES |= {int8(name) for name in _INNER_FILES for int8 in (graph_file, words_file)}
 _INNER_FILES |= {VOCABULARY, RIVAL_TITLES}
-_EXPERTS = (
-    "titles",
-    "findings",
-    "profiles",
-    "kinship",
-    "phrases",
-    "mentions",
-    "denied_phrases",
-    "denied_mentions",
-    "ranker",
-)
-_INNER_FILES |= set(map(expert_weights, _EXPERTS))
+_INNER_FILES |= {file for source in SOURCES.values() for file in source.files()}
+# Older folders have their groups under the second name.
+_INNER_FILES |= {NETWORK, weights_file(GROUPS), weights_file("kinship")}
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -70,15 +61,10 @@ def own_files(folder: Path) -> list[str]:
     return sorted(name for name in _ENTRIES | _INNER_FILES if (folder / name).is_file())
 
 
-def required_file(folder: Path, name: str) -> Path:
-    if not (folder / name).is_file():
-        raise CascadeError(f"{folder / name} is missing. Copy the whole model folder again.")
-    return folder / name
-
-
 def seal(folder: Path, manifest: Manifest) -> None:
     """Save the manifest of a finished folder, with the digest of each file that it answers from."""
-    files = sorted(name for name in (*_INNER_FILES, SEEN_NOTES) if (folder / name).is_file())
+    manifest.save_codes(folder)
+    files = sorted(name for name in (*_INNER_FILES, SEEN_NOTES, CODES) if (folder / name).is_file())
     manifest.digests = {name: _digest(folder / name) for name in files}
     manifest.save(folder)
 

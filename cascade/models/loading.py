@@ -8,7 +8,7 @@ from cascade.models.chain import Chain
 from cascade.models.folder import FUSED_WEIGHTS, TOKENIZER, required_file, stage_weights
 from cascade.models.fused import Fused
 from cascade.models.manifest import Manifest
-from cascade.models.neural import CascadeExpert
+from cascade.models.neural import CascadeSource
 from cascade.models.runtime import Networks, Placement
 from cascade.models.tokens import NoteTokenizer
 from cascade.models.tree import RelationTree
@@ -28,12 +28,12 @@ def load_networks(folder: Path, manifest: Manifest, placement: Placement) -> Net
     return load_with_torch(folder, manifest, placement, tokenizer)
 
 
-def load_cascade(folder: Path, manifest: Manifest, placement: Placement) -> CascadeExpert | None:
+def load_cascade(folder: Path, manifest: Manifest, placement: Placement) -> CascadeSource | None:
     """None for a model with no encoder, which so imports no runtime."""
     if manifest.components.reading is None:
         return None
     networks = load_networks(folder, manifest, placement)
-    return CascadeExpert(
+    return CascadeSource(
         _architecture(networks, manifest),
         networks.batch_tokens,
         networks.chunk_notes,

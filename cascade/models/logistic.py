@@ -1,35 +1,48 @@
 """Logistic regression for a handful of weights, which stay near their start on few notes."""
 
-import numpy as np
-from scipy.special import expit
+from collections.abc import Sequence
 
-# How many notes' worth of evidence the starting weights count for.
-_PRIOR_STRENGTH = 2.0
-_MOST_STEPS = 50
-_DECIMALS = 4
+import numpy as np
+
+from cascade.models.task import SeveralDiagnoses, Task
+
+
+def fit_weights(
+    table: np.ndarray,
+    truth: np.ndarray,
+    task: Task,
+    start: Sequence[float] | np.ndarray,
+    strength: float,
+    *,
+    offsets: np.ndarray | float = 0.0,
+    counts: np.ndarray | None = None,
+) -> list[float]:
+    """A weight for each feature. scikit-learn's prior can only be centred on zero.
+
+    Args:
+        table: Notes by candidates by features.
+        truth: Which candidates are right.
+        task: Whether a note's candidates compete.
+        start: The weights with no notes.
+        strength: How many notes' worth of evidence those count for.
+        offsets: Added to each candidate's logit.
+        counts: How much each note counts.
+    """
+    from scipy.optimize import minimize
+
+    rows = np.ones(len(table)) if counts is None else counts
+
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, moved = table @ weights + offsets, weights - start
+        errors = (np.exp(task.log_probs(logits)) - truth) * rows[:, None]
+        loss = rows @ task.losses(logits, truth) + strength * moved @ moved / 2
+        return loss, np.tensordot(errors, table, 2) + strength * moved
+
+    return minimize(cost, np.array(start, float), jac=True, method="L-BFGS-B").x.round(4).tolist()
 
 
 def fit_logistic(
     table: np.ndarray, truth: np.ndarray, start: np.ndarray, counts: np.ndarray | None = None
-) -> np.ndarray:
-    """A weight for each column, by Newton's method. `counts` says how much each row counts."""
-    rows = np.ones(len(table)) if counts is None else counts
-
-    def loss(weights: np.ndarray) -> float:
-        odds = table @ weights
-        pull = _PRIOR_STRENGTH * np.square(weights - start).sum() / 2
-        return float(rows @ (np.logaddexp(0, odds) - truth * odds) + pull)
-
-    weights, least = start, 10.0**-_DECIMALS
-    for _ in range(_MOST_STEPS):
-        chances = expit(table @ weights)
-        slope = table.T @ (rows * (chances - truth)) + _PRIOR_STRENGTH * (weights - start)
-        curvature = (table.T * (rows * chances * (1 - chances))) @ table
-        step = np.linalg.solve(curvature + _PRIOR_STRENGTH * np.eye(len(start)), slope)
-        # Far from the best weights, a whole step can overshoot.
-        while np.abs(step).max() > least and loss(weights - step) > loss(weights):
-            step /= 2
-        weights = weights - step
-        if np.abs(step).max() <= least:
-            break
-    return weights.round(_DECIMALS)
+) -> list[float]:
+    """For one yes or no to a row."""
+    return fit_weights(table[:, None], truth[:, None], SeveralDiagnoses(), start, 2, counts=counts)

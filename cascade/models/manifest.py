@@ -2,26 +2,32 @@
 
 import datetime
 import hashlib
+import itertools
 import json
+import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, SkipValidation, ValidationError
 
 from cascade.errors import CascadeError
 from cascade.models.acceptance import Acceptance
-from cascade.models.calibration import Blend, Temperature
+from cascade.models.calibration import Temperature
 from cascade.models.drift import NotesSummary
+from cascade.models.migration import migrated
 from cascade.models.optimized import EarlyExit, Int8
 from cascade.models.outside import Outside
-from cascade.models.ranking.fusion import Fusion
+from cascade.models.ranking.encoder_weights import EncoderWeights
+from cascade.models.ranking.ranker import RankerSettings
+from cascade.models.sources.listed import SOURCES
+from cascade.models.stored import required_file
 from cascade.models.task import OneDiagnosis, SeveralDiagnoses, Task
 from cascade.models.tokens import Passages, Reading
 from cascade.models.tree import Disease
+from ontology.codes import ICD10
 
-# Version 2 stores the lexical expert's coefficients sparsely.
-FORMAT_VERSION = 2
-MANIFEST = "manifest.json"
+FORMAT_VERSION = 3
+MANIFEST, CODES = "manifest.json", "codes.json"
 _ID_LENGTH = 12
 
 
@@ -41,18 +47,11 @@ class AnonymizerComponent(BaseModel, frozen=True):
     lists_fingerprint: str | None = None
 
 
-class AssertionsComponent(BaseModel, frozen=True):
-    """What a note denies or says of a relative is kept apart from what it affirms."""
+class RulesComponent(BaseModel, frozen=True):
+    """The rules of the classification that a selection must keep."""
 
-    rules: int = 1
-
-
-class RankingComponent(BaseModel, frozen=True):
-    """Experts propose codes and a ranker orders them, in place of the blend."""
-
-    candidates: int
-    # How the encoder's evidence counts, if there is an encoder.
-    fusion: Fusion | None = None
+    # All but those that the hospital's own labels break as a habit.
+    enforced: list[str]
 
 
 class SelectionComponent(BaseModel, frozen=True):
@@ -72,15 +71,17 @@ class Components(BaseModel, extra="forbid"):
     chain: ChainComponent | None = None
     fused: FusedComponent | None = None
     anonymizer: AnonymizerComponent | None = None
-    lexical: Blend | None = None
-    # The blend's lexical side is the ranker over all the word experts, not the linear one alone.
-    lexical_ranking: RankingComponent | None = None
+    # Each source on words, with its settings.
+    sources: dict[str, dict[str, Any]] | None = None
+    ranker: RankerSettings | None = None
+    encoder_weights: EncoderWeights | None = None
+    rules: RulesComponent | None = None
     temperature: Temperature | None = None
     # The probability that each calibration note gave its own disease, in ascending order.
     conformal: list[float] | None = None
-    ranking: RankingComponent | None = None
     selection: SelectionComponent | None = None
-    assertions: AssertionsComponent | None = None
+    # What a note denies or says of a relative is kept apart from what it affirms.
+    assertions: Literal[True] | None = None
     outside: Outside | None = None
     acceptance: Acceptance | None = None
     drift: NotesSummary | None = None
@@ -94,16 +95,19 @@ class Manifest(BaseModel):
     id: str = ""
     trained: datetime.date | None = None
     order: list[str]
-    # Those with training notes come first.
-    diseases: list[Disease]
+    # In a file of their own, as there may be 100,000. Those with training notes come first.
+    diseases: Annotated[list[Disease], SkipValidation, Field(exclude=True)]
+    # Of the catalogue, if it names one.
+    edition: str | None = None
+    # Whether its diagnoses go down to ICD-10-CM's final codes.
+    final_codes: bool = False
     components: Components
     text_columns: list[str]
     label_from: Literal["label", "code", "category"]
     label_map: dict[str, str]
     # With a catalogue, the code of the class that each of the training notes' labels went to.
     label_codes: dict[str, str] = {}
-    # None in version 1, which took every code for ICD-10's.
-    code_system: str | None = None
+    code_system: str = ICD10
 
     # The record of how it was made.
     settings: dict[str, Any]
@@ -117,13 +121,26 @@ class Manifest(BaseModel):
     digests: dict[str, str] = {}
 
     @property
+    def kind(self) -> str:
+        """That of its labels, which is "diagnosis" unless they are all of another."""
+        return self.diseases[0].kind
+
+    @property
     def trained_diseases(self) -> list[Disease]:
-        return [disease for disease in self.diseases if disease.notes]
+        """Those of its labels that had training notes."""
+        return list(itertools.takewhile(lambda d: d.notes and d.kind == self.kind, self.diseases))
+
+    @property
+    def is_calibrated(self) -> bool:
+        """False for a model from a catalogue alone."""
+        return any(self.split_sizes.values())
 
     @property
     def task(self) -> Task:
-        selection = self.components.selection
-        return SeveralDiagnoses(selection.threshold) if selection else OneDiagnosis()
+        selection, ranker = self.components.selection, self.components.ranker
+        if selection:
+            return SeveralDiagnoses(selection.threshold)
+        return OneDiagnosis(exhaustive=ranker is None or ranker.exhaustive)
 
     @task.setter
     def task(self, task: Task) -> None:
@@ -138,6 +155,16 @@ class Manifest(BaseModel):
         text = json.dumps(content, ensure_ascii=False, indent=1)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
+    def save_codes(self, folder: Path) -> None:
+        """Column by column, with each distinct set of relations once."""
+        columns = dict(zip(Disease._fields, zip(*self.diseases, strict=True), strict=True))
+        distinct: dict[tuple, int] = {}
+        numbers = [
+            distinct.setdefault(tuple(r.items()), len(distinct)) for r in columns["relations"]
+        ]
+        content = columns | {"relations": numbers, "relation_sets": list(map(dict, distinct))}
+        (folder / CODES).write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
+
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
         path = folder / MANIFEST
@@ -151,10 +178,13 @@ class Manifest(BaseModel):
             content = json.loads(path.read_bytes())
             newer = content["format_version"] > FORMAT_VERSION
             if not newer:
-                manifest, digest = cls.model_validate(content), _digest(content)
+                manifest, digest = cls._of(content, folder), _digest(content)
                 manifest.id = manifest.id or digest
-                if manifest.id == digest or not manifest.digests:
+                newer = not SOURCES.keys() >= set(manifest.components.sources or ())
+                if not newer and (manifest.id == digest or not manifest.digests):
                     return manifest
+        except CascadeError:
+            raise
         except ValidationError as error:
             newer = any(problem["type"] == "extra_forbidden" for problem in error.errors())
         except (ValueError, KeyError, TypeError):
@@ -162,6 +192,24 @@ class Manifest(BaseModel):
         if newer:
             raise CascadeError(f"{path} comes from a newer release. Upgrade clinical-cascade.")
         raise CascadeError(f"{path} is damaged. Copy the model folder again, or retrain.")
+
+    @classmethod
+    def _of(cls, content: dict[str, Any], folder: Path) -> "Manifest":
+        if content["format_version"] < FORMAT_VERSION:
+            return cls.model_validate(migrated(content, folder))
+        return cls.model_validate(content | {"diseases": _load_codes(folder)})
+
+
+def _load_codes(folder: Path) -> list[Disease]:
+    path = required_file(folder, CODES)
+    try:
+        columns = json.loads(path.read_bytes())
+        columns["relations"] = map(columns["relation_sets"].__getitem__, columns["relations"])
+        columns["flags"] = map(tuple, columns["flags"])
+        columns["kind"] = map(sys.intern, columns["kind"])
+        return list(map(Disease, *(columns[name] for name in Disease._fields)))
+    except (ValueError, LookupError, TypeError):
+        raise CascadeError(f"{path} is damaged. Copy the model folder again.") from None
 
 
 def _digest(content: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The cascade as an expert: texts in, the trained diseases' probabilities out, on any runtime."""
+"""The cascade as a source: texts in, the trained diseases' probabilities out, on any runtime."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from cascade.models.tree import Prefix
 
 
 @dataclass
-class CascadeExpert:
+class CascadeSource:
     architecture: Chain | Fused
     batch_tokens: int
     # Notes to score together: enough to fill the batches of every width.

@@ -15,7 +15,7 @@ class Int8(BaseModel, frozen=True, extra="forbid"):
 
 
 class EarlyExit(BaseModel, frozen=True, extra="forbid"):
-    """A note skips the encoder when the cheap experts are sure of it."""
+    """A note skips the encoder when the words are sure of it."""
 
     # The least lead, in log odds, of their decision over the next best one.
     lead: float

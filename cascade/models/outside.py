@@ -116,4 +116,4 @@ def _learned(measures: Measures, own: np.ndarray) -> dict[str, float]:
     table = np.column_stack([measures[name] for name in _OTHER_DIAGNOSIS])
     counts = np.where(own, fewer / own.sum(), fewer / (~own).sum())
     weights = fit_logistic(table, ~own, np.array(list(_OTHER_DIAGNOSIS.values())), counts)
-    return dict(zip(_OTHER_DIAGNOSIS, weights.tolist(), strict=True))
+    return dict(zip(_OTHER_DIAGNOSIS, weights, strict=True))

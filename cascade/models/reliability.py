@@ -30,7 +30,7 @@ class Reliability(BaseModel, frozen=True):
         """As `of`, with whether each suggestion was right."""
         made = probabilities > 0
         table = _features(probabilities[made], notes[made])
-        return cls(weights=fit_logistic(table, right[made], np.array(_AT_FACE_VALUE)).tolist())
+        return cls(weights=fit_logistic(table, right[made], np.array(_AT_FACE_VALUE)))
 
     def of(self, probabilities: np.ndarray, notes: np.ndarray) -> np.ndarray:
         """For each suggestion, from its diagnosis's training notes. Zero stays zero."""
@@ -54,5 +54,5 @@ def out_of_fold(probabilities: np.ndarray, notes: np.ndarray, right: np.ndarray)
 
 
 def _features(probabilities: np.ndarray, notes: np.ndarray) -> np.ndarray:
-    odds, practice = logit(np.clip(probabilities, 1 - _SUREST, _SUREST)), np.log1p(notes) / 2
-    return np.stack([np.ones_like(odds), odds, practice, odds * practice], axis=-1)
+    odds, learned = logit(np.clip(probabilities, 1 - _SUREST, _SUREST)), np.log1p(notes) / 2
+    return np.stack([np.ones_like(odds), odds, learned, odds * learned], axis=-1)

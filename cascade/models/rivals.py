@@ -7,16 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cascade.models.experts.titles import TitleExpert
-from cascade.models.experts.words import Words
+from cascade.models.sources.arrays import best_of_each, highest
+from cascade.models.sources.title_index import TitleIndex
+from cascade.models.sources.words import Words
 from cascade.models.tree import Disease
 from ontology.catalogue import Catalogue, cie10_catalogue
-from ontology.codes import ancestors, category, standard_code
+from ontology.codes import ancestors, category, is_cancer, standard_code
 
 # Accidents and circumstances have titles full of everyday words, and explain no note.
 _NOT_DISEASES = tuple("UVWXY")
 # A rival is named only if the note says this much of one of its names.
 _LEAST_SHARE = 0.85
+_NAMES_PER_SENTENCE = 1000
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Contest:
 
 
 @dataclass(frozen=True)
-class RivalTitles(TitleExpert):
+class RivalTitles(TitleIndex):
     """A column for each of the model's own codes, and for each category or code that it lacks."""
 
     codes: list[str]
@@ -43,30 +45,37 @@ class RivalTitles(TitleExpert):
     is_own: np.ndarray
 
     def contest(self, notes: Words) -> Contest:
-        said = self.in_sentences(notes)
-        strength, own = said["title_strength"], self.is_own
-        clear = np.where(said["title_share"] >= _LEAST_SHARE, strength, 0)
-        best_own_cancer = _best(strength, own & self._is_cancer)
+        said = self.in_sentences(notes.stems, self.alike(notes.stems), _NAMES_PER_SENTENCE)
+        measures, own, cancer = said.measures, self.is_own[said.codes], self._is_cancer[said.codes]
+        strength = measures["title_strength"]
+
+        def best(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+            return highest(said.notes, values * among, notes.notes)
+
+        def ahead(among: np.ndarray, bar: np.ndarray) -> np.ndarray:
+            at = np.flatnonzero(among & (strength > bar[said.notes]))
+            at = at[best_of_each(said.notes[at], strength[at])]
+            winners = np.full(notes.notes, -1)
+            winners[said.notes[at]] = said.codes[at]
+            return winners
+
+        best_own_cancer = best(strength, own & cancer)
         return Contest(
-            own=_best(said["title_claim"], own),
-            rival=_best(said["title_weight"], ~own),
-            winner=_ahead(clear, ~own, _best(strength, own)),
-            cancer=_ahead(strength, ~own & self._is_cancer, best_own_cancer),
-            own_cancer=best_own_cancer > _best(strength, ~own & self._is_cancer),
+            own=best(measures["title_claim"], own),
+            rival=best(measures["title_weight"], ~own),
+            winner=ahead(~own & (measures["title_share"] >= _LEAST_SHARE), best(strength, own)),
+            cancer=ahead(~own & cancer, best_own_cancer),
+            own_cancer=best_own_cancer > best(strength, ~own & cancer),
         )
 
     @functools.cached_property
     def _is_cancer(self) -> np.ndarray:
-        return np.array([is_cancer_code(code) for code in self.codes])
-
-
-def is_cancer_code(code: str) -> bool:
-    return "C00" <= code < "D10"
+        return np.array([is_cancer(code) for code in self.codes])
 
 
 def find_rivals(diseases: Sequence[Disease]) -> RivalTitles | None:
     """The rivals of diseases with ICD-10 codes, unless they cover most of it, or most lack one."""
-    catalogue, expert = _catalogue()
+    catalogue, index = _catalogue()
     nearest = [_nearest(disease.code, catalogue) for disease in diseases]
     own = {code for code in nearest if code}
     if sum(map(bool, nearest)) < len(diseases) / 2:
@@ -84,8 +93,8 @@ def find_rivals(diseases: Sequence[Disease]) -> RivalTitles | None:
     if sum(code in own for code in columns) > len(columns) / 2:
         return None
     codes, column_of_code = np.unique(columns, return_inverse=True)
-    column_of_name = column_of_code[expert.code_of_name].astype(np.int32)
-    fields = {field.name: getattr(expert, field.name) for field in dataclasses.fields(expert)}
+    column_of_name = column_of_code[index.code_of_name].astype(np.int32)
+    fields = {field.name: getattr(index, field.name) for field in dataclasses.fields(index)}
     fields |= {
         "code_of_name": column_of_name,
         "names_of_code": np.bincount(column_of_name, minlength=len(codes)),
@@ -100,26 +109,17 @@ def find_rivals(diseases: Sequence[Disease]) -> RivalTitles | None:
 
 def medical_terms() -> dict[str, float]:
     """The words of the catalogue's diseases, each with how much it says."""
-    _, expert = _catalogue()
-    return dict(zip(expert.terms, expert.term_weights.tolist(), strict=True))
+    _, index = _catalogue()
+    return dict(zip(index.terms, index.term_weights.tolist(), strict=True))
 
 
 @functools.cache
-def _catalogue() -> tuple[Catalogue, TitleExpert]:
+def _catalogue() -> tuple[Catalogue, TitleIndex]:
     whole = cie10_catalogue()
     titles = {c: names for c, names in whole.titles.items() if not c.startswith(_NOT_DISEASES)}
-    return Catalogue(whole.system, titles), TitleExpert.fit(list(titles.values()))
+    return Catalogue(whole.system, titles), TitleIndex.fit(list(titles.values()))
 
 
 def _nearest(code: str | None, catalogue: Catalogue) -> str | None:
     code = standard_code(code) if code else ""
     return next((each for each in (code, *ancestors(code)) if each in catalogue.titles), None)
-
-
-def _best(table: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return table.max(axis=1, initial=0, where=columns)
-
-
-def _ahead(strength: np.ndarray, columns: np.ndarray, bar: np.ndarray) -> np.ndarray:
-    among = np.where(columns, strength, 0)
-    return np.where(among.max(axis=1) > bar, among.argmax(axis=1), -1)

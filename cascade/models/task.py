@@ -14,8 +14,10 @@ _LOWEST_THRESHOLD = 0.2
 
 
 class Task(ABC):
+    """Its tables have a row for each note, and a column for each of the note's candidates."""
+
     name: ClassVar[str]
-    # Whether one probability for each class, summing to one, can express its answer.
+    # Whether a note's candidates compete, so that just one is assigned.
     is_exclusive: ClassVar[bool]
     # The figures that lead a report. The first chooses among models.
     headline: ClassVar[tuple[str, ...]]
@@ -25,51 +27,48 @@ class Task(ABC):
         """The diagnoses of a note that a model learns and is judged on."""
 
     @abstractmethod
-    def log_probs(self, logits: np.ndarray) -> np.ndarray:
-        """Logits, a row for each note, as log-probabilities."""
+    def log_probs(self, logits: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def candidate_log_probs(self, logits: np.ndarray) -> np.ndarray:
-        """As `log_probs`, for a shortlist that may lack the right diagnosis."""
-
-    @abstractmethod
-    def candidate_loss(self, logits: np.ndarray, truth: np.ndarray) -> float:
-        """A shortlist's summed log loss, where `truth` marks each row's own diagnoses."""
+    def losses(self, logits: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        """Each note's log loss, where `truth` marks its own diagnoses."""
 
     @abstractmethod
     def tuned(self, probabilities: np.ndarray, truth: np.ndarray, wanted: int) -> "Task":
         """With its decision fitted to held-out shortlists, whose notes had `wanted` diagnoses."""
 
     @abstractmethod
-    def selected(self, probabilities: np.ndarray) -> np.ndarray | None:
-        """Which of a note's diagnoses to assign, or None where that is just the first."""
+    def selected(self, probabilities: np.ndarray) -> np.ndarray:
+        """Which candidates to assign."""
 
 
+@dataclass(frozen=True)
 class OneDiagnosis(Task):
-    """The diagnoses compete, and their probabilities sum to one."""
+    """Unless the shortlist is `exhaustive`, it leaves a share for "none of these"."""
 
     name = "one"
     is_exclusive = True
     headline = ("accuracy", "top_k_accuracy")
 
+    exhaustive: bool = False
+
     def targets(self, note: Note) -> tuple[Diagnosis, ...]:
         return note.diagnoses[:1]
 
     def log_probs(self, logits: np.ndarray) -> np.ndarray:
-        return log_softmax(logits, axis=1)
+        return log_softmax(self._with_none(logits), axis=1)[:, : logits.shape[1]]
 
-    def candidate_log_probs(self, logits: np.ndarray) -> np.ndarray:
-        # "None of these" has a logit of zero.
-        return log_softmax(np.pad(logits, ((0, 0), (0, 1))), axis=1)[:, :-1]
-
-    def candidate_loss(self, logits: np.ndarray, truth: np.ndarray) -> float:
-        return float(np.logaddexp(logsumexp(logits, axis=1), 0).sum() - logits[truth].sum())
+    def losses(self, logits: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        return logsumexp(self._with_none(logits), axis=1) - (logits * truth).sum(axis=1)
 
     def tuned(self, probabilities: np.ndarray, truth: np.ndarray, wanted: int) -> Task:
         return self
 
-    def selected(self, probabilities: np.ndarray) -> None:
-        return None
+    def selected(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.arange(probabilities.shape[1]) == probabilities.argmax(axis=1)[:, None]
+
+    def _with_none(self, logits: np.ndarray) -> np.ndarray:
+        return logits if self.exhaustive else np.hstack([logits, np.zeros_like(logits[:, :1])])
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,7 @@ class SeveralDiagnoses(Task):
     name = "several"
     is_exclusive = False
     headline = ("map", "micro_f1")
+
     threshold: float = 0.5
 
     def targets(self, note: Note) -> tuple[Diagnosis, ...]:
@@ -87,10 +87,8 @@ class SeveralDiagnoses(Task):
     def log_probs(self, logits: np.ndarray) -> np.ndarray:
         return log_expit(logits)
 
-    candidate_log_probs = log_probs
-
-    def candidate_loss(self, logits: np.ndarray, truth: np.ndarray) -> float:
-        return float(np.logaddexp(logits, 0).sum() - logits[truth].sum())
+    def losses(self, logits: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        return (np.logaddexp(logits, 0) - logits * truth).sum(axis=1)
 
     def tuned(self, probabilities: np.ndarray, truth: np.ndarray, wanted: int) -> Task:
         """Calibrated probabilities give the best micro F1 from half of that F1 up."""
@@ -103,6 +101,7 @@ class SeveralDiagnoses(Task):
 
 
 def task_for(setting: str, notes: Sequence[Note]) -> Task:
-    """What the `diagnoses` setting means for these notes."""
-    several = setting == "several" or (setting == "auto" and any(n.secondary for n in notes))
+    """What the `diagnoses` setting means for these notes. With no notes, it is several."""
+    has_several = not notes or any(n.secondary or n.procedures or n.morphologies for n in notes)
+    several = setting == "several" or (setting == "auto" and has_several)
     return SeveralDiagnoses() if several else OneDiagnosis()

@@ -2,22 +2,32 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
 
 from cascade.models.scores import DISEASE
+from ontology.codes import DIAGNOSIS, ICDO, MORPHOLOGY, PCS, PROCEDURE
 
 # The values of the first relations of the order: a node of the tree. The root is ().
 Prefix = tuple[str, ...]
 
 
-class Disease(BaseModel, frozen=True):
+class Disease(NamedTuple):
+    """One thing that a model can suggest. A catalogue has a hundred thousand, so it is light."""
+
     label: str
     code: str | None
     relations: dict[str, str]
     # How many training notes it had.
     notes: int
+    kind: str = DIAGNOSIS
+    # The Ministry's, if the catalogue came from its tables.
+    flags: tuple[str, ...] = ()
+
+    def system(self, of_model: str) -> str:
+        """Procedures and morphologies have their own, whatever the diagnoses'."""
+        return {PROCEDURE: PCS, MORPHOLOGY: ICDO}.get(self.kind, of_model)
 
 
 class RelationTree:

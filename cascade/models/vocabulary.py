@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cascade.models.experts.arrays import count_table, lookup
-from cascade.models.experts.base import Stored
-from cascade.models.experts.words import Words, hashed
+from cascade.models.sources.arrays import count_table, lookup
+from cascade.models.sources.words import Words, hashed
+from cascade.models.stored import Stored
 
 # A word of one patient's notes may be a name that the anonymizer missed.
 _FEWEST_PATIENTS = 2
@@ -69,7 +69,7 @@ class Vocabulary(Stored):
         words = has @ is_word.astype(float) + 2
         terms = has @ (weights * is_word)
         return WordMeasures(
-            length=np.bincount(notes.note_of_word, minlength=notes.notes),
+            length=notes.lengths,
             unfamiliar=(has @ new.astype(float) + 0.5) / words,
             foreign=(has @ (new & ~is_term).astype(float) + 0.5) / words,
             new_terms=has @ (weights * new) / (terms + 1),

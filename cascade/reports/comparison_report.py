@@ -1,6 +1,5 @@
 """The report on an old model against a new one."""
 
-from cascade.config import FIRST_DEFAULTS, Config
 from cascade.reports import plots
 from cascade.reports.language import _, number
 from cascade.reports.model_report import curve_of
@@ -80,8 +79,6 @@ def _statistical_verdict(metrics: Figures) -> list[str]:
 
 
 def _changed_settings(old: Figures, new: Figures) -> dict[str, tuple]:
-    # What a model did, if it is from before the setting existed.
-    implied = Config(**FIRST_DEFAULTS, passages=False, diagnoses="one").model_dump(mode="json")
-    before, after = (implied | model["settings"] for model in (old, new))
+    before, after = old["settings"], new["settings"]
     pairs = {name: (before.get(name), after.get(name)) for name in {**before, **after}}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}

@@ -14,8 +14,7 @@ def model_verdict(metrics: Figures) -> list[str]:
 def statistical_verdict(metrics: Figures) -> list[str]:
     wording = wording_of(metrics)
     rivals = dict(metrics["baselines"])
-    if "lexical" in metrics["parts"]:
-        rivals["lexical"] = metrics["parts"]["lexical"]
+    rivals |= {name: own for name, own in metrics["parts"].items() if name != "cascade"}
     figure = wording.columns()[0]
     # The strongest on these very notes, which can only make the model's case harder.
     best = max(rivals, key=lambda name: rivals[name][figure.key])

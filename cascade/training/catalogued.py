@@ -3,13 +3,14 @@
 import dataclasses
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 
 import numpy as np
 
-from cascade.config import Config
+from cascade.coding.specifying import specify
+from cascade.config import AUTO_CATALOGUE, Config
 from cascade.errors import option
-from cascade.labels.catalogues import BUILT_IN, load_catalogue
+from cascade.labels.catalogues import BUILT_IN, CIE10ES, load_catalogue
 from cascade.labels.enrichment import relations_for
 from cascade.labels.spelling import label_key
 from cascade.models.patients import patient_numbers
@@ -17,13 +18,17 @@ from cascade.models.tree import Disease
 from cascade.note import Diagnosis
 from cascade.training.corpus import Split
 from cascade.training.splits import PARTS, TRAIN, VALIDATION
-from ontology.catalogue import Catalogue
-from ontology.codes import AUTO, ICD10, ancestors
+from ontology import pcs
+from ontology.catalogue import Catalogue, build_catalogue
+from ontology.codes import AUTO, ICD10, ICDO, PCS, ancestors, is_code
+from ontology.editions import CM, WHO, edition_of
+from ontology.synonyms import synonyms_of
 
 logger = logging.getLogger(__name__)
 
 # A depth, or the habit of stopping at a parent code, counts from this share of the labels up.
-_HABIT = 0.03
+_HABIT, _SHALLOW = 0.03, 0.1
+_LONGEST_FOUND, _UNGRADED = len("K35.2"), len("8140/3")
 
 
 def usual_codes(split: Split) -> dict[str, str]:
@@ -35,17 +40,31 @@ def usual_codes(split: Split) -> dict[str, str]:
     return {label: max(sorted(seen), key=seen.__getitem__) for label, seen in codes.items()}
 
 
-def catalogue_for(
-    split: Split, config: Config, codes: Mapping[str, str], ranks: bool
-) -> Catalogue | None:
+def catalogue_for(split: Split, config: Config, codes: Mapping[str, str]) -> Catalogue | None:
     """The one that was asked for, or else ours if it has titles or synonyms to give."""
     in_use = {d.code for d in split.diagnoses((TRAIN, VALIDATION)) if d.code}
-    if config.catalogue:
-        return load_catalogue(config.catalogue, split.code_system if codes else AUTO, in_use)
-    is_needed = ranks or config.titles or any(label == code for label, code in codes.items())
-    if codes and is_needed and split.code_system == ICD10:
-        return load_catalogue(BUILT_IN, ICD10, in_use)
-    return None
+    name, system = config.catalogue, split.code_system if codes else AUTO
+    if name == AUTO_CATALOGUE or (system == PCS and name in (BUILT_IN, CIE10ES)):
+        return built_in(system, in_use)
+    if name == BUILT_IN and system == ICD10 and edition_of(in_use) == CM:
+        name = CIE10ES
+    if name:
+        return load_catalogue(name, system, in_use)
+    is_needed = config.titles or any(label == code for label, code in codes.items())
+    return load_catalogue(BUILT_IN, ICD10, in_use) if is_needed and system == ICD10 else None
+
+
+def built_in(system: str, in_use: Collection[str]) -> Catalogue:
+    """The procedures or the morphologies that we have names for, with those in use."""
+    used = {code for code in in_use if is_code(code, system)}
+    if system == ICDO:
+        is_graded = any(len(code) > _UNGRADED for code in used)
+        named = (c for c in synonyms_of(ICDO, WHO) if is_graded or len(c) <= _UNGRADED)
+        return build_catalogue([], ICDO, used.union(named))
+    codes = used.union(pcs.possible_codes())
+    codes |= {ancestors(code, PCS)[-1] for code in codes if len(code) == pcs.LENGTH}
+    names = pcs.procedure_names()
+    return Catalogue(PCS, {c: (pcs.title(c) or c, *names.get(c, ())) for c in sorted(codes)})
 
 
 def mapped_groups(split: Split, catalogue: Catalogue) -> dict[str, list[str]]:
@@ -128,20 +147,35 @@ def _linked(labels: Sequence[str], catalogue: Catalogue, config: Config) -> dict
     return linked
 
 
-def names_at_depth(catalogue: Catalogue, notes: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
+def names_at_depth(
+    catalogue: Catalogue, notes: Mapping[str, int], *, categories: bool = False
+) -> dict[str, tuple[str, ...]]:
     """The catalogue as deep as the labels go. A deeper code's names become its ancestor's."""
-    lines = {
-        code: (code, *ancestors(code, catalogue.system)) for code in {*catalogue.titles, *notes}
-    }
-    lengths = np.repeat([len(lines[code]) for code in notes], list(notes.values()))
-    deepest = int(np.quantile(lengths, 1 - _HABIT, method="higher"))
+    lines = {c: (c, *ancestors(c, catalogue.system)) for c in {*catalogue.titles, *notes}}
+    total = sum(notes.values())
+    unfinished = sum(n for code, n in notes.items() if not catalogue.is_final(code))
+    deepest = 1 if categories else max(map(len, lines.values()))
+    # Only a habit of stopping short of the final code shows how deep the hospital goes.
+    if unfinished > _SHALLOW * total and not categories:
+        lengths = np.repeat([len(lines[code]) for code in notes], list(notes.values()))
+        deepest = int(np.quantile(lengths, 1 - _HABIT, method="higher"))
     names: defaultdict[str, list[str]] = defaultdict(list)
     for code in sorted(catalogue.titles):
         above = (each for each in lines[code][-deepest:] if each in catalogue.titles)
-        names[code if code in notes else next(above, code)] += catalogue.titles[code]
+        own = catalogue.titles[code]
+        # A side or an encounter is chosen by the words around a mention, and not found by title.
+        is_detail = catalogue.edition and len(code) > _LONGEST_FOUND
+        names[code if code in notes else next(above, code)] += own[1:] if is_detail else own
     parents = {up for code in names for up in lines[code][1:]}
-    if sum(notes[code] for code in parents & notes.keys()) < _HABIT * len(lengths):
-        return {c: tuple(own) for c, own in names.items() if c in notes or c not in parents}
+    if sum(notes[code] for code in parents & notes.keys()) <= _HABIT * total:
+        for code in sorted(parents & names.keys() - notes.keys()):
+            moved = names.pop(code)
+            if catalogue.edition and moved and (usual := specify(code, frozenset())) in names:
+                names[usual] += moved
+    elif catalogue.system == PCS:
+        # An operation's names stand under its whole code, and these labels often stop short.
+        for code in sorted(names.keys() - parents):
+            names[lines[code][-1]] += names[code][1:] if len(lines[code]) > 1 else []
     return {code: tuple(own) for code, own in names.items()}
 
 
@@ -163,7 +197,7 @@ def names_of(
     for disease, own in zip(diseases, codes, strict=True):
         listed = [name for code in own if classes_with[code] == 1 for name in names.get(code, ())]
         # A rare code's label may be copied from its one note, and would flatter the folds.
-        if not (listed and is_by_code) or disease.label in groups:
+        if not (is_by_code and disease.code in names) or disease.label in groups:
             listed = [disease.label, *joined[label_key(disease.label)], *listed]
         found.append(tuple(listed))
     return found

@@ -22,63 +22,121 @@ from cascade.training.catalogued import (
     usual_codes,
 )
 from cascade.training.corpus import Corpus, Split
+from cascade.training.other_codes import other_codes
 from cascade.training.splits import PARTS, TRAIN, VALIDATION
+from ontology.catalogue import Catalogue
+from ontology.codes import DIAGNOSIS, ICD9, ICD10, ICDO, MORPHOLOGY, PCS, PROCEDURE, is_code
 from ontology.results import UNKNOWN
 
 logger = logging.getLogger(__name__)
 
 _ENOUGH_COVERED = 0.9
+_KINDS = {PCS: PROCEDURE, ICDO: MORPHOLOGY}
+_SUBCATEGORY = len("K35.2")
+_MOST_SHOWN, _LONGEST_SHOWN = 10, 8
 
 
 def select_classes(split: Split, config: Config) -> Corpus:
-    """Choose the classes, and give each its title and relations."""
-    ranks = bool(config.catalogue or not config.has_encoder or not split.task.is_exclusive)
+    """Choose the classes, and give each its title and relations. `config` is from `for_notes`."""
     codes = usual_codes(split)
-    catalogue = catalogue_for(split, config, codes, ranks)
+    catalogue = catalogue_for(split, config, codes)
     groups = mapped_groups(split, catalogue) if catalogue else {}
     if config.catalogue and catalogue:
         split, codes = merged_by_code(split, codes, groups, catalogue, config)
-    totals = _counts(split, PARTS)
-    taught = _counts(split, (TRAIN, VALIDATION) if ranks else (TRAIN,))
+        split = dataclasses.replace(split, code_system=catalogue.system)
+
+    learned = (TRAIN, VALIDATION) if config.needs_words else (TRAIN,)
+    totals, taught = _counts(split, PARTS), _counts(split, learned)
     ranked = sorted(totals, key=lambda label: (-totals[label], label))
-    kept = _kept(ranked, totals, taught, split, config)
+    kept = _kept(_without_false_codes(ranked, codes, catalogue), totals, taught, split, config)
     classes = {label: codes.get(label) for label in kept}
-    names = (
-        names_at_depth(catalogue, {classes[k] or "": taught[k] for k in kept}) if catalogue else {}
-    )
+    notes = {code: taught[label] for label, code in classes.items() if code}
+    by_category = split.label_from == "category"
+    names = names_at_depth(catalogue, notes, categories=by_category) if catalogue else {}
     if config.catalogue:
         # A code that only the held-out notes have is known no better than any other.
         label_of = {code: label for label, code in codes.items()}
         own = set(classes.values()).union(*groups.values())
-        classes |= {label_of.get(code, code): code for code in names if code not in own}
+        # The first code of a category stands for it, so the best known come first.
+        others = sorted(names.keys() - own, key=lambda code: (code[:3], -len(names[code]), code))
+        classes |= {label_of.get(code, code): code for code in others}
     dropped = {label: totals[label] for label in ranked if label not in classes}
     _report(dropped, totals, len(classes), config)
 
-    system = catalogue.system if catalogue and config.catalogue else split.code_system
-    table = _relation_table(classes, config, system)
+    table = _relation_table(classes, config, split.code_system)
     labels = shown_labels(classes, names, catalogue, titled=bool(config.catalogue))
     relations = [column for column in table[0] if f"{column}_source" in table[0]]
+    kind, flags = _KINDS.get(split.code_system, DIAGNOSIS), catalogue.flags if catalogue else {}
     diseases = [
         Disease(
             label=labels[label],
             code=code if config.catalogue else row["code"] or code,
             relations={relation: row[relation] for relation in relations},
             notes=taught[label],
+            kind=kind,
+            flags=tuple(sorted(flags.get(code or "", ()))),
         )
         for (label, code), row in zip(classes.items(), table, strict=True)
     ]
     if config.has_encoder:
         check_order(config.order, diseases[: len(kept)])
-    return Corpus(
-        dataclasses.replace(_renamed(split, labels), code_system=system),
+    corpus = Corpus(
+        _renamed(split, labels),
         diseases[: len(kept)],
         table,
         dropped,
         untrained=diseases[len(kept) :],
         names=names_of(diseases, names, groups, split.label_map, bool(config.catalogue)),
-        ranks=ranks,
+        learned_parts=learned,
         assertions=_uses_assertions(split, labels, config),
     )
+    return _with_catalogue(corpus, catalogue if config.catalogue else None, config)
+
+
+def _with_catalogue(corpus: Corpus, catalogue: Catalogue | None, config: Config) -> Corpus:
+    """With the catalogue's own names, and with any procedures and morphologies."""
+    titles, untrained, names = (
+        dict(catalogue.titles if catalogue else {}),
+        corpus.untrained,
+        corpus.names,
+    )
+    diseases = corpus.diseases + untrained
+    edition = catalogue.edition if catalogue else None
+    final = (
+        bool(catalogue)
+        and sum(len(d.code or "") > _SUBCATEGORY for d in diseases) > len(diseases) / 2
+    )
+    whole = bool(edition and final) and config.catalogue != BUILT_IN
+    for own, codes, own_names in other_codes(
+        corpus.split, diseases[0].relations, unlabelled_too=whole
+    ):
+        titles, untrained, names = titles | dict(own.titles), untrained + codes, names + own_names
+    return dataclasses.replace(
+        corpus,
+        untrained=untrained,
+        names=names,
+        catalogue=titles,
+        edition=edition,
+        final_codes=final,
+    )
+
+
+def _without_false_codes(
+    labels: Sequence[str], codes: Mapping[str, str], catalogue: Catalogue | None
+) -> list[str]:
+    """A slip such as ZZZ, 0 or KO2 must not become a suggestion."""
+    if catalogue is None or catalogue.system not in (ICD10, ICD9, ICDO, PCS):
+        return list(labels)
+    false = {
+        label: code
+        for label in labels
+        if label == (code := codes.get(label))
+        and not (code in catalogue.titles or is_code(code, catalogue.system))
+    }
+    if false:
+        shown = ", ".join(code[:_LONGEST_SHOWN] for code in list(false.values())[:_MOST_SHOWN])
+        logger.warning("Labels that are no code, and are not learned: %d (%s).", len(false), shown)
+    return [label for label in labels if label not in false]
 
 
 def _uses_assertions(split: Split, titles: Mapping[str, str], config: Config) -> bool:
@@ -125,7 +183,7 @@ def _kept(
 ) -> list[str]:
     fewest, most = (1, None) if config.catalogue else (config.min_examples, config.max_classes)
     kept = [label for label in ranked if totals[label] >= fewest and taught[label]][:most]
-    if len(kept) < 2:
+    if len(kept) < 2 and (config.has_encoder or not config.catalogue):
         sizes = " and ".join(str(totals[label]) for label in ranked[:2])
         raise CascadeError(
             f"{split.name}: training needs two classes with {fewest} notes or more "

@@ -15,17 +15,18 @@ from cascade.console import progress
 from cascade.deidentify.running import anonymize_notes, build_anonymizer, lists_fingerprint
 from cascade.errors import CascadeError, option
 from cascade.labels.spelling import read_label_map, relabel, system_of, written_codes
-from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.manifest import AnonymizerComponent
 from cascade.models.masked_text import masked_key
 from cascade.models.patients import patient_numbers
 from cascade.models.seen import SeenNotes
+from cascade.models.sources.linear import LinearModel
 from cascade.models.task import Task, task_for
 from cascade.models.tree import Disease
 from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.training.sources import Sources, read_sources
-from cascade.training.splits import PARTS, TEST, TRAIN, VALIDATION, are_held_out, assign_parts
+from cascade.training.splits import PARTS, TEST, are_held_out, assign_parts
 from cascade.workers import all_cores
+from ontology.codes import ICD10
 
 logger = logging.getLogger(__name__)
 
@@ -74,33 +75,28 @@ class Corpus:
     diseases: list[Disease]
     relation_table: list[dict[str, str]]
     dropped_classes: dict[str, int]
-    # The catalogue's other codes.
+    # The catalogue's other codes, and then any procedures and morphologies.
     untrained: list[Disease]
     # The title and synonyms of each of `diseases`, and then of `untrained`.
     names: list[tuple[str, ...]]
-    # Whether its model proposes and ranks, or else blends.
-    ranks: bool
+    # The parts whose notes count as a disease's training notes.
+    learned_parts: tuple[str, ...]
     assertions: bool
+    # Each code's names as its catalogue has them, at every depth.
+    catalogue: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    edition: str | None = None
+    # Whether its classes go down to ICD-10-CM's final codes.
+    final_codes: bool = False
 
     @property
     def catalogue_digest(self) -> str:
-        listed = [self.names, [disease.model_dump() for disease in self.untrained]]
-        is_used = self.ranks or self.has_titles
-        return hashlib.sha256(json.dumps(listed).encode()).hexdigest() if is_used else ""
-
-    @property
-    def has_titles(self) -> bool:
-        """Whether a catalogue or a label map has names for its diseases, beyond their labels."""
-        return any(own != (d.label,) for d, own in zip(self.diseases, self.names, strict=False))
-
-    @property
-    def has_two_patients(self) -> bool:
-        """A ranker is fitted on patients that its experts did not learn from."""
-        return bool(patient_numbers(self.kept(TRAIN) + self.kept(VALIDATION)).any())
+        return hashlib.sha256(json.dumps([self.names, self.untrained]).encode()).hexdigest()
 
     def kept(self, part: str) -> list[Note]:
         """The part's notes that have a diagnosis which the model can suggest."""
-        return [note for note in self.split.parts[part] if self._columns_of(note)]
+        if part not in self._kept:
+            self._kept[part] = list(filter(self._columns_of, self.split.parts[part]))
+        return list(self._kept[part])
 
     def texts(self, part: str) -> list[str]:
         """What the kept notes affirm."""
@@ -114,8 +110,13 @@ class Corpus:
         """The column of each kept note's first diagnosis."""
         return [own[0] for own in self.all_targets(part)]
 
-    def fit_lexical(self, *parts: str) -> LexicalExpert:
-        return LexicalExpert.fit(
+    def record_of(self, note: Note) -> tuple[int, ...]:
+        """The columns of its diagnoses, the principal first, and then of its other codes."""
+        others = (self._others.get(code) for code in (*note.procedures, *note.morphologies))
+        return (*self._columns_of(note), *(column for column in others if column is not None))
+
+    def fit_lexical(self, *parts: str) -> LinearModel:
+        return LinearModel.fit(
             [text for part in parts for text in self.texts(part)],
             [own for part in parts for own in self.all_targets(part)],
             [disease.label for disease in self.diseases],
@@ -128,7 +129,17 @@ class Corpus:
 
     @cached_property
     def _columns(self) -> dict[str | None, int]:
-        return {d.label: column for column, d in enumerate(self.diseases + self.untrained)}
+        diseases = self.diseases + self.untrained
+        return {d.label: at for at, d in enumerate(diseases) if d.kind == diseases[0].kind}
+
+    @cached_property
+    def _others(self) -> dict[str | None, int]:
+        diseases = self.diseases + self.untrained
+        return {d.code: at for at, d in enumerate(diseases) if d.kind != diseases[0].kind}
+
+    @cached_property
+    def _kept(self) -> dict[str, list[Note]]:
+        return {}
 
 
 def split_notes(source: Sources, config: Config, read: ReadOptions | None = None) -> Split:
@@ -137,7 +148,8 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
     options = dataclasses.replace(
         read,
         keep=(config.split_column,) if config.split == "column" else (),
-        all_diagnoses=read.all_diagnoses or config.diagnoses == "several",
+        all_diagnoses=config.diagnoses == "several"
+        or (read.all_diagnoses and config.diagnoses != "one"),
     )
     reader = read_sources(source, options, dates=config.split == "date")
     label_map = read_label_map(config.label_map) if config.label_map else {}
@@ -195,6 +207,23 @@ def split_notes(source: Sources, config: Config, read: ReadOptions | None = None
     )
 
 
+def no_notes(config: Config) -> Split:
+    """The split of a model from a catalogue alone."""
+    parts: dict[str, list[Note]] = {part: [] for part in PARTS}
+    return Split(
+        str(config.catalogue),
+        parts,
+        SeenNotes.of(()),
+        _anonymize([], config)[1],
+        [],
+        read_label_map(config.label_map) if config.label_map else {},
+        _digest(parts, []),
+        task_for(config.diagnoses, []),
+        ICD10,
+        "category" if config.label_from == "category" else "code",
+    )
+
+
 def _unlabelled_texts(raw: list[Note], parts: dict[str, list[Note]], config: Config) -> list[str]:
     """Anonymized, and without those whose reading would flatter the held-out figures."""
     notes = _anonymize(raw, config)[0]
@@ -237,7 +266,7 @@ def _set_aside(notes: list[Note], unusable: list[bool], what: str) -> list[Note]
 
 def _anonymize(notes: list[Note], config: Config) -> tuple[list[Note], AnonymizerComponent | None]:
     if config.anonymize == "none":
-        return notes, None
+        return list(anonymize_notes(notes, None)), None
     anonymizer = build_anonymizer(
         config.anonymize, lists=config.lists, keep_measurements=config.keep_measurements
     )
@@ -257,6 +286,16 @@ def _digest(parts: dict[str, list[Note]], unlabelled: list[str]) -> str:
     for part, notes in parts.items():
         for note in notes:
             digest.update(
-                json.dumps([part, note.id, note.text, note.label, *note.secondary]).encode()
+                json.dumps(
+                    [
+                        part,
+                        note.id,
+                        note.text,
+                        note.label,
+                        *note.secondary,
+                        *note.procedures,
+                        *note.morphologies,
+                    ]
+                ).encode()
             )
     return digest.hexdigest()

@@ -1,34 +1,56 @@
-"""A training's job, with an encoder or with none. Only the first kind imports torch."""
+"""One training: its notes, its settings, and the networks to train if it has an encoder."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from cascade.config import NO_ENCODER, Config
-from cascade.errors import CascadeError, option
 from cascade.models.runtime import Placement
 from cascade.training.corpus import Corpus
 
 if TYPE_CHECKING:
     from cascade.models.encoders import Pretrained
-    from cascade.training.stages import Job
-
-logger = logging.getLogger(__name__)
+    from cascade.training.stages import Job, StageKey
 
 
 @dataclass(frozen=True)
-class WordsJob:
-    """The job of `encoder=none`, which has no stage to train."""
+class Training:
+    """Its progress is kept under `folder`. It imports torch only if it has an encoder."""
 
     corpus: Corpus
     config: Config
+    encoder: "Pretrained | None"
     folder: Path
-    placement: Placement = Placement()  # noqa: RUF009
 
+    @cached_property
+    def networks(self) -> "Job | None":
+        if self.encoder is None:
+            return None
+        from cascade.training.stages import Job
 
-AnyJob: TypeAlias = "Job | WordsJob"
+        return Job(self.corpus, self.config, self.encoder, self.folder)
+
+    @property
+    def placement(self) -> Placement:
+        return self.networks.placement if self.networks else Placement()
+
+    def stages(self, order: Sequence[str]) -> dict[Path, "StageKey"]:
+        """Those that a model of this order needs, by their folders, in the order to train them."""
+        job = self.networks
+        return {job.stage_folder(*key): key for key in job.places(order)} if job else {}
+
+    def train_stage(self, key: "StageKey") -> None:
+        """Unless it is done."""
+        from cascade.training.stages import train_stage
+
+        assert self.networks
+        train_stage(self.networks, *key)
+
+    def train_stages(self, order: Sequence[str]) -> None:
+        for key in self.stages(order).values():
+            self.train_stage(key)
 
 
 def open_encoder(name: str) -> "Pretrained | None":
@@ -37,45 +59,3 @@ def open_encoder(name: str) -> "Pretrained | None":
     from cascade.models.encoders import Pretrained
 
     return Pretrained(name)
-
-
-def resolved(config: Config, corpus: Corpus) -> Config:
-    """The settings as they apply to these notes."""
-    if corpus.split.task.is_exclusive or not config.has_encoder or config.architecture == "fused":
-        return config
-    if "architecture" in config.model_fields_set or config.decoding == "greedy":
-        raise CascadeError(
-            "These notes have several diagnoses each, and a chain follows one. "
-            "Set architecture=fused, or diagnoses=one to learn only the first."
-        )
-    logger.info("A chain follows one diagnosis a note, so the architecture is fused.")
-    return config.replace(architecture="fused")
-
-
-def new_job(corpus: Corpus, config: Config, encoder: "Pretrained | None", folder: Path) -> AnyJob:
-    if corpus.ranks:
-        _require_two_patients(corpus)
-    if encoder is None:
-        return WordsJob(corpus, config, folder)
-    from cascade.training.stages import Job
-
-    return Job(corpus, config, encoder, folder)
-
-
-def _require_two_patients(corpus: Corpus) -> None:
-    """Said now, as the ranker is fitted only after the encoder's hours."""
-    if not corpus.has_two_patients:
-        raise CascadeError(
-            f"{corpus.split.name}: the training notes are all tied together by patient, id or "
-            "repeated text, so none can be held out to fit the ranker. "
-            f"Check {option('patient_column')} and {option('id_column')}."
-        )
-
-
-def train_networks(job: AnyJob, order: Sequence[str]) -> None:
-    """Train every stage that a model of this order needs, unless it is done."""
-    if not isinstance(job, WordsJob):
-        from cascade.training.stages import train_stage
-
-        for key in job.places(order):
-            train_stage(job, *key)

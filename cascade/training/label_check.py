@@ -1,6 +1,6 @@
 """Training labels that are probably wrong: those that the other notes argue against.
 
-Each note is judged by a lexical expert that learned from none of its patient's notes.
+Each note is judged by a linear model that learned from none of its patient's notes.
 """
 
 import logging
@@ -14,8 +14,8 @@ from sklearn.model_selection import GroupKFold
 
 from cascade.errors import CascadeError, option
 from cascade.labels.spelling import relabel
-from cascade.models.experts.lexical import LexicalExpert
-from cascade.models.seen import text_key
+from cascade.models.patients import patient_numbers
+from cascade.models.sources.linear import LinearModel
 from cascade.note import Diagnosis, Note
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _LEAD = 0.75
 
 
 @dataclass(frozen=True)
-class Doubt:
+class DoubtfulLabel:
     note: Note
     doubted: Diagnosis
     likelier: Diagnosis
@@ -47,7 +47,7 @@ class Doubt:
         }
 
 
-def doubtful_labels(notes: Sequence[Note], name: str = "the notes") -> list[Doubt]:
+def doubtful_labels(notes: Sequence[Note], name: str = "the notes") -> list[DoubtfulLabel]:
     """The notes whose label is probably wrong, the likeliest first.
 
     Args:
@@ -59,7 +59,7 @@ def doubtful_labels(notes: Sequence[Note], name: str = "the notes") -> list[Doub
     """
     notes = [note for note in notes if note.label and note.text.strip()]
     counts = Counter(found.label for note in notes for found in note.diagnoses if found.label)
-    groups = [note.patient or text_key(note.text) for note in notes]
+    groups = patient_numbers(notes)
     if sum(count >= FEWEST_NOTES for count in counts.values()) < 2 or len(set(groups)) < _FOLDS:
         raise CascadeError(
             f"{name}: checking labels needs two diagnoses with {FEWEST_NOTES} notes or more, from "
@@ -73,11 +73,11 @@ def doubtful_labels(notes: Sequence[Note], name: str = "the notes") -> list[Doub
 
     doubts = []
     for learn, judge in GroupKFold(_FOLDS, shuffle=True, random_state=0).split(notes, None, groups):
-        expert = LexicalExpert.fit(
+        model = LinearModel.fit(
             [notes[row].text for row in learn], [targets[row] for row in learn], list(counts)
         )
         for rows in np.array_split(judge, 1 + len(judge) // 1000):
-            margins = expert.margins([notes[row].text for row in rows])
+            margins = model.margins([notes[row].text for row in rows])
             for row, scores in zip(rows, margins, strict=True):
                 own = [target for target in targets[row] if is_common[target]]
                 if doubt := _doubt(notes[row], scores, own, targets[row], diagnoses):
@@ -91,19 +91,21 @@ def doubtful_labels(notes: Sequence[Note], name: str = "the notes") -> list[Doub
     return sorted(doubts, key=lambda doubt: -doubt.lead)
 
 
-def check_labels(notes: Sequence[Note], name: str) -> list[Doubt]:
+def check_labels(notes: Sequence[Note], name: str) -> list[DoubtfulLabel]:
     """As `doubtful_labels`, for notes as they were read."""
     return doubtful_labels(relabel(notes), name)
 
 
 def _doubt(
     note: Note, margins: np.ndarray, checked: list[int], own: list[int], diagnoses: list[Diagnosis]
-) -> Doubt | None:
+) -> DoubtfulLabel | None:
     if not checked:
         return None
     weakest = min(checked, key=margins.__getitem__)
     others = margins.copy()
     others[own] = -np.inf
-    rival = int(others.argmax())
-    lead = float(others[rival] - margins[weakest])
-    return Doubt(note, diagnoses[weakest], diagnoses[rival], lead) if lead >= _LEAD else None
+    other = int(others.argmax())
+    lead = float(others[other] - margins[weakest])
+    return (
+        DoubtfulLabel(note, diagnoses[weakest], diagnoses[other], lead) if lead >= _LEAD else None
+    )

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cascade.models.experts.lexical import LexicalExpert
+from cascade.models.sources.linear import LinearModel
 from cascade.models.tokens import NoteTokenizer, Passages
 from cascade.models.tree import Prefix
 
@@ -34,7 +34,7 @@ def need_passages(notes: Sequence[np.ndarray], max_windows: int) -> bool:
 
 
 def rank_passages(
-    guide: LexicalExpert,
+    guide: LinearModel,
     tokenizer: NoteTokenizer,
     notes: Sequence[np.ndarray],
     prefixes: Sequence[Prefix],

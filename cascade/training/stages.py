@@ -18,12 +18,12 @@ from safetensors.torch import load_file, save
 from cascade.config import Config
 from cascade.files import atomic_file
 from cascade.models.encoders import Pretrained, longest_window
-from cascade.models.experts.lexical import LexicalExpert
 from cascade.models.fused_network import FusedNetwork
 from cascade.models.network import Network
 from cascade.models.neural import advising_on_memory
 from cascade.models.runtime import Placement
 from cascade.models.scores import DISEASE
+from cascade.models.sources.linear import LinearModel
 from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.models.tree import Prefix, RelationTree
 from cascade.processes import on_first_process, processes
@@ -82,8 +82,8 @@ class Job:
         return NoteTokenizer(self.encoder.tokenizer, self._in_windows.reading, passages)
 
     @cached_property
-    def train_expert(self) -> LexicalExpert:
-        """Fitted on the training notes alone, to rank passages and weigh the blend. Not stored."""
+    def guide(self) -> LinearModel:
+        """Fitted on the training notes alone, to rank passages. Not stored."""
         return self.corpus.fit_lexical(TRAIN)
 
     @cached_property
@@ -242,7 +242,7 @@ def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Examp
         contexts = list(zip(*(stage.guesses[part] for stage in earlier), strict=True))
     rankings: Iterable[list[int] | None] = [None] * len(notes)
     if part == TRAIN and job.tokenizer.passages:
-        rankings = rank_passages(job.train_expert, job.tokenizer, notes, contexts, diseases)
+        rankings = rank_passages(job.guide, job.tokenizer, notes, contexts, diseases)
     targets: list[tuple[int, ...]] = [(column,) for column in _columns(tree, depth)]
     if part == TRAIN and _learns_the_disease_too(job, tree, depth):
         targets = [(*own, len(tree.classes[depth]) + i) for i, own in enumerate(targets)]

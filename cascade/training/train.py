@@ -1,6 +1,5 @@
 """The main job: raw labelled notes in, an evaluated model folder out."""
 
-import dataclasses
 import logging
 import shutil
 import tempfile
@@ -20,11 +19,12 @@ from cascade.reports.language import in_language
 from cascade.reports.model_report import training_only_report
 from cascade.training.assemble import assemble
 from cascade.training.classes import select_classes
-from cascade.training.corpus import Corpus, split_notes
-from cascade.training.jobs import AnyJob, new_job, open_encoder, resolved, train_networks
+from cascade.training.corpus import Corpus, no_notes, split_notes
+from cascade.training.defaults import for_notes, without_notes
+from cascade.training.jobs import Training, open_encoder
 from cascade.training.sources import Sources
 from cascade.training.splits import CALIBRATION, TEST, TRAIN, VALIDATION
-from cascade.training.workspace import DISEASES, open_workspace
+from cascade.training.workspace import open_workspace
 
 if TYPE_CHECKING:
     from cascade.models.encoders import Pretrained
@@ -38,7 +38,7 @@ _FREE_TO_CHANGE |= {"relations", "lists", "label_map", "catalogue"}
 
 
 def train(
-    notes: Sources,
+    notes: Sources | None = None,
     config: ConfigSource = None,
     *,
     out: str | Path | None = None,
@@ -46,11 +46,12 @@ def train(
     read: ReadOptions | None = None,
     language: str | None = None,
 ) -> Cascade:
-    """Train a model on labelled notes.
+    """Train a model on labelled notes, or make one from a catalogue alone.
 
     Args:
         notes: A path, a DataFrame, a Dataset or a list of dicts. Or a list of such sources, in
-            which a later one's diagnoses replace an earlier one's for the same note.
+            which a later one's diagnoses replace an earlier one's for the same note. With
+            none, the model comes from the `catalogue` alone.
         config: A `Config`, a dict of settings, or the path of a YAML file.
         out: The model's folder. With it, a killed run resumes. Without it, the model lives in a
             temporary folder until its `save` is called.
@@ -76,15 +77,21 @@ def train(
     return model
 
 
-def prepare_corpus(source: Sources, config: Config, read: ReadOptions | None = None) -> Corpus:
-    return select_classes(split_notes(source, config, read), config)
+def prepare_corpus(
+    source: Sources | None, config: Config, read: ReadOptions | None = None
+) -> tuple[Corpus, Config]:
+    """The notes and classes of a training, and its settings as they apply to those."""
+    config = config if source is not None else without_notes(config)
+    split = no_notes(config) if source is None else split_notes(source, config, read)
+    config = for_notes(config, split)
+    return select_classes(split, config), config
 
 
 def run_identity(corpus: Corpus, config: Config, encoder: "Pretrained | None") -> dict[str, Any]:
     """Everything that a resumed run must have in common with the one that was killed."""
     return {
         "the notes": corpus.split.fingerprint,
-        DISEASES: [disease.model_dump() for disease in corpus.diseases],
+        "the classes or their relations": corpus.diseases,
         "the catalogue": corpus.catalogue_digest,
         "the encoder's files": encoder and encoder.fingerprint,
         **config.model_dump(mode="json", exclude=_FREE_TO_CHANGE),
@@ -117,23 +124,15 @@ def add_baselines(assessment: Assessment, corpus: Corpus, folder: Path) -> None:
 
 
 def _train_into(
-    out: Path, notes: Sources, config: Config, overwrite: bool, read: ReadOptions | None
+    out: Path, notes: Sources | None, config: Config, overwrite: bool, read: ReadOptions | None
 ) -> Cascade:
     on_first_process(lambda: layout.check_destination(out, overwrite))
     with open_workspace(out) as workspace:
-        config = workspace.as_begun(config)
-        if config.unlabelled_epochs and not config.has_encoder:
-            logger.warning("unlabelled_epochs has no effect on a model with no encoder.")
-            config = config.replace(unlabelled_epochs=0)
-        corpus = on_first_process(lambda: prepare_corpus(notes, config, read))
-        corpus = dataclasses.replace(corpus, diseases=workspace.diseases_as_begun(corpus.diseases))
-        config = resolved(config, corpus)
-        if corpus.ranks and not (config.lexical and config.temperature):
-            logger.warning("lexical and temperature have no effect on a model that ranks.")
+        corpus, config = on_first_process(lambda: prepare_corpus(notes, config, read))
         encoder = on_every_process(lambda: open_encoder(config.encoder))
         workspace.claim(run_identity(corpus, config, encoder))
-        job = new_job(corpus, config, encoder, workspace.folder)
-        train_networks(job, config.order)
+        job = Training(corpus, config, encoder, workspace.folder)
+        job.train_stages(config.order)
         # It stays with the first process, which alone has use for it.
         tested: list[Assessment] = []
         on_first_process(lambda: tested.extend(filter(None, [_publish(job, out, overwrite)])))
@@ -143,7 +142,7 @@ def _train_into(
     return Cascade(out, job.placement, config.lists)
 
 
-def _publish(job: AnyJob, out: Path, overwrite: bool) -> Assessment | None:
+def _publish(job: Training, out: Path, overwrite: bool) -> Assessment | None:
     # Built inside the workspace, so that a kill leaves nothing beside `out`.
     staged = job.folder / ".model"
     shutil.rmtree(staged, ignore_errors=True)

@@ -12,16 +12,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from cascade.config import FIRST_DEFAULTS, Config
 from cascade.errors import CascadeError, option
 from cascade.files import atomic_file
-from cascade.models.tree import Disease
 from cascade.processes import on_first_process, process_index, require_shared
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-DISEASES = "the classes or their relations"
+# A run that another version began is not resumed.
+FORMAT_VERSION = 2
 _LOCK = "lock"
 _IDENTITY = "run.json"
 
@@ -32,28 +30,7 @@ class Workspace:
 
     def claim(self, identity: Mapping[str, Any]) -> None:
         """Record what this run is, or check that the run to be resumed was the same."""
-        on_first_process(lambda: self._claim({"format_version": FORMAT_VERSION, **identity}))
-
-    def as_begun(self, config: Config) -> Config:
-        """A run goes on with the defaults that it began with, as its stages expect."""
-        before = on_first_process(self._unfinished_run)
-        if before is None:
-            return config
-        unset = FIRST_DEFAULTS.keys() - config.model_fields_set
-        if config.split == "column":
-            unset -= {"split"}
-        kept = {key: before.get(key, FIRST_DEFAULTS[key]) for key in unset}
-        kept = {key: old for key, old in kept.items() if old == FIRST_DEFAULTS[key]}
-        if "passages" not in before and config.passages == "auto":
-            kept["passages"] = False
-        return config.replace(**kept)
-
-    def diseases_as_begun(self, diseases: list[Disease]) -> list[Disease]:
-        """A run keeps the relations that it began with, though a later release gives others."""
-        before = on_first_process(self._unfinished_run) or {}
-        begun = [Disease(**disease) for disease in before.get(DISEASES, ())]
-        same = [(d.label, d.notes) for d in begun] == [(d.label, d.notes) for d in diseases]
-        return begun if same and "the catalogue" not in before else diseases
+        on_first_process(lambda: self._claim({**identity, "the release": FORMAT_VERSION}))
 
     def has_progress(self) -> bool:
         return any(path.is_file() for path in self.folder.glob("*/**/[!.]*"))
@@ -69,9 +46,7 @@ class Workspace:
             with atomic_file(self.folder / _IDENTITY) as draft:
                 draft.write_text(text, encoding="utf-8")
             return
-        before = {**FIRST_DEFAULTS, "passages": False, "unlabelled_epochs": 0, **before}
-        # Any other key that only a later release knows says nothing about the earlier run.
-        changed = [key for key, now in json.loads(text).items() if before.get(key, now) != now]
+        changed = [key for key, now in json.loads(text).items() if before.get(key) != now]
         if changed:
             changed = [option(key.lstrip("-")) if key.startswith("-") else key for key in changed]
             raise CascadeError(

@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from cascade.models.ranking.candidates import Candidates, batches, propose
+from cascade.models.ranking.panel import Panel, Statements
 
 from cascade import Cascade, evaluate, train
 from cascade.config import Config, load_config
 from cascade.console import log_to_stderr
 from cascade.evaluation.bootstrap import paired_difference
-from cascade.models.ranking.candidates import Candidates, batches, propose
-from cascade.models.ranking.panel import Panel, Statements
 from cascade.training.corpus import Corpus
 from cascade.training.ranking import RankingFit
 from cascade.training.train import prepare_corpus

@@ -64,7 +64,7 @@ def blend(folder: Path) -> Figures:
     labels, targets = np.unique([note.label or "" for note in notes], return_inverse=True)
     texts, unseen = [note.text for note in notes], [note.text for note in test]
     for count in (len(notes) * 9 // 10, len(notes)):
-        expert = lexical.LexicalExpert.fit(texts[:count], targets[:count], labels.tolist())
+        expert = lexical.LinearModel.fit(texts[:count], targets[:count], labels.tolist())
     scores = {"lexical": expert.margins(unseen)}
     print(json.dumps({"the two fits": cost()}), flush=True)
     scores |= tfidf_scores(notes, labels.tolist(), unseen)

@@ -11,7 +11,7 @@ import pytest
 from cascade import Cascade, CascadeError, drift, train
 from cascade.inference.held_out import best_first
 from cascade.inference.safeguards import carry_over, refit_safeguards
-from cascade.models.experts.words import hashed
+from cascade.models.sources.words import hashed
 from cascade.note import Note
 
 OLD_MODEL = Path(__file__).parents[1] / "models" / "data" / "v1-fused"

@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from cascade.models.experts import lexical, linear
-from cascade.models.experts.lexical import LexicalExpert
-from cascade.models.experts.terms import BUCKETS
+from cascade.models.sources import lexical, linear
+from cascade.models.sources.linear import LinearModel
+from cascade.models.sources.terms import BUCKETS
 from tests.support.toy import DISEASES, toy_notes
 
 
 def fit(labels):
     notes = [note for note in toy_notes() if note["label"] in labels]
     targets = [labels.index(note["label"]) for note in notes]
-    return LexicalExpert.fit([note["text"] for note in notes], targets, labels)
+    return LinearModel.fit([note["text"] for note in notes], targets, labels)
 
 
 @pytest.mark.parametrize("classes", [2, 6])
@@ -31,7 +31,7 @@ def test_the_file_holds_no_word_and_gives_the_same_margins(tmp_path):
     expert.save(path)
     assert b"comedones" not in path.read_bytes()
     texts = [note["text"] for note in toy_notes(2, seed=1)]
-    np.testing.assert_array_equal(LexicalExpert.load(path).margins(texts), expert.margins(texts))
+    np.testing.assert_array_equal(LinearModel.load(path).margins(texts), expert.margins(texts))
 
 
 def test_its_size_is_bounded_whatever_the_classes(monkeypatch):
@@ -44,7 +44,7 @@ def test_its_size_is_bounded_whatever_the_classes(monkeypatch):
 def test_a_name_in_one_patients_notes_leaves_no_trace(patients, is_kept):
     def margins(name):
         texts = [f"placas {name}", f"escamas {name}", "comedones", "pústulas"]
-        expert = LexicalExpert.fit(texts, [0, 0, 1, 1], ["psoriasis", "acné"], np.array(patients))
+        expert = LinearModel.fit(texts, [0, 0, 1, 1], ["psoriasis", "acné"], np.array(patients))
         return expert.margins(["Zubizarreta", "placas Zubizarreta"])
 
     assert np.array_equal(margins("Zubizarreta"), margins("")) != is_kept

@@ -1,5 +1,5 @@
-from cascade.models.experts.profiles import ProfileExpert
-from cascade.models.experts.words import Words
+from cascade.models.sources.profiles import ProfileExpert
+from cascade.models.sources.words import Words
 
 PROFILES = ["gota. dedo gordo hinchado y rojo", "colelitiasis. dolor tras comer frituras", ""]
 

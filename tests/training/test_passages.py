@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cascade import Cascade, CascadeError, compare, evaluate, sweep, train
 from cascade.models.encoders import Pretrained
-from cascade.models.experts.lexical import LexicalExpert
+from cascade.models.sources.linear import LinearModel
 from cascade.models.tokens import NoteTokenizer, Passages, Reading
 from cascade.training import passages, stages
 from cascade.training.passages import draw_passages, need_passages, rank_passages
@@ -35,7 +35,7 @@ def test_the_passage_with_the_notes_own_disease_ranks_first(encoder, monkeypatch
     monkeypatch.setattr(passages, "_NOTES_AT_A_TIME", 2)
     reading = Reading(lowercase=True, window=512, max_windows=8)
     tokenizer = NoteTokenizer(Pretrained(str(encoder)).tokenizer, reading, Passages(tokens=64))
-    guide = LexicalExpert.fit(["placas zona", "comedones zona"], [0, 1], ["psoriasis", "acné"])
+    guide = LinearModel.fit(["placas zona", "comedones zona"], [0, 1], ["psoriasis", "acné"])
     filler = " ".join(random.Random(0).choices(FILLER, k=150))
     texts = [f"placas {filler} comedones"] * 2 + ["zona"]
     rankings = rank_passages(guide, tokenizer, tokenizer.encode(texts), [()] * 3, [[0], [1], [0]])

@@ -1,1 +1,1 @@
-"""Propose and rank: from the experts' evidence to each code's probability."""
+"""Shortlist and rank: from the sources' evidence to each code's logit."""

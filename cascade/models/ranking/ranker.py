@@ -1,102 +1,109 @@
-"""The ranker: one hidden layer from a candidate's features to its logit.
+"""The ranker: from each candidate's features to its logit. It never sees which code it scores."""
 
-With a few hundred notes it does better than boosted trees, and it predicts with two products.
-"""
-
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from pydantic import BaseModel
 
-from cascade.models.experts.base import Stored
-from cascade.models.ranking.candidates import PROPOSAL, Candidates
-from cascade.models.task import Task
+from cascade.models.groups import CodeGroups
+from cascade.models.ranking.network import RankerNetwork
+from cascade.models.ranking.shortlist import Candidates, Shortlister
+from cascade.models.sources.base import Source
+from cascade.models.sources.listed import SOURCES
+from cascade.models.sources.notes import AnalysedNotes
+from cascade.models.stored import required_file, weights_file
 
-_HIDDEN = 32
-_BATCH_NOTES = 32
-_EPOCHS = 15
-_STEPS = (150, 1500)
-_RATE = 5e-3
-# A Gaussian prior on the weights, so it counts for less as the notes grow.
-_PRIOR = 10.0
-# Before it has learned anything, the ranker follows the proposal.
-_PROPOSAL_SLOPE, _PROPOSAL_MIDDLE = 8.0, 0.7
+NETWORK = weights_file("ranker")
+
+
+class Weights(BaseModel, frozen=True):
+    """A weighted sum of features."""
+
+    weights: dict[str, float]
+    bias: float = 0.0
+
+    def of(self, candidates: Candidates) -> np.ndarray:
+        weights = np.array(list(self.weights.values()), np.float32)
+        return candidates.table(list(self.weights)) @ weights + self.bias
+
+
+class RankerSettings(BaseModel, frozen=True, extra="forbid"):
+    candidates: int
+    pool: int | None
+    # The name of the file of `CodeGroups`, if the codes have any.
+    groups: str | None
+    # How a candidate counts before anything is learned, which is all there is on the first day.
+    prior: Weights
+    # The kinds of code that the training notes had. For those, a network corrects the prior.
+    learned: list[str] = []
+    learned_prior: float = 1.0
+    # Which of a note's selected diagnoses is the principal one.
+    principal: Weights | None = None
+    # Whether every code is a candidate, so that "none of these" needs no share.
+    exhaustive: bool = False
+
+
+class Logits(NamedTuple):
+    """Tables with a row for each note, and a column for each of its candidates."""
+
+    codes: np.ndarray
+    logits: np.ndarray
+    principal: np.ndarray
 
 
 @dataclass(frozen=True)
-class Ranker(Stored):
-    names: list[str]
-    hidden: np.ndarray
-    hidden_bias: np.ndarray
-    output: np.ndarray
-    direct: np.ndarray
-    bias: np.ndarray
+class Ranker:
+    settings: RankerSettings
+    shortlister: Shortlister
+    network: RankerNetwork | None
 
     @classmethod
-    def fit(cls, candidates: Candidates, truth: np.ndarray, task: Task, seed: int) -> "Ranker":
-        """`truth` marks the right candidates. They must be of notes that no expert learned from."""
-        features = candidates.features
-        mean, scale = features.mean(axis=(0, 1)), features.std(axis=(0, 1)) + 0.1
-        start = _PROPOSAL_SLOPE * (candidates.feature(PROPOSAL) - _PROPOSAL_MIDDLE)
-        weights = _descend((features - mean) / scale, start, truth, task, seed)
-        # Folded into the weights, so that features are used as they come.
-        hidden, hidden_bias, output, direct, bias = weights
-        hidden, direct = hidden / scale[:, None], direct / scale
-        bias = bias - mean @ direct - _PROPOSAL_SLOPE * _PROPOSAL_MIDDLE
-        direct[candidates.names.index(PROPOSAL)] += _PROPOSAL_SLOPE
-        return cls(candidates.names, hidden, hidden_bias - mean @ hidden, output, direct, bias)
+    def load(
+        cls, folder: Path, settings: RankerSettings, sources: dict[str, dict], kinds: np.ndarray
+    ) -> "Ranker":
+        """`sources` has each one's settings under its name, and `kinds` each code's kind."""
+        groups = CodeGroups.none(len(kinds))
+        if settings.groups:
+            groups = CodeGroups.load(required_file(folder, weights_file(settings.groups)))
+        loaded = [SOURCES[name].load(folder, own, groups) for name, own in sources.items()]
+        network = RankerNetwork.load(required_file(folder, NETWORK)) if settings.learned else None
+        shortlister = Shortlister(loaded, groups, kinds, settings.candidates, settings.pool)
+        return cls(settings, shortlister, network)
 
-    @classmethod
-    def mean_of(cls, rankers: Sequence["Ranker"]) -> "Ranker":
-        """One wider ranker, whose logits are the mean of these rankers'."""
-        return cls(
-            rankers[0].names,
-            np.hstack([ranker.hidden for ranker in rankers]),
-            np.hstack([ranker.hidden_bias for ranker in rankers]),
-            np.hstack([ranker.output for ranker in rankers]) / len(rankers),
-            np.mean([ranker.direct for ranker in rankers], axis=0),
-            np.mean([ranker.bias for ranker in rankers], axis=0),
-        )
+    def save(self, folder: Path) -> None:
+        for source in self.sources:
+            source.save(folder)
+        if self.settings.groups:
+            self.shortlister.groups.save(folder / weights_file(self.settings.groups))
+        if self.network:
+            self.network.save(folder / NETWORK)
 
-    def logits(self, candidates: Candidates) -> np.ndarray:
-        features = candidates.features[:, :, [candidates.names.index(name) for name in self.names]]
-        hidden = np.maximum(features @ self.hidden + self.hidden_bias, 0)
-        return (hidden @ self.output + features @ self.direct + self.bias).astype(np.float64)
+    @property
+    def sources(self) -> list[Source]:
+        return list(self.shortlister.sources)
 
+    def rank(self, notes: AnalysedNotes) -> Logits:
+        parts = map(self.logits, self.shortlister.shortlists(notes, self._features))
+        return Logits(*map(np.concatenate, zip(*parts, strict=True)))
 
-def _descend(
-    features: np.ndarray, start: np.ndarray, truth: np.ndarray, task: Task, seed: int
-) -> list[np.ndarray]:
-    """Adam on the task's log loss, whose gradient in a logit is its probability less the truth."""
-    random, (notes, _, width) = np.random.default_rng(seed), features.shape
-    first = (random.normal(0, 0.7 / math.sqrt(width), (width, _HIDDEN)), np.zeros(_HIDDEN))
-    second = (random.normal(0, 0.1, _HIDDEN), np.zeros(width), np.zeros(1))
-    weights = [array.astype(np.float32) for array in (*first, *second)]
-    hidden, hidden_bias, output, direct, bias = weights
-    means, squares = ([np.zeros_like(array) for array in weights] for _ in range(2))
-    # Notes of many diagnoses have more to teach.
-    steps, decay = int(np.clip(_EPOCHS * truth.sum() / _BATCH_NOTES, *_STEPS)), _PRIOR / notes
-    order = np.concatenate(
-        [random.permutation(notes) for _ in range(steps * _BATCH_NOTES // notes + 1)]
-    )
-    for step, rows in enumerate(order[: steps * _BATCH_NOTES].reshape(steps, -1), 1):
-        inputs = features[rows].reshape(-1, width)
-        active = np.maximum(inputs @ hidden + hidden_bias, 0)
-        logits = (active @ output + inputs @ direct + bias).reshape(len(rows), -1) + start[rows]
-        errors = (np.exp(task.candidate_log_probs(logits)) - truth[rows]) / len(rows)
-        errors = errors.ravel().astype(np.float32)
-        inner = errors[:, None] * output * (active > 0)
-        gradients = (
-            inputs.T @ inner + decay * hidden,
-            inner.sum(axis=0),
-            errors @ active + decay * output,
-            errors @ inputs + decay * direct,
-            errors.sum(keepdims=True),
-        )
-        rate = _RATE * (1 - step / steps) * math.sqrt(1 - 0.99**step) / (1 - 0.9**step)
-        for array, gradient, mean, square in zip(weights, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            array -= rate * mean / (np.sqrt(square) + 1e-8)
-    return weights
+    def logits(self, candidates: Candidates) -> Logits:
+        settings = self.settings
+        logits = settings.prior.of(candidates).astype(float)
+        if self.network:
+            learned = settings.learned_prior * logits + self.network.logits(candidates)
+            logits = np.where(self._is_learned[candidates.codes], learned, logits)
+        principal = settings.principal.of(candidates) if settings.principal else logits
+        return Logits(candidates.codes, logits, principal)
+
+    @cached_property
+    def _is_learned(self) -> np.ndarray:
+        return np.isin(self.shortlister.kinds, self.settings.learned)
+
+    @cached_property
+    def _features(self) -> list[str]:
+        sums = filter(None, (self.settings.prior, self.settings.principal))
+        own = self.network.names if self.network else []
+        return list(dict.fromkeys([*own, *(name for each in sums for name in each.weights)]))

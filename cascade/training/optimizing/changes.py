@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cascade.inference.scorer import Scorer
-from cascade.models.scores import Scores
+from cascade.models.scores import Ranked
 from cascade.note import Note
 from cascade.training.optimizing.exit_rule import changed_answers
 from cascade.training.optimizing.sample import score_in_chunks, true_columns
@@ -20,24 +20,23 @@ NOTABLE_LOSS = 0.005
 
 @dataclass(frozen=True)
 class Run:
-    """One model's log-probabilities for the notes, and the time that they took."""
+    """One model's answers for the notes, and the time that they took."""
 
-    log_probs: np.ndarray
+    ranked: Ranked
     seconds: float
 
     @classmethod
     def of(
-        cls, score: Callable[[Sequence[str]], Scores], notes: Sequence[Note], title: str
+        cls, score: Callable[[Sequence[Note]], Ranked], notes: Sequence[Note], title: str
     ) -> "Run":
         start = time.perf_counter()
-        log_probs = np.vstack([rows for _, rows in score_in_chunks(score, notes, title)])
-        return cls(log_probs, time.perf_counter() - start)
+        return cls(score_in_chunks(score, notes, title), time.perf_counter() - start)
 
 
 def measure(
     notes: Sequence[Note], original: tuple[Scorer, Run], optimized: tuple[Scorer, Run], skipped: int
 ) -> dict[str, Any]:
-    before, after = original[1].log_probs, optimized[1].log_probs
+    before, after = original[1].ranked.log_probs, optimized[1].ranked.at(original[1].ranked.codes)
     moved = np.abs(np.exp(before) - np.exp(after)).max(axis=1)
     return {
         "notes": len(notes),
@@ -51,7 +50,7 @@ def measure(
 
 
 def _figures(scorer: Scorer, run: Run, notes: Sequence[Note]) -> dict[str, float]:
-    probabilities = np.exp(run.log_probs)
+    probabilities = np.exp(run.ranked.log_probs)
     figures = {"notes_per_second": len(notes) / run.seconds}
     figures["mean_confidence"] = float(probabilities.max(axis=1).mean())
     labelled = [row for row, note in enumerate(notes) if note.diagnoses]
@@ -59,16 +58,19 @@ def _figures(scorer: Scorer, run: Run, notes: Sequence[Note]) -> dict[str, float
         return figures
     probabilities = probabilities[labelled]
     truth = np.zeros(probabilities.shape, bool)
-    for row, columns in enumerate(true_columns(scorer.manifest, [notes[row] for row in labelled])):
-        truth[row, columns] = True
+    own = true_columns(scorer.manifest, [notes[row] for row in labelled])
+    for row, columns in enumerate(own):
+        truth[row] = np.isin(run.ranked.codes[labelled[row]], columns)
     best = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
     hits = np.take_along_axis(truth, best, axis=1)
     figures["accuracy"] = float(hits[:, 0].mean())
     figures["top_2_accuracy"] = float(hits.any(axis=1).mean())
-    figures["brier_score"] = float(np.square(probabilities - truth).sum(axis=1).mean())
+    # A diagnosis that is not on the shortlist has no probability.
+    missed = np.array(list(map(len, own))) - truth.sum(axis=1)
+    figures["brier_score"] = float((np.square(probabilities - truth).sum(axis=1) + missed).mean())
     if (threshold := scorer.set_threshold(SET_COVERAGE)) is not None and truth.any():
         in_set = probabilities >= np.minimum(threshold, probabilities.max(axis=1, keepdims=True))
-        figures["set_coverage"] = float(in_set[truth].mean())
+        figures["set_coverage"] = float(in_set[truth].sum() / (truth.sum() + missed.sum()))
         figures["mean_set_size"] = float(in_set.sum(axis=1).mean())
     return figures
 
@@ -98,6 +100,6 @@ def in_words(report: dict[str, Any]) -> list[str]:
 _HOW = {
     "refitted": "were fitted anew on the labelled notes",
     "carried_over": "were carried over; more labelled notes would prove them anew",
-    "unaffected": "still hold, as they rest on the cheap experts alone",
+    "unaffected": "still hold, as they rest on the words alone",
     "kept": "are the original's, as there were too few notes to move them",
 }

@@ -1,4 +1,4 @@
-"""Choosing how sure the cheap experts must be to answer alone. It needs no labels."""
+"""Choosing how sure the words must be to answer alone. It needs no labels."""
 
 import math
 import statistics
@@ -24,9 +24,12 @@ _CHARACTERS_IN_A_WORD = 6.5
 
 def usual_exit(components: Components) -> EarlyExit:
     """The rule when there are no notes. The more the encoder weighs, the more it can overturn."""
-    weight = components.lexical.weight if components.lexical else 0.5
+    weights = components.encoder_weights
+    assert weights
     length = components.drift.length.median * _CHARACTERS_IN_A_WORD if components.drift else None
-    lead = max(_LEAST_LEAD, _USUAL_LEAD * (1 - weight) / weight)
+    lead = max(
+        _LEAST_LEAD, _USUAL_LEAD * weights.weights.get("cascade", 0) / 2 / max(weights.slope, 0.01)
+    )
     return EarlyExit(lead=lead, usual_length=length)
 
 
@@ -43,7 +46,7 @@ def fit_exit(
     Args:
         task: The model's.
         texts: Notes that the model did not learn from.
-        cheap: The cheap experts' log-probabilities for them.
+        cheap: The words' log-probabilities for them.
         full: The whole model's.
         max_changed: A share of all notes.
         usual: Stands when there are too few notes to show so small a share.
@@ -69,14 +72,11 @@ def fit_exit(
 
 def changed_answers(task: Task, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The notes whose first suggestion differs or, with several diagnoses, whose selection does."""
-    one, other = task.selected(np.exp(first)), task.selected(np.exp(second))
-    if one is None or other is None:
-        return first.argmax(axis=1) != second.argmax(axis=1)
-    return (one != other).any(axis=1)
+    return (task.selected(np.exp(first)) != task.selected(np.exp(second))).any(axis=1)
 
 
 def _fit_scale(task: Task, cheap: np.ndarray, full: np.ndarray) -> float:
-    """The scale that brings the cheap experts' probabilities nearest to the whole model's."""
+    """The scale that brings the words' probabilities nearest to the whole model's."""
     if len(cheap) < _LEAST_NOTES_FOR_A_SCALE:
         return 1.0
     wanted = np.exp(full)

@@ -104,7 +104,8 @@ def _write_copy(original: Cascade, draft: Path) -> Scorer:
     # It imports torch, which a model with no encoder does without.
     from cascade.training.optimizing.export import export_networks
 
-    manifest, source = original.manifest.model_copy(deep=True), original.folder
+    manifest, source = original.manifest.model_copy(), original.folder
+    manifest.components = manifest.components.model_copy()
     for name in (layout.TOKENIZER, layout.SHARED_WEIGHTS):
         (draft / name).parent.mkdir()
     int8 = manifest.components.int8 = export_networks(source, original.manifest, draft)
@@ -122,20 +123,21 @@ def _calibrate(
     components, task = scorer.manifest.components, scorer.manifest.task
     held = {"coverage": components.conformal, "accept": components.acceptance}
     thresholds = {name: "kept" for name, component in held.items() if component}
-    if max_changed and scorer.has_cheap_experts:
+    if max_changed and scorer.ranker:
         components.early_exit = usual_exit(components)
     if not notes:
         return {"thresholds": thresholds | _unaffected(components), "measured": None}
 
     compared, skipped = notes[:_COMPARED_NOTES], 0
     before = Run.of(original.score, compared, "Scoring with the original")
+    codes, log_probs = before.ranked.codes, before.ranked.log_probs
     if usual := components.early_exit:
-        cheap = Run.of(scorer.score_cheaply, compared, "Scoring with the cheap experts").log_probs
+        cheap = Run.of(scorer.score_words, compared, "Scoring with the words").ranked.at(codes)
         texts = [note.text for note in compared]
-        components.early_exit = fit_exit(task, texts, cheap, before.log_probs, max_changed, usual)
+        components.early_exit = fit_exit(task, texts, cheap, log_probs, max_changed, usual)
         skipped = int(skips(task, components.early_exit, cheap, texts).sum())
     after = Run.of(scorer.score, compared, "Scoring with the copy")
-    if carry_thresholds(components, before.log_probs, after.log_probs):
+    if carry_thresholds(components, log_probs, after.ranked.at(codes)):
         thresholds = dict.fromkeys(thresholds, "carried_over")
     refitted = refit_thresholds(scorer, [note for note in notes if note.diagnoses])
     thresholds |= dict.fromkeys(refitted, "refitted") | _unaffected(components)
@@ -153,6 +155,6 @@ def _calibrate(
 
 
 def _unaffected(components: Components) -> dict[str, str]:
-    """Thresholds on the cheap experts' own probabilities stay proven, as those don't change."""
+    """Thresholds on the words' own probabilities stay proven, as those don't change."""
     acceptance = components.acceptance
     return {"accept": "unaffected"} if acceptance and acceptance.words_only else {}

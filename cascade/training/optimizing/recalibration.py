@@ -59,11 +59,9 @@ def refit_thresholds(scorer: Scorer, labelled: Sequence[Note]) -> list[str]:
     components, refitted = scorer.manifest.components, []
     known = list(itertools.compress(labelled, true_columns(scorer.manifest, labelled)))
     if components.conformal and len(known) >= len(components.conformal):
-        own: list[float] = []
-        for chunk, log_probs in score_in_chunks(scorer.score, known, "Calibrating"):
-            columns = [column for [column] in true_columns(scorer.manifest, chunk)]
-            own += np.exp(log_probs[np.arange(len(chunk)), columns]).tolist()
-        components.conformal = sorted(own)
+        ranked = score_in_chunks(scorer.score, known, "Calibrating")
+        own = ranked.at(np.array(true_columns(scorer.manifest, known)))
+        components.conformal = np.sort(np.exp(own[:, 0])).tolist()
         refitted.append("coverage")
     if components.acceptance and len(labelled) >= components.acceptance.notes:
         # Drift is still measured from the training notes.

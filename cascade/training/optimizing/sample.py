@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from cascade.evaluation.classes import Classes
 from cascade.inference.cascade import Cascade
 from cascade.models.folder import SPLIT
 from cascade.models.manifest import Manifest
-from cascade.models.scores import Scores
+from cascade.models.scores import Ranked
+from cascade.models.sources.notes import AnalysedNotes
 from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.records.notes import NoteSource
 from cascade.records.tables import read_table
@@ -28,7 +29,7 @@ _NOTES_AT_A_TIME = 128
 def unlearned_notes(model: Cascade, source: NoteSource, read: ReadOptions | None) -> list[Note]:
     """The notes that the model did not learn from, anonymized and shuffled.
 
-    The cheap experts are sure of their own training notes, and right: those would show nothing.
+    The words are sure of their own training notes, and right: those would show nothing.
     """
     reader = model.preparer.read(source, read)
     given = [note for note in reader if note.text.strip()]
@@ -48,11 +49,13 @@ def unlearned_notes(model: Cascade, source: NoteSource, read: ReadOptions | None
 
 
 def score_in_chunks(
-    score: Callable[[Sequence[str]], Scores], notes: Sequence[Note], title: str
-) -> Iterator[tuple[Sequence[Note], np.ndarray]]:
-    for start in progress(range(0, len(notes), _NOTES_AT_A_TIME), title):
-        chunk = notes[start : start + _NOTES_AT_A_TIME]
-        yield chunk, score([note.text for note in chunk]).log_probs
+    score: Callable[[Sequence[Note]], Ranked], notes: Sequence[Note], title: str
+) -> Ranked:
+    """Without the notes' analyses or the stages' guesses."""
+    starts = progress(range(0, len(notes), _NOTES_AT_A_TIME), title)
+    chunks = (score(notes[start : start + _NOTES_AT_A_TIME]) for start in starts)
+    codes, log_probs = map(np.vstack, zip(*((c.codes, c.log_probs) for c in chunks), strict=True))
+    return Ranked(AnalysedNotes([], False), codes, log_probs, log_probs)
 
 
 def true_columns(manifest: Manifest, notes: Sequence[Note]) -> list[list[int]]:

@@ -15,6 +15,7 @@ from cascade.records.output import write_rows
 from cascade.reports.sweep_report import sweep_report
 from cascade.training.assemble import assemble
 from cascade.training.corpus import Corpus
+from cascade.training.splits import VALIDATION
 from cascade.training.sweeps.results import contests, summarize, trial_rows
 from cascade.training.sweeps.runner import Runner
 from cascade.training.train import add_baselines, write_assessment
@@ -79,7 +80,7 @@ class Publisher:
     ) -> dict[str, Any]:
         runner, job = self._runner, self._job
         best = json.loads((folder / BEST / METRICS).read_bytes()) if self._assessment else None
-        is_blended = job.config.lexical and not job.corpus.ranks
+        is_blended = job.config.lexical and VALIDATION not in job.corpus.learned_parts
         summary = summary | {
             "thresholds": contests(runner.candidates, self._corpora, runner.k, baselines=baselines),
             "best": best,

@@ -14,7 +14,7 @@ from cascade.evaluation.rubrics import rubric_of
 from cascade.models.task import Task
 from cascade.note import Note
 from cascade.training.corpus import Corpus
-from cascade.training.splits import TEST, TRAIN, VALIDATION
+from cascade.training.splits import TEST
 from cascade.training.sweeps.plan import GRID_KEYS, Plan, trial_columns
 from cascade.training.sweeps.trials import Candidate, Record, deciding_by_note, judged_part
 
@@ -73,7 +73,7 @@ def contests(
     for min_examples, corpus in sorted(corpora.items()):
         rivals = [c for c in candidates if c.complete and c.config.min_examples == min_examples]
         # The baselines get the notes that the trials learned from.
-        learned = corpus.kept(TRAIN) + (corpus.kept(VALIDATION) if corpus.ranks else [])
+        learned = [note for part in corpus.learned_parts for note in corpus.kept(part)]
         if rivals:
             contest = _contest(rivals, corpus, learned if baselines else [], k)
             found.append({"min_examples": min_examples, **contest})

@@ -12,8 +12,8 @@ from cascade.errors import CascadeError
 from cascade.models.encoders import Pretrained
 from cascade.processes import on_first_process, process_count, process_index
 from cascade.training.corpus import Corpus
-from cascade.training.jobs import AnyJob, WordsJob, new_job
-from cascade.training.stages import train_stage
+from cascade.training.jobs import Training
+from cascade.training.splits import VALIDATION
 from cascade.training.sweeps.plan import Order, Plan, trial_columns
 from cascade.training.sweeps.trials import Candidate, Trial, record_trial
 
@@ -35,7 +35,7 @@ class Runner:
     winner: Candidate | None = None
     # Settled by the first trial: with `auto`, two tokenizers could otherwise choose differently.
     _passages: bool | None = None
-    _winners_job: "AnyJob | None" = None
+    _winners_job: "Training | None" = None
     _winners_stages: set[Path] = field(default_factory=set)
     # Not kept on disk: a resumed sweep tries these again, as their cause may have been mended.
     _failed_stages: dict[Path, str] = field(default_factory=dict)
@@ -55,33 +55,32 @@ class Runner:
             for position, order in enumerate(orders):
                 self._run_candidate(jobs, order, orders[position + 1 :])
 
-    def finished_winner(self) -> tuple[Candidate, AnyJob]:
-        """The winner, and its first seed's job with the blend and temperature switched back on."""
+    def finished_winner(self) -> tuple[Candidate, Training]:
+        """The winner, and its first seed's job with the words and temperature switched on."""
         if not (self.winner and self._winners_job):
             error = next(t.error for c in self.candidates for t in c.trials if t.error)
             raise CascadeError(f"No trial finished with all its seeds. The first failure: {error}")
         bare, order, base = self._winners_job, self.winner.config.order, self.plan.base
-        config = bare.config.replace(lexical=base.lexical, temperature=base.temperature)
-        if isinstance(bare, WordsJob):
-            return self.winner, replace(bare, config=config)
         # They are there already, unless a seed that had failed has now made this one the winner.
-        for key in bare.places(order):
-            train_stage(bare, *key)
-        config = config.replace(passages=self._passages)
-        return self.winner, new_job(bare.corpus, config, bare.encoder, bare.folder)
+        bare.train_stages(order)
+        config = bare.config.replace(lexical=base.lexical, temperature=base.temperature)
+        return self.winner, replace(bare, config=config.replace(passages=self._passages or False))
 
     def _bare_job(
         self, corpus: Corpus, config: Config, encoder: Pretrained | None, cell: int
-    ) -> AnyJob:
+    ) -> Training:
         passages = config.passages if self._passages is None else self._passages
         # A retry would change the learning rate, which may be what the trials compare.
-        bare = config.replace(lexical=False, temperature=False, passages=passages, retries=0)
-        job = new_job(corpus, bare, encoder, self.folder / f"{cell}-seed-{config.seed}")
-        if not isinstance(job, WordsJob):
-            self._passages = bool(job.tokenizer.passages)
+        words = VALIDATION in corpus.learned_parts
+        bare = config.replace(lexical=words, temperature=False, passages=passages, retries=0)
+        job = Training(corpus, bare, encoder, self.folder / f"{cell}-seed-{config.seed}")
+        if job.networks:
+            self._passages = bool(job.networks.tokenizer.passages)
         return job
 
-    def _run_candidate(self, jobs: Sequence[AnyJob], order: Order, later: Sequence[Order]) -> None:
+    def _run_candidate(
+        self, jobs: Sequence[Training], order: Order, later: Sequence[Order]
+    ) -> None:
         needed_later = _stages(jobs, later)
         trials: list[Trial] = []
         for job in jobs:
@@ -103,7 +102,7 @@ class Runner:
         same_task = candidate.config.min_examples == self.winner.config.min_examples
         return same_task and candidate.merit > self.winner.merit
 
-    def _run_trial(self, job: AnyJob, order: Order, seeds_done: int) -> Trial:
+    def _run_trial(self, job: Training, order: Order, seeds_done: int) -> Trial:
         config = job.config.replace(order=order)
         number = len(self.candidates) * len(self.plan.grid["seed"]) + seeds_done + 1
         path = self.folder / "trials" / f"{number}.json"
@@ -117,16 +116,14 @@ class Runner:
                 return Trial.failed(config, error)
         return on_first_process(lambda: Trial.load(config, path))
 
-    def _attempt(self, job: AnyJob, order: Order, path: Path) -> str | None:
+    def _attempt(self, job: Training, order: Order, path: Path) -> str | None:
         """Train and score a trial. Returns why it failed, if it did."""
         stage = None
         try:
-            if not isinstance(job, WordsJob):
-                for key in job.places(order):
-                    stage = job.stage_folder(*key)
-                    if stage in self._failed_stages:
-                        return self._failed_stages[stage]
-                    train_stage(job, *key)
+            for stage, key in job.stages(order).items():
+                if stage in self._failed_stages:
+                    return self._failed_stages[stage]
+                job.train_stage(key)
             stage = None
             on_first_process(lambda: record_trial(job, order, path, k=self.k, oracle=self.oracle))
         except Exception as error:
@@ -147,10 +144,9 @@ class Runner:
         logger.info("Trial %d of %d: %s", number, self.plan.trials, name)
 
 
-def _stages(jobs: Iterable[AnyJob], orders: Sequence[Order]) -> set[Path]:
-    staged = [job for job in jobs if orders and not isinstance(job, WordsJob)]
-    own = {job.stage_folder(*at) for job in staged for order in orders for at in job.places(order)}
-    return own | {job.adapted_folder for job in staged}
+def _stages(jobs: Iterable[Training], orders: Sequence[Order]) -> set[Path]:
+    own = {stage for job in jobs for order in orders for stage in job.stages(order)}
+    return own | {job.networks.adapted_folder for job in jobs if job.networks and orders}
 
 
 def _discard(stages: Iterable[Path]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cascade.config import NO_ENCODER, ConfigSource
+from cascade.config import AUTO_CATALOGUE, NO_ENCODER, ConfigSource
 from cascade.errors import CascadeError
 from cascade.evaluation.inputs import check_k
 from cascade.files import user_path
@@ -15,7 +15,8 @@ from cascade.processes import on_first_process
 from cascade.reports.language import in_language
 from cascade.training.classes import check_order, select_classes
 from cascade.training.corpus import Corpus, Split, split_notes
-from cascade.training.jobs import open_encoder, resolved
+from cascade.training.defaults import for_notes
+from cascade.training.jobs import open_encoder
 from cascade.training.sources import Sources
 from cascade.training.splits import TEST, VALIDATION
 from cascade.training.sweeps.plan import Plan, load_plan
@@ -82,23 +83,21 @@ def sweep(
 def _runner(
     notes: Sources, plan: Plan, read: ReadOptions | None, workspace: Workspace, k: int, oracle: bool
 ) -> Runner:
-    plan = replace(plan, base=workspace.as_begun(plan.base))
-    corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
-    corpora = _as_begun(corpora, workspace)
-    plan = _resolved(plan, _widest(corpora))
+    plan, corpora = on_first_process(lambda: _corpora(split_notes(notes, plan.base, read), plan))
     encoders = _each_or_its_error(plan.grid["encoder"], open_encoder)
     return Runner(plan, corpora, encoders, workspace.folder, k, oracle)
 
 
-def _corpora(split: Split, plan: Plan) -> dict[int, Corpus | str]:
-    # Beside a words-only model every trial ranks, so that the encoder is all that differs.
+def _corpora(split: Split, plan: Plan) -> tuple[Plan, dict[int, Corpus | str]]:
+    plan = _for_notes(plan, split)
+    # Beside a words-only model every trial has the words, so that the encoder is all that differs.
     base = (
         plan.base.replace(encoder=NO_ENCODER) if NO_ENCODER in plan.grid["encoder"] else plan.base
     )
 
     def select(min_examples: int) -> Corpus:
         corpus = select_classes(split, base.replace(min_examples=min_examples))
-        if corpus.ranks and not corpus.kept(TEST):
+        if VALIDATION in corpus.learned_parts and not corpus.kept(TEST):
             raise CascadeError(
                 f"{split.name}: these models learn from the validation notes too, so a sweep "
                 "needs test notes to report on. Raise test_size, or give more notes."
@@ -114,7 +113,7 @@ def _corpora(split: Split, plan: Plan) -> dict[int, Corpus | str]:
     orders = (order for cell in plan.cells() for order in plan.orders_of(cell[0]))
     relations = sorted({relation for order in orders for relation in order})
     check_order(relations, next(iter(_usable(corpora).values())).diseases)
-    return corpora
+    return plan, corpora
 
 
 def _widest(corpora: Mapping[int, Corpus | str]) -> Corpus:
@@ -123,23 +122,15 @@ def _widest(corpora: Mapping[int, Corpus | str]) -> Corpus:
     return usable[min(usable)]
 
 
-def _as_begun(corpora: Mapping[int, Corpus | str], workspace: Workspace) -> dict[int, Corpus | str]:
-    """A resumed sweep keeps the relations that it began with."""
-    begun = {d.label: d for d in workspace.diseases_as_begun(_widest(corpora).diseases)}
-    return {
-        **corpora,
-        **{
-            threshold: replace(corpus, diseases=[begun[d.label] for d in corpus.diseases])
-            for threshold, corpus in _usable(corpora).items()
-        },
-    }
-
-
-def _resolved(plan: Plan, corpus: Corpus) -> Plan:
-    """With the architecture that these notes need, if any trial has an encoder."""
-    encoder = next((name for name in plan.grid["encoder"] if name != NO_ENCODER), NO_ENCODER)
-    base = resolved(plan.base.replace(encoder=encoder), corpus)
-    return replace(plan, base=base.replace(encoder=plan.base.encoder))
+def _for_notes(plan: Plan, split: Split) -> Plan:
+    """With the settings that these notes need, which are the same for every trial."""
+    names, base = plan.grid["encoder"], plan.base
+    # Orders differ in their cascade alone, which a closed list shows and a catalogue would hide.
+    catalogue = None if base.catalogue == AUTO_CATALOGUE else base.catalogue
+    encoder = next((name for name in names if name != NO_ENCODER), NO_ENCODER)
+    base = for_notes(base.replace(catalogue=catalogue, encoder=encoder), split)
+    words = {"lexical": True, "titles": True} if NO_ENCODER in names else {}
+    return replace(plan, base=base.replace(encoder=plan.base.encoder, **words))
 
 
 def _each_or_its_error(keys: Iterable[Key], make: Callable[[Key], Value]) -> dict[Key, Value | str]:

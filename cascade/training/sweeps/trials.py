@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from cascade.config import Config
-from cascade.evaluation.answers import AnswerKey, Ranking, texts_of
+from cascade.evaluation.answers import AnswerKey, Ranking
 from cascade.evaluation.assess import Assessment
 from cascade.evaluation.bootstrap import Ratio
 from cascade.evaluation.classes import Classes
@@ -24,7 +24,7 @@ from cascade.inference.held_out import HeldOut
 from cascade.models.task import OneDiagnosis
 from cascade.training.assemble import assemble_with_answers
 from cascade.training.corpus import Corpus
-from cascade.training.jobs import AnyJob
+from cascade.training.jobs import Training
 from cascade.training.splits import TEST, VALIDATION
 from cascade.training.sweeps.plan import Order
 
@@ -119,7 +119,7 @@ def judged_part(corpus: Corpus) -> str:
     return TEST if corpus.kept(TEST) else VALIDATION
 
 
-def record_trial(job: AnyJob, order: Order, path: Path, *, k: int, oracle: bool) -> None:
+def record_trial(job: Training, order: Order, path: Path, *, k: int, oracle: bool) -> None:
     """Put the trained stages together, score them, and keep nothing but the record."""
     folder = job.folder / ".model"
     shutil.rmtree(folder, ignore_errors=True)
@@ -154,10 +154,10 @@ def _score(
 
 def _validation_marks(model: Cascade, held_out: HeldOut | None, corpus: Corpus, k: int) -> Marks:
     notes, classes, task = corpus.kept(VALIDATION), Classes.of(model.manifest), model.manifest.task
-    if not (corpus.ranks and held_out):
+    if not (model.scorer.ranker and held_out):
         key = AnswerKey.of(notes, classes, task)
-        return Marks(key, rank_model(model.scorer, key, texts_of(notes), k))
-    # A model that ranks has learned from these notes. Its answers from before that are the ones.
+        return Marks(key, rank_model(model.scorer, key, notes, k))
+    # The words have learned from these notes. Their answers from before that are the ones.
     own = set(map(id, notes))
     answers = held_out.select([row for row, note in enumerate(held_out.notes) if id(note) in own])
     key = AnswerKey.of(answers.notes, classes, task)

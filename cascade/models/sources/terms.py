@@ -7,10 +7,10 @@ import mmh3
 import numpy as np
 from scipy import sparse
 
-from cascade.models.experts.arrays import count_table, unit_rows
-from cascade.models.experts.words import Words
+from cascade.models.sources.arrays import count_table, unit_rows
+from cascade.models.sources.words import Words
 
-# Saved experts depend on these: changing the features needs a new format version.
+# Stored models depend on these: changing the features needs a new format version.
 BUCKETS = 2**18
 _WORD_SHARE = 0.5
 _GRAM_LENGTHS = (3, 4, 5)

@@ -1,11 +1,8 @@
-"""The Spanish that the experts know in advance. Stored models depend on all of it."""
+"""The Spanish that the sources know in advance. Stored models depend on all of it."""
 
 import re
 
-ACCENT = re.compile(r"[\u0300-\u036f]")
 WORD = re.compile(r"[^\W_]+")
-# After a full stop, even with no space, and at a line end that is not just wrapping.
-SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[^\W\d_]{3}\.)(?=[A-ZÁÉÍÓÚ])|\n\s*+(?![a-záéíóúñ])")
 # The endings of number and gender.
 INFLECTION = re.compile(r"(?<=[^\W\d_]{3})(?:[aeo]s|[aeos])$")
 

@@ -12,14 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
-from cascade.models.experts.arrays import largest
+from cascade.models.sources.arrays import largest
 
 # What all classes together may take, and the least that each one gets.
 _NEGATIVES, _FEWEST_NEGATIVES = 100_000, 250
 _FEATURES, _FEWEST_FEATURES = 4_000_000, 1_500
 _MOST_POSITIVES = 5_000
 _RANDOM_SHARE = 0.3
-# The features by which a class's rivals are sought.
+# The features by which the notes most like a class's are sought.
 _SEARCH_FEATURES = 48
 
 

@@ -1,4 +1,4 @@
-"""The title expert: how much of a code's title or synonym a note says. It knows every code."""
+"""An index of a catalogue's titles and synonyms, which finds those that a note says in part."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,24 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from cascade.models.experts.arrays import count_table, entries_of, highest, lookup, unit_rows
-from cascade.models.experts.base import Evidence, Stored
-from cascade.models.experts.patterns import INFLECTION, TITLE_ASIDE, TITLE_EXCLUSION, TITLE_FILLER
-from cascade.models.experts.words import Words, fold, hashed
+from cascade.analysis import fold
+from cascade.models.sources.arrays import (
+    count_table,
+    entries_of,
+    highest,
+    lookup,
+    top_products,
+    unit_rows,
+)
+from cascade.models.sources.evidence import CodeEvidence
+from cascade.models.sources.patterns import TITLE_ASIDE, TITLE_EXCLUSION, TITLE_FILLER
+from cascade.models.sources.words import Words, hashed
+from cascade.models.stored import Stored
 
 # Words of a note and a title that share this much of their letter trigrams start to count.
 _LEAST_LIKENESS = 0.45
 _SHORTEST_ALIKE = 5
+_MOST_ALIKE = 64
 _LEAST_SHARE = 0.25
 _LONGEST_MENTION = 8
 # The share of notes from which a word is too usual to say much.
@@ -23,11 +33,12 @@ _USUAL = 0.03
 
 
 @dataclass(frozen=True)
-class Mentions:
+class WholeNames:
     """Runs of words that are a whole name, in any order."""
 
     names: np.ndarray
-    keys: np.ndarray
+    # How many codes have that name.
+    sharing: np.ndarray
     notes: np.ndarray
     # How far into its note each one starts, from 0 to 1.
     positions: np.ndarray
@@ -36,7 +47,7 @@ class Mentions:
 
 
 @dataclass(frozen=True)
-class TitleExpert(Stored):
+class TitleIndex(Stored):
     """A name is one title or synonym, as a set of terms. All of it comes from the catalogue."""
 
     terms: list[str]
@@ -59,45 +70,59 @@ class TitleExpert(Stored):
 
         by_code = count_table(codes, np.arange(len(codes)), (len(titles), len(codes)))
         weights = np.log1p(len(titles) / (1 + (by_code @ table).getnnz(axis=0)))
-        if notes:
+        if notes and notes.notes:
             uses = notes.stems.by_note().getnnz(axis=0) / (notes.notes + 100)
             share = dict(zip(notes.stems.vocabulary, uses, strict=True))
             weights /= 1 + 0.3 * np.log1p([share.get(t, 0) / _USUAL for t in stems.vocabulary])
         counts = np.bincount(codes, minlength=len(titles))
         return cls(stems.vocabulary, weights.astype(np.float32), table, codes, counts)
 
-    def evidence(self, words: Words) -> Evidence:
-        alike = self._alike(words.stems.vocabulary)
-        said = _best_likeness(words.stems.note_of_word, words.notes, words.stems, alike)
-        notes, names, share, _ = self.matches(said)
-        shape = (words.notes, len(self.names_of_code))
-        return {
-            **self._in_sentences(words.stems, alike),
-            "title_spread": highest(shape, notes, self.code_of_name[names], share),
-            "title_topic": self.topic(said),
-        }
+    def alike(self, stems: Words) -> sparse.csr_matrix:
+        """For each stem, the terms that it is or resembles, from 0 to 1. This forgives typos."""
+        words = stems.vocabulary
+        near = top_products(_trigrams(words), self._term_trigrams, _MOST_ALIKE, _LEAST_LIKENESS)
+        near.data = np.clip((near.data - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS), 0, 1) ** 0.7
+        terms = np.array([self._index.get(word, -1) for word in words], int)
+        exact = np.flatnonzero(terms >= 0)
+        # A word that is a term itself is less likely to be a misspelling of another.
+        near.data[terms[near.row] >= 0] *= 0.7
+        return near.tocsr().maximum(count_table(exact, terms[exact], near.shape))
 
-    def in_sentences(self, words: Words) -> Evidence:
-        """Just the evidence that lies within one sentence."""
-        return self._in_sentences(words.stems, self._alike(words.stems.vocabulary))
-
-    def said(self, words: Words) -> sparse.csr_matrix:
+    def said(self, stems: Words, alike: sparse.csr_matrix) -> sparse.csr_matrix:
         """How nearly each note says each term, from 0 to 1."""
-        stems = words.stems
-        return _best_likeness(stems.note_of_word, stems.notes, stems, self._alike(stems.vocabulary))
+        return _best_likeness(stems.note_of_word, stems.notes, stems, alike)
 
-    def matches(self, said: sparse.csr_matrix) -> tuple[np.ndarray, ...]:
+    def matches(self, said: sparse.csr_matrix, most: int | None) -> tuple[np.ndarray, ...]:
         """Where a row says enough of a name: the row, the name, the share, and its weight."""
-        matched = (said @ self._weighted).tocoo()
-        share = matched.data / self._name_weights[matched.col]
+        # Of the names that are said equally, the weightier ones are kept.
+        matched = top_products(said, self._shares, most, _LEAST_SHARE)
+        share = matched.data / self._tie_breaks[matched.col]
         kept = share >= _LEAST_SHARE
-        return matched.row[kept], matched.col[kept], share[kept], matched.data[kept]
+        rows, names, share = matched.row[kept], matched.col[kept], share[kept]
+        return rows, names, share, share * self.name_weights[names]
 
-    def topic(self, said: sparse.csr_matrix) -> np.ndarray:
-        """How like each row's terms are to all of each code's."""
-        return 3 * (unit_rows(said.multiply(self.term_weights)) @ self._topics).toarray()
+    def topic(self, said: sparse.csr_matrix, most: int | None) -> sparse.coo_matrix:
+        """How like each row's terms are to all of a code's."""
+        weighted = said.copy()
+        weighted.data *= self.term_weights[said.indices]
+        return 3 * top_products(unit_rows(weighted), self.topics, most)
 
-    def mentions(self, words: Words) -> Mentions:
+    def in_sentences(
+        self, stems: Words, alike: sparse.csr_matrix, most: int | None
+    ) -> CodeEvidence:
+        """How much of each code's best name one sentence says."""
+        said = _best_likeness(stems.sentence_of_word, len(stems.note_of_sentence), stems, alike)
+        sentences, names, share, weight = self.matches(said, most)
+        strength = share**2 * np.sqrt(weight)
+        found = CodeEvidence(stems.note_of_sentence[sentences], self.code_of_name[names])
+        return found.saying(
+            title_share=found.highest(share),
+            title_weight=found.highest(np.sqrt(weight) * share) / 4,
+            title_strength=found.highest(strength) / 4,
+            title_claim=found.highest(share * self._claim(said, sentences, names, strength)),
+        )
+
+    def whole_names(self, words: Words) -> WholeNames:
         stems = words.stems
         totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(stems.hashes)])
         keys, names_of_key = self._names_by_key
@@ -116,22 +141,8 @@ class TitleExpert(Stored):
         notes = stems.note_of_word[starts[met]]
         first = np.searchsorted(stems.note_of_word, np.arange(stems.notes + 1))
         positions = (starts[met] - first[notes]) / np.diff(first)[notes]
-        return Mentions(
-            names_of_key.indices[entries], keys[index[met]], notes, positions, longest[met]
-        )
-
-    def _in_sentences(self, stems: Words, alike: sparse.csr_matrix) -> Evidence:
-        said = _best_likeness(stems.sentence_of_word, len(stems.note_of_sentence), stems, alike)
-        sentences, names, share, weight = self.matches(said)
-        shape = (stems.notes, len(self.names_of_code))
-        cells = (shape, stems.note_of_sentence[sentences], self.code_of_name[names])
-        strength = share**2 * np.sqrt(weight)
-        return {
-            "title_share": highest(*cells, share),
-            "title_weight": highest(*cells, np.sqrt(weight) * share) / 4,
-            "title_strength": highest(*cells, strength) / 4,
-            "title_claim": highest(*cells, share * self._claim(said, sentences, names, strength)),
-        }
+        sharing = np.diff(names_of_key.indptr)[index[met]]
+        return WholeNames(names_of_key.indices[entries], sharing, notes, positions, longest[met])
 
     def _claim(
         self,
@@ -147,40 +158,9 @@ class TitleExpert(Stored):
         width = np.int64(len(self.terms))
         found, cell = lookup(cells.row * width + cells.col, sentences[match] * width + terms)
         match, weights = match[found], self.term_weights[terms[found]]
-        best = np.zeros(said.nnz, np.float32)
-        np.maximum.at(best, cell, strength[match])
+        best = highest(cell, strength[match], said.nnz)
         won = np.bincount(match, weights * (strength[match] / best[cell]) ** 2, len(names))
         return won / np.bincount(match, weights, len(names))
-
-    def knows(self, word: str) -> bool:
-        return INFLECTION.sub("", word) in self._index
-
-    def measure(self, mentions: Mentions, count: int) -> Evidence:
-        shape = (count, len(self.names_of_code))
-        notes, codes, longest = mentions.notes, self.code_of_name[mentions.names], mentions.longest
-        weight = np.sqrt(self._name_weights[mentions.names]) / 4
-        sharing = np.diff(self._names_by_key[1].indptr)[
-            lookup(self._names_by_key[0], mentions.keys)[1]
-        ]
-        return {
-            "mention_weight": highest(shape, notes, codes, weight),
-            "mention_alone": highest(shape, notes, codes, longest / sharing),
-            "mention_count": np.log1p(count_table(notes[longest], codes[longest], shape).toarray()),
-            "mention_early": highest(shape, notes, codes, longest * (1 - mentions.positions)),
-        }
-
-    def _alike(self, words: Sequence[str]) -> sparse.csr_matrix:
-        """For each word, the terms that it is or resembles, from 0 to 1. This forgives typos."""
-        likeness = (_trigrams(words) @ self._term_trigrams).tocsr()
-        likeness.data = np.clip((likeness.data - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS), 0, 1)
-        likeness.data **= 0.7
-        likeness.eliminate_zeros()
-        pairs = [(row, self._index[w]) for row, w in enumerate(words) if w in self._index]
-        rows, columns = np.array(pairs, dtype=int).reshape(-1, 2).T
-        # A word that is a term itself is less likely to be a misspelling of another.
-        doubt = np.ones(len(words), np.float32)
-        doubt[rows] = 0.7
-        return (sparse.diags(doubt) @ likeness).maximum(count_table(rows, columns, likeness.shape))
 
     @cached_property
     def _index(self) -> dict[str, int]:
@@ -191,15 +171,22 @@ class TitleExpert(Stored):
         return _trigrams(self.terms).T.tocsr()
 
     @cached_property
-    def _weighted(self) -> sparse.csr_matrix:
-        return self.terms_of_name.multiply(self.term_weights).T.tocsr()
+    def _shares(self) -> sparse.csr_matrix:
+        """Each term's share of each name's weight, with a row for each term."""
+        table = self.terms_of_name.multiply(self.term_weights).T.tocsr().astype(np.float32)
+        table.data *= (self._tie_breaks / self.name_weights)[table.indices]
+        return table
 
     @cached_property
-    def _name_weights(self) -> np.ndarray:
+    def _tie_breaks(self) -> np.ndarray:
+        return self.name_weights.clip(min=1) ** 0.25
+
+    @cached_property
+    def name_weights(self) -> np.ndarray:
         return self.terms_of_name @ self.term_weights
 
     @cached_property
-    def _topics(self) -> sparse.csr_matrix:
+    def topics(self) -> sparse.csr_matrix:
         """Each code's terms over all its names."""
         names = np.arange(len(self.code_of_name))
         by_code = count_table(self.code_of_name, names, (len(self.names_of_code), len(names)))
@@ -238,8 +225,7 @@ def _best_likeness(
     cells, cell = np.unique(
         units[word] * np.int64(width) + alike.indices[entries], return_inverse=True
     )
-    best = np.zeros(len(cells), np.float32)
-    np.maximum.at(best, cell, alike.data[entries])
+    best = highest(cell, alike.data[entries], len(cells))
     return sparse.csr_matrix((best, np.divmod(cells, width)), (count, width))
 
 

@@ -1,7 +1,8 @@
-"""Operations on dense and sparse tables that the experts share."""
+"""Operations on dense and sparse tables that the sources share."""
 
 import numpy as np
 from scipy import sparse
+from sparse_dot_topn import sp_matmul_topn
 
 
 def count_table(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
@@ -9,13 +10,30 @@ def count_table(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -
     return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
 
 
-def highest(
-    shape: tuple[int, int], rows: np.ndarray, columns: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    """A dense table of the highest value given for each cell, and zero where none is."""
-    table = np.zeros(shape[0] * shape[1], np.float32)
-    np.maximum.at(table, rows.astype(np.intp) * shape[1] + columns, values.astype(np.float32))
-    return table.reshape(shape)
+def top_products(
+    left: sparse.csr_matrix, right: sparse.csr_matrix, count: int | None, least: float | None = None
+) -> sparse.coo_matrix:
+    """Each row's `count` largest entries of a product, or with None all, that exceed `least`."""
+    if count is not None and count < right.shape[1]:
+        return sp_matmul_topn(left, right, count, least or 0.0).tocoo()
+    product = left @ right
+    if least is not None:
+        product.data[product.data < least] = 0
+        product.eliminate_zeros()
+    return product.tocoo()
+
+
+def highest(slots: np.ndarray, values: np.ndarray, size: int, floor: float = 0) -> np.ndarray:
+    """The highest of the values given for each slot."""
+    table = np.full(size, floor, np.float32)
+    np.maximum.at(table, slots, values.astype(np.float32, copy=False))
+    return table
+
+
+def best_of_each(slots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each slot that has any, the index of its highest value. The first wins a tie."""
+    order = np.lexsort((-values, slots))
+    return order[np.diff(slots[order], prepend=-1) != 0]
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:

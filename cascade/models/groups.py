@@ -1,4 +1,4 @@
-"""What codes have in common, which lets evidence for one speak for its kin."""
+"""What codes have in common, which lets evidence for one speak for those like it."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from cascade.models.experts.arrays import count_table
-from cascade.models.experts.base import Stored
+from cascade.models.sources.arrays import count_table
+from cascade.models.stored import Stored
 from cascade.models.tree import Disease
-from ontology.codes import ICDO, ancestors, category, chapter
+from ontology.codes import ICDO, ancestors, chapter
 
 
 @dataclass(frozen=True)
-class Kinship(Stored):
+class CodeGroups(Stored):
     """Group numbers, with a row for each code."""
 
     # Its category.
@@ -27,20 +27,22 @@ class Kinship(Stored):
     has_children: np.ndarray
 
     @classmethod
-    def of(cls, diseases: Sequence[Disease], system: str) -> "Kinship":
+    def of(cls, diseases: Sequence[Disease], system: str) -> "CodeGroups":
         codes = [disease.code or "" for disease in diseases]
-        families = [category(d.code, system) or d.label for d in diseases]
+        lines = [ancestors(code, d.system(system)) for code, d in zip(codes, diseases, strict=True)]
+        tops = [line[-1] if line else code for code, line in zip(codes, lines, strict=True)]
+        families = [top or disease.label for top, disease in zip(tops, diseases, strict=True)]
         values = {name: [d.relations[name] for d in diseases] for name in diseases[0].relations}
-        if len(set(chapters := [chapter(code, system) or "" for code in codes])) > 1:
-            values["chapter"] = chapters
+        systems = dict(zip(tops, (disease.system(system) for disease in diseases), strict=True))
+        chapters = {top: chapter(top, own) or "" for top, own in systems.items()}
+        values["chapter"] = [chapters[top] for top in tops]
         if system == ICDO:
             values["grade"] = [code[len("8140/3") :] for code in codes]
         # Neighbouring categories are alike in every system whose codes have a tree.
-        values["block"] = [(category(code, system) or "")[:-1] for code in codes]
+        values["block"] = [top[:-1] for top in tops]
         # A relation with as many values as codes, or with one, groups nothing.
         values = {n: v for n, v in values.items() if 1 < len(set(v)) <= len(diseases) / 2}
         relations = _numbered((name, v) for name, column in values.items() for v in column)
-        lines = [ancestors(code, system) for code in codes]
         parents = {code for line in lines for code in line}
         return cls(
             _numbered(families),
@@ -50,6 +52,12 @@ class Kinship(Stored):
             np.array([code in parents for code in codes]),
         )
 
+    @classmethod
+    def none(cls, codes: int) -> "CodeGroups":
+        """Each code stands alone."""
+        nothing = np.zeros(codes, int)
+        return cls(np.arange(codes), np.zeros((codes, 0), int), [], nothing, nothing)
+
     @cached_property
     def membership(self) -> sparse.csr_matrix:
         """A row for each code, with a one under each of its relations' values."""
@@ -57,15 +65,13 @@ class Kinship(Stored):
         shape = (codes, self.relations.max(initial=-1) + 1)
         return count_table(np.repeat(np.arange(codes), kinds), self.relations.ravel(), shape)
 
-    def best_in_family(self, values: np.ndarray) -> np.ndarray:
-        """From a column for each code to a column for each family."""
-        order, starts = self._by_family
-        return np.maximum.reduceat(values[:, order], starts, axis=1)
-
     @cached_property
-    def _by_family(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.families, kind="stable")
-        return order, np.flatnonzero(np.diff(self.families[order], prepend=-1))
+    def leaders(self) -> np.ndarray:
+        """The code that stands for each category: its first, as the commonest codes come first."""
+        return np.unique(self.families, return_index=True)[1]
+
+    def features(self) -> dict[str, np.ndarray]:
+        return {"depth": self.depths / 3, "has_children": self.has_children}
 
 
 def _numbered(values: Iterable[Hashable]) -> np.ndarray:

@@ -1,0 +1,82 @@
+"""How the cascade's evidence joins the ranker's logits.
+
+The other sources are fitted again for each fold, so the ranker learns from thousands of notes.
+That would take the cascade days. Its few weights come from the validation notes alone.
+"""
+
+import numpy as np
+from pydantic import BaseModel
+
+from cascade.models.groups import CodeGroups
+from cascade.models.logistic import fit_weights
+from cascade.models.ranking.ranker import Logits
+from cascade.models.sources.evidence import Measures
+from cascade.models.task import Task
+
+# How many notes' worth of evidence the starting weights count for.
+_PRIOR_STRENGTH = 8.0
+
+
+class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
+    # Of the ranker's logit.
+    slope: float = 0.85
+    bias: float = 0.0
+    weights: dict[str, float] = {"cascade": 0.35}
+    # A probability far below this counts as this, so a sure and wrong network vetoes nothing.
+    floor: float = 0.01
+    # How many of its best codes join a shortlist that lacks them.
+    proposals: int = 10
+
+    @classmethod
+    def alone(cls, codes: int) -> "EncoderWeights":
+        """For a model with no other source: the logits are the cascade's log-probabilities."""
+        return cls(weights={"cascade": 2.0}, floor=1e-30, proposals=codes)
+
+    def widened(self, ranked: Logits, log_probs: np.ndarray, codes: int) -> Logits:
+        """With the cascade's own best codes, each level with the shortlist's last."""
+        notes, listed = ranked.codes.shape
+        count = min(self.proposals, codes - listed)
+        if count <= 0:
+            return ranked
+        width = min(codes, max(log_probs.shape[1], listed + count))
+        # The last column takes the shortlist's codes that lie beyond the cascade's.
+        merit = np.full((notes, width + 1), -1e30)
+        merit[:, : log_probs.shape[1]] = log_probs.clip(min=-1e29)
+        np.put_along_axis(merit, ranked.codes.clip(max=width), -np.inf, axis=1)
+        more = np.argpartition(-merit[:, :-1], count - 1, axis=1)[:, :count]
+
+        def extended(values: np.ndarray) -> np.ndarray:
+            last = values.min(axis=1, keepdims=True) if listed else np.zeros((notes, 1))
+            return np.hstack([values, np.repeat(last, count, axis=1)])
+
+        return Logits(np.hstack([ranked.codes, more]), *map(extended, ranked[1:]))
+
+    def evidence(self, log_probs: np.ndarray, groups: CodeGroups, codes: np.ndarray) -> Measures:
+        """From its answers for the trained codes, which come first. Relations reach the others."""
+        probabilities, trained = np.exp(log_probs), log_probs.shape[1]
+        own = np.take_along_axis(probabilities, codes.clip(max=trained - 1), 1) * (codes < trained)
+        by_value = probabilities @ groups.membership[:trained]
+        relations = zip(groups.relation_names, groups.relations.T, strict=True)
+        found = {f"cascade_{n}": np.take_along_axis(by_value, v[codes], 1) for n, v in relations}
+        return {name: np.log1p(p / self.floor) / 2 for name, p in {"cascade": own, **found}.items()}
+
+    def apply(self, logits: np.ndarray, evidence: Measures) -> np.ndarray:
+        added = sum(weight * evidence[name] for name, weight in self.weights.items())
+        return self.slope * logits + self.bias + added
+
+    def fitted(
+        self,
+        logits: np.ndarray,
+        evidence: Measures,
+        truth: np.ndarray,
+        judged: np.ndarray,
+        task: Task,
+    ) -> "EncoderWeights":
+        """Held near these weights, so that a few notes can do little harm."""
+        table = np.stack([logits, np.ones_like(logits), *evidence.values()], axis=-1)
+        start = [self.slope, self.bias, *(self.weights.get(name, 0) for name in evidence)]
+        slope, bias, *weights = fit_weights(
+            table, truth & judged, task, start, _PRIOR_STRENGTH, offsets=np.where(judged, 0, -1e4)
+        )
+        own = dict(zip(evidence, weights, strict=True))
+        return self.model_copy(update={"slope": slope, "bias": bias, "weights": own})

@@ -1,0 +1,111 @@
+"""What a source says of a batch of notes. Its size follows the notes, and not the catalogue."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from cascade.models.sources.arrays import highest, lookup
+
+# Under each measure's name, its values.
+Measures = dict[str, np.ndarray]
+# Above this, a measure adds no more to a code's place on the shortlist.
+MOST_PROPOSED = 1.5
+# How many of a note's likeliest categories put a code forward.
+_PROPOSED_GROUPS = 16
+
+
+class Evidence(Protocol):
+    def at(self, codes: np.ndarray) -> Measures:
+        """Each measure for a table of codes, which has a row for each note."""
+
+    def proposed(self, weights: Mapping[str, float], shape: tuple[int, int]) -> sparse.csr_matrix:
+        """The weighted sum of its measures, for the notes and codes that it speaks for."""
+
+
+class CodeEvidence:
+    """Measures for some pairs of a note and a code. They are zero for every other pair.
+
+    It is made from entries, of which a pair may have several. `highest` and `total` reduce a value
+    for each entry to one for each pair.
+    """
+
+    def __init__(self, notes: np.ndarray, codes: np.ndarray) -> None:
+        self._keys, self._pair = np.unique(_keys(notes, codes), return_inverse=True)
+        self.measures: Measures = {}
+        # For each code, what is added to a measure whatever the note.
+        self.intercepts: Measures = {}
+
+    @property
+    def notes(self) -> np.ndarray:
+        return self._keys >> 32
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self._keys & 0xFFFFFFFF
+
+    def highest(self, values: np.ndarray) -> np.ndarray:
+        return highest(self._pair, values, len(self._keys))
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._pair, values, len(self._keys)).astype(np.float32)
+
+    def saying(self, **measures: np.ndarray) -> "CodeEvidence":
+        self.measures |= measures
+        return self
+
+    def at(self, codes: np.ndarray) -> Measures:
+        found, pair = lookup(self._keys, _keys(np.arange(len(codes))[:, None], codes).ravel())
+        tables = np.zeros((len(self.measures), codes.size), np.float32)
+        tables[:, found] = np.array([values[pair] for values in self.measures.values()])
+        measures = dict(zip(self.measures, tables.reshape(-1, *codes.shape), strict=True))
+        return measures | {
+            name: measures[name] + own[codes] for name, own in self.intercepts.items()
+        }
+
+    def proposed(self, weights: Mapping[str, float], shape: tuple[int, int]) -> sparse.csr_matrix:
+        codes = self.codes
+        measures = self.measures | {
+            name: self.measures[name] + own[codes] for name, own in self.intercepts.items()
+        }
+        starts = np.searchsorted(self.notes, np.arange(shape[0] + 1))
+        return sparse.csr_matrix((weighted(measures, weights, codes.shape), codes, starts), shape)
+
+
+@dataclass(frozen=True)
+class GroupEvidence:
+    """Measures that all the codes of a group share: tables with a column for each group."""
+
+    measures: Measures
+    group_of_code: np.ndarray
+    # The code that stands for each group on the shortlist, if the groups put codes forward.
+    leaders: np.ndarray | None = None
+
+    def at(self, codes: np.ndarray) -> Measures:
+        groups = self.group_of_code[codes]
+        return {name: np.take_along_axis(t, groups, 1) for name, t in self.measures.items()}
+
+    def proposed(self, weights: Mapping[str, float], shape: tuple[int, int]) -> sparse.csr_matrix:
+        if self.leaders is None:
+            return sparse.csr_matrix(shape, dtype=np.float32)
+        total = weighted(self.measures, weights, (shape[0], len(self.leaders)))
+        count = min(_PROPOSED_GROUPS, len(self.leaders))
+        best = np.argpartition(-total, count - 1, axis=1)[:, :count]
+        values, starts = np.take_along_axis(total, best, 1), count * np.arange(shape[0] + 1)
+        return sparse.csr_matrix((values.ravel(), self.leaders[best].ravel(), starts), shape)
+
+
+def weighted(
+    measures: Measures, weights: Mapping[str, float], shape: tuple[int, ...]
+) -> np.ndarray:
+    """The rough sum by which codes are shortlisted."""
+    total = np.zeros(shape, np.float32)
+    for name in filter(weights.__contains__, measures):
+        total += weights[name] * measures[name].clip(0, MOST_PROPOSED)
+    return total
+
+
+def _keys(notes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return (notes.astype(np.int64) << 32) + codes

@@ -1,0 +1,203 @@
+"""A linear model over hashed word and character n-grams, and the source that it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from cascade.console import progress
+from cascade.models.sources.arrays import count_table, largest, top_products
+from cascade.models.sources.base import Located, Source, telling_words
+from cascade.models.sources.evidence import CodeEvidence, Evidence, GroupEvidence
+from cascade.models.sources.findings import findings_by_category
+from cascade.models.sources.notes import NAMES_AS_TEXT, AnalysedNotes, Codes, Examples
+from cascade.models.sources.privacy import public_words
+from cascade.models.sources.ridge import fit_ridge, suits
+from cascade.models.sources.svm import fit_one_against_rest
+from cascade.models.sources.terms import BUCKETS, count_terms, weigh, word_terms
+from cascade.models.sources.words import Words
+from cascade.models.stored import Stored
+
+# Eight bytes each, so the file stays under 200 MB however many classes there are.
+MAX_COEFFICIENTS = 24_000_000
+_CLASSES_AT_A_TIME = 64
+
+
+@dataclass(frozen=True)
+class LinearModel(Stored):
+    """Holds numbers only: which hash buckets it uses, and their weights."""
+
+    buckets: np.ndarray
+    term_weights: np.ndarray
+    # A row for each bucket, and a column for each class.
+    coefficients: sparse.csr_matrix | np.ndarray
+    intercepts: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        texts: Sequence[str],
+        targets: Sequence[Sequence[int]],
+        labels: Sequence[str],
+        patients: np.ndarray | None = None,
+    ) -> Self:
+        """From each text's indices in `labels`."""
+        examples = Examples.of(
+            AnalysedNotes.of(texts, assertions=False), targets, len(labels), patients
+        )
+        names = Words.of(labels)
+        words = public_words(examples.notes.affirmed, examples, set(names.vocabulary).__contains__)
+        return cls.learn(words, examples, examples.targets, names, np.arange(len(labels)))
+
+    @classmethod
+    def learn(
+        cls,
+        words: Words,
+        examples: Examples,
+        targets: sparse.csr_matrix,
+        names: Words,
+        named: np.ndarray,
+    ) -> Self:
+        """The `names` of the `named` classes are one more example each, which helps rare ones."""
+        counts, of_names = count_terms(words), count_terms(names)
+        allowed = (examples.patients_with(counts) > 1) | (of_names.getnnz(axis=0) > 0)
+        # What one patient's notes may teach: words, which are public by now, and their letters.
+        allowed[word_terms(words.vocabulary).indices] = True
+        buckets = np.flatnonzero(allowed).astype(np.int32)
+
+        rows = np.flatnonzero(of_names.getnnz(axis=1) * targets.getnnz(axis=0)[named])
+        counts = sparse.vstack([counts, of_names[rows]], "csr")[:, buckets]
+        own = count_table(np.arange(len(rows)), named[rows], (len(rows), targets.shape[1]))
+        targets = sparse.vstack([targets, own], "csc")
+        weights = _weigh_terms(counts, targets)
+        solver = fit_ridge if suits(targets) else fit_one_against_rest
+        fitted, intercepts = solver(
+            weigh(counts, buckets, weights), targets, title="Weighing words"
+        )
+        return cls(buckets, weights, _pruned(fitted), intercepts)
+
+    def margins(self, texts: Sequence[str]) -> np.ndarray:
+        """Each text's, for every class."""
+        return self.of_terms(count_terms(Words.of(texts)))
+
+    def of_terms(self, counts: sparse.csr_matrix) -> np.ndarray:
+        return (self.features(counts) @ self.table).toarray() + self.intercepts
+
+    def features(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        return weigh(self.known(counts), self.buckets, self.term_weights)
+
+    def known(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        """With a column for each of its buckets. Indexing would walk all the buckets there are."""
+        rows = self._row_of_bucket[counts.indices]
+        kept = rows >= 0
+        starts = np.append(0, np.cumsum(kept))[counts.indptr]
+        shape = (counts.shape[0], len(self.buckets))
+        return sparse.csr_matrix((counts.data[kept], rows[kept], starts), shape)
+
+    @cached_property
+    def table(self) -> sparse.csr_matrix:
+        return sparse.csr_matrix(self.coefficients.astype(np.float32, copy=False))
+
+    @cached_property
+    def _row_of_bucket(self) -> np.ndarray:
+        rows = np.full(2 * BUCKETS, -1, np.int32)
+        rows[self.buckets] = np.arange(len(self.buckets))
+        return rows
+
+
+@dataclass(frozen=True)
+class Linear(Source):
+    """Margins for the codes with training notes, and for every code's type, site and chapter."""
+
+    name = "linear"
+
+    # Its classes are the codes, and then the relations' values.
+    lexical: LinearModel
+
+    @classmethod
+    def suits(cls, examples: Examples) -> bool:
+        return len(examples.notes) > 1
+
+    @classmethod
+    def fit(cls, examples: Examples, codes: Codes) -> Self:
+        groups, findings = codes.groups, findings_by_category(codes)
+        taught = np.flatnonzero(examples.targets.getnnz(axis=0))
+        names = Words.of(
+            " ".join(
+                [
+                    *(codes.names[at][:NAMES_AS_TEXT] or [codes.diseases[at].label]),
+                    *findings[groups.families[at]],
+                ]
+            )
+            for at in taught
+        )
+        values = (examples.targets @ groups.membership).sign()
+        targets = sparse.hstack([examples.targets, values], "csr")
+        words = public_words(examples.notes.affirmed, examples, codes.knows)
+        proposal = {"lexical": 1.0} | {f"relation_{name}": 0.08 for name in groups.relation_names}
+        settings = {"proposal": proposal, "most_codes": codes.proposals}
+        return cls(settings, groups, LinearModel.learn(words, examples, targets, names, taught))
+
+    def evidence(self, notes: AnalysedNotes) -> list[Evidence]:
+        features, width = self.lexical.features(notes.terms), len(self.groups.families)
+        # Margins run from -1 to 1, and measures from 0.
+        intercepts, (of_codes, of_values) = self.lexical.intercepts + 1, self._tables
+        best = top_products(features, of_codes, self.settings["most_codes"])
+        found = CodeEvidence(best.row, best.col)
+        found.intercepts["lexical"] = intercepts[:width]
+        by_value = (features @ of_values).toarray() + intercepts[width:]
+        relations = zip(self.groups.relation_names, self.groups.relations.T, strict=True)
+        return [
+            found.saying(lexical=found.total(best.data)),
+            *(GroupEvidence({f"relation_{name}": by_value}, own) for name, own in relations),
+        ]
+
+    def best_other(self, texts: Sequence[str], codes: np.ndarray, trained: int) -> np.ndarray:
+        """Each text's highest margin for a trained code that is not the one beside it."""
+        features = self.lexical.features(count_terms(Words.of(texts)))
+        margins = (features @ self._tables[0][:, :trained]).toarray()
+        margins += self.lexical.intercepts[:trained]
+        return np.where(np.arange(trained) == codes[:, None], -1, margins).max(axis=1)
+
+    def locate(self, notes: AnalysedNotes, rows: np.ndarray, codes: np.ndarray) -> Located:
+        model, words = self.lexical, notes.affirmed
+        terms = model.known(word_terms(words.vocabulary))
+        terms.data *= model.term_weights[terms.indices]
+        return telling_words(words, rows, codes, terms @ self._tables[0])
+
+    @cached_property
+    def _tables(self) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+        width = len(self.groups.families)
+        return self.lexical.table[:, :width], self.lexical.table[:, width:]
+
+
+def _weigh_terms(counts: sparse.csr_matrix, targets: sparse.csc_matrix) -> np.ndarray:
+    """Inverse document frequency, times how strongly a term points to its likeliest class.
+
+    The second factor is a smoothed log ratio of the term's rates inside and outside the class,
+    discounted where few notes back it. It keeps one decisive word from drowning in a long note.
+    """
+    total, sizes = targets.shape[0], targets.getnnz(axis=0)
+    has_term = sparse.csr_matrix(
+        (np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape
+    )
+    notes_with_term = has_term.getnnz(axis=0)
+    strength = np.full(counts.shape[1], 0.1)
+    for first in progress(range(0, len(sizes), _CLASSES_AT_A_TIME), "Counting words"):
+        pairs = (targets[:, first : first + _CLASSES_AT_A_TIME].T @ has_term).tocoo()
+        size = sizes[first + pairs.row]
+        inside = (pairs.data + 0.1) / (size + 1)
+        outside = (notes_with_term[pairs.col] - pairs.data + 1) / (total - size + 1)
+        np.maximum.at(strength, pairs.col, np.log(inside / outside) * pairs.data / (pairs.data + 2))
+    return (strength * (np.log((1 + total) / (1 + notes_with_term)) + 1)).astype(np.float32)
+
+
+def _pruned(coefficients: sparse.csr_matrix) -> sparse.csr_matrix:
+    kept = np.zeros(coefficients.nnz, bool)
+    kept[largest(np.abs(coefficients.data), MAX_COEFFICIENTS)] = True
+    coefficients.data[~kept] = 0
+    coefficients.eliminate_zeros()
+    return coefficients
