@@ -16,6 +16,10 @@ def command(
     notes: Notes,
     k: Annotated[int, typer.Option("-k", help="Suggestions for each note.")] = 2,
     output: Output = None,
+    form: Annotated[
+        Literal["table", "cmbd", "fhir"] | None,
+        typer.Option("--format", help="Write each note's selected codes as a record."),
+    ] = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Pass a column through. Repeatable.")
     ] = None,
@@ -32,7 +36,7 @@ def command(
         typer.Option(help="Mark what can be taken unseen, so that this share of it is right."),
     ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Give the phrases and sentences behind suggestions.")
+        bool, typer.Option("--explain", help="Quote the mentions behind suggestions.")
     ] = False,
     language: Language = "en",
     device: Annotated[str | None, typer.Option(help="Such as cpu or cuda:1.")] = None,
@@ -63,4 +67,4 @@ def command(
     )
     read = dataclasses.replace(read, keep=tuple(keep or ()))
     with in_language(language):
-        predict_to(output, loaded, notes, request, read)
+        predict_to(output, loaded, notes, request, read, form)

@@ -10,10 +10,18 @@ from cascade.files import user_path
 from cascade.inference.answering import Answerer, warn_of_unread
 from cascade.inference.cascade import Cascade
 from cascade.inference.overlap import stream_predictions
-from cascade.inference.prediction import Prediction, Request
+from cascade.inference.prediction import Prediction, Request, Suggestion
 from cascade.inference.table import Table
 from cascade.note import ReadOptions
 from cascade.processes import merge_shares, own_share, process_count, process_index, total_of
+from cascade.records.exports import (
+    Coded,
+    Format,
+    Record,
+    system_of,
+    without_kept_text,
+    write_records,
+)
 from cascade.records.output import output_draft, write_rows
 
 PAGE_EXTENSIONS = (".html", ".htm")
@@ -25,6 +33,7 @@ def predict_to(
     source: str,
     request: Request,
     read: ReadOptions,
+    form: Format | None = None,
 ) -> None:
     if source == "-" and process_count() > 1:
         raise CascadeError("Several processes can't share stdin. Give a file.")
@@ -48,17 +57,56 @@ def predict_to(
         )
 
     answerer, notes = Answerer(model.scorer, request), model.preparer.read(source, read)
-    predictions = merge_shares(stream_predictions(model.preparer, answerer, own_share(notes)))
+    shared = own_share(without_kept_text(notes) if form else notes)
+    predictions = merge_shares(stream_predictions(model.preparer, answerer, shared))
     if output:
         predictions = iter(progress(predictions, "Predicting"))
     if process_index() > 0:
         collections.deque(predictions, maxlen=0)
+    elif form:
+        system = system_of(model.manifest.code_system, (d.code for d in model.manifest.diseases))
+        write_records((_record(p, system) for p in predictions), output, form, inputs=[source])
     elif output and as_page:
         from cascade.reports.review import review_page
 
-        with output_draft(output, PAGE_EXTENSIONS, [source]) as draft:
+        with output_draft(output, PAGE_EXTENSIONS, [source], private=True) as draft:
             draft.write_text(review_page(list(predictions)), encoding="utf-8")
     else:
         rows = map(Prediction.to_dict, predictions)
-        write_rows(rows, output, flatten=table.flatten if output else table.narrow, inputs=[source])
+        write_rows(
+            rows,
+            output,
+            flatten=table.flatten if output else table.narrow,
+            inputs=[source],
+            private=True,
+        )
     warn_of_unread(total_of(answerer.unread))
+
+
+def _record(prediction: Prediction, system: str) -> Record:
+    def coded(suggestions: list[Suggestion] | None) -> list[Coded]:
+        """The selected ones, or with one diagnosis a note the first."""
+        listed = suggestions or []
+        chosen = (
+            listed[:1]
+            if listed and listed[0].selected is None
+            else [s for s in listed if s.selected]
+        )
+        return [Coded(each.label, each.code, each.poa) for each in chosen]
+
+    # A note that is outside the model has no record to file, and keeps its row.
+    own = (
+        dataclasses.replace(prediction, suggestions=[], procedures=[], morphologies=[])
+        if prediction.outside
+        else prediction
+    )
+    return Record(
+        id=own.id,
+        episode=own.episode,
+        kept=own.kept,
+        diagnoses=coded(own.suggestions),
+        procedures=coded(own.procedures),
+        morphologies=coded(own.morphologies),
+        system=system,
+        model=own.model,
+    )

@@ -4,6 +4,7 @@ Their sources weighed every code for every note, which a `pool` and limits of No
 was a product of two experts, which is a weighted sum of their logarithms.
 """
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from cascade.config import FIRST_DEFAULTS, Config
 from cascade.models.stored import weights_file
 from cascade.models.tree import Disease
 from ontology.codes import ICD10
+from ontology.editions import edition_of
+from ontology.titles import corrected_title
 
 Json = dict[str, Any]
 
@@ -50,12 +53,32 @@ def migrated(content: Json, folder: Path) -> Json:
         parts["encoder_weights"] = _encoder_weights(ranking, blend, len(diseases))
     settings = Config(**FIRST_DEFAULTS, passages=False, diagnoses="one").model_dump(mode="json")
     settings |= content["settings"] | {"format_version": 2}
+    system = content.get("code_system") or ICD10
+    has_titles = settings["catalogue"] or content["label_from"] != "label"
+    labels = _true_titles(diseases, system) if has_titles else {}
+    if drift := parts.get("drift"):
+        counts = {labels.get(label, label): n for label, n in drift["suggestions"].items()}
+        parts["drift"] = drift | {"suggestions": counts}
     return content | {
         "format_version": 3,
         "components": parts,
         "settings": settings,
-        "diseases": [Disease(**disease) for disease in diseases],
-        "code_system": content.get("code_system") or ICD10,
+        "diseases": [
+            Disease(**d | {"label": labels.get(d["label"], d["label"])}) for d in diseases
+        ],
+        "code_system": system,
+    }
+
+
+def _true_titles(diseases: list[Json], system: str) -> dict[str, str]:
+    """For each label that was a false title of ours. No two are alike."""
+    coded = [(each["label"], each["code"]) for each in diseases if each["code"]]
+    edition = edition_of(code for _, code in coded)
+    titles = [corrected_title(code, label, system, edition) for label, code in coded]
+    uses = Counter(titles)
+    return {
+        label: title if uses[title] == 1 else f"{title} ({code})"
+        for (label, code), title in zip(coded, titles, strict=True)
     }
 
 

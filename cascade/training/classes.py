@@ -22,7 +22,7 @@ from cascade.training.catalogued import (
     usual_codes,
 )
 from cascade.training.corpus import Corpus, Split
-from cascade.training.other_codes import other_codes
+from cascade.training.other_codes import other_codes, without_procedures
 from cascade.training.splits import PARTS, TRAIN, VALIDATION
 from ontology.catalogue import Catalogue
 from ontology.codes import DIAGNOSIS, ICD9, ICD10, ICDO, MORPHOLOGY, PCS, PROCEDURE, is_code
@@ -39,7 +39,7 @@ _MOST_SHOWN, _LONGEST_SHOWN = 10, 8
 def select_classes(split: Split, config: Config) -> Corpus:
     """Choose the classes, and give each its title and relations. `config` is from `for_notes`."""
     codes = usual_codes(split)
-    catalogue = catalogue_for(split, config, codes)
+    catalogue, procedures = without_procedures(catalogue_for(split, config, codes))
     groups = mapped_groups(split, catalogue) if catalogue else {}
     if config.catalogue and catalogue:
         split, codes = merged_by_code(split, codes, groups, catalogue, config)
@@ -90,10 +90,12 @@ def select_classes(split: Split, config: Config) -> Corpus:
         learned_parts=learned,
         assertions=_uses_assertions(split, labels, config),
     )
-    return _with_catalogue(corpus, catalogue if config.catalogue else None, config)
+    return _with_catalogue(corpus, catalogue if config.catalogue else None, procedures, config)
 
 
-def _with_catalogue(corpus: Corpus, catalogue: Catalogue | None, config: Config) -> Corpus:
+def _with_catalogue(
+    corpus: Corpus, catalogue: Catalogue | None, procedures: Mapping[str, str], config: Config
+) -> Corpus:
     """With the catalogue's own names, and with any procedures and morphologies."""
     titles, untrained, names = (
         dict(catalogue.titles if catalogue else {}),
@@ -108,7 +110,7 @@ def _with_catalogue(corpus: Corpus, catalogue: Catalogue | None, config: Config)
     )
     whole = bool(edition and final) and config.catalogue != BUILT_IN
     for own, codes, own_names in other_codes(
-        corpus.split, diseases[0].relations, unlabelled_too=whole
+        corpus.split, diseases[0].relations, procedures, unlabelled_too=whole
     ):
         titles, untrained, names = titles | dict(own.titles), untrained + codes, names + own_names
     return dataclasses.replace(
