@@ -52,6 +52,12 @@ def add(
     logger.info("Notes added to %s: %d. Already there: %d.", store, tally.added, tally.present)
     if tally.empty:
         logger.warning("Notes with no text, left out: %d.", tally.empty)
+    if tally.renamed and "id" not in read.keep:
+        logger.warning(
+            "Files whose names may identify a patient, and that got another id: %d. To have "
+            "those names in the exports, run this again with --keep id.",
+            tally.renamed,
+        )
     if tally.without_patient:
         logger.warning(
             "Notes with no patient, which `review forget PATIENT` won't find: %d. If the source "

@@ -55,6 +55,15 @@ def test_notes_with_no_id_get_names_of_their_own(model, tmp_path, cli):
     assert forget(tmp_path / "s", notes=[first]).notes == 1
 
 
+def test_a_patients_name_in_a_files_name_is_not_stored(model, tmp_path):
+    (folder := tmp_path / "informes").mkdir()
+    for name in ("Ibáñez_Ramón", "alta-7"):
+        (folder / f"{name}.txt").write_text("Placas.")
+    assert add_notes(model, folder, tmp_path / "s").renamed == 1
+    assert "Ramón".encode() not in (tmp_path / "s").read_bytes()
+    assert forget(tmp_path / "s", notes=["Ibáñez_Ramón", "alta-7"]).notes == 2
+
+
 def test_a_note_gains_its_episode_and_kept_columns_but_never_its_text(model, store):
     row = {"id": "a", "text": RAMON}
     add_notes(model, [row], store.path)

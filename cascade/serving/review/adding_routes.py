@@ -21,6 +21,7 @@ from cascade.serving.bodies import body_of, notes_of
 from cascade.serving.pages import render
 from cascade.serving.pieces import pieces
 from cascade.serving.review.context import Review
+from cascade.serving.review.identity import Identities
 from cascade.serving.review.marks import stretches
 from cascade.serving.review.queue import tallies
 from cascade.serving.review.store import StoreError
@@ -98,7 +99,10 @@ def _upload_routes(review: Review) -> APIRouter:
     async def inspect(request: Request, reading: Annotated[Reading, Query()]) -> HTMLResponse:
         upload = await read(request, reading)
         first = await asyncio.to_thread(review.advisor.mask, upload.notes[:_NOTES_SHOWN])
-        return HTMLResponse(render("understood.html", upload=upload, reading=reading, first=first))
+        named = zip(first, map(Identities(review.store).of, first), strict=True)
+        return HTMLResponse(
+            render("understood.html", upload=upload, reading=reading, first=[*named])
+        )
 
     @router.post("/upload")
     async def add(request: Request, reading: Annotated[Reading, Query()]) -> Response:

@@ -85,6 +85,7 @@ class Codebook:
         if self.system != ICD10 or not codes:
             return {}
         catalogue = load_catalogue("cie10es" if self.is_clinical_edition else "cie10", in_use=codes)
+        # A model's own procedures have only their titles, so they need these names too.
         procedures = {c: (pcs.title(c) or n[0], *n) for c, n in pcs.procedure_names().items()}
         return {**catalogue.titles, **procedures, **synonyms_of(ICDO, WHO)}
 
@@ -92,10 +93,8 @@ class Codebook:
         if own := self._own.get(key):
             return Entry(own.label, own.code, self._kind(own.code))
         kind = self._kind(key)
-        title = self._titles.get(key, [""])[0]
-        if not title and self.system == ICD10 and kind != "morphology":
-            title = pcs.title(key) if kind == "procedure" else cie10es.title(key)
-        return Entry(title or key, key, kind)
+        title = pcs.title(key) if kind == "procedure" else self._titles.get(key, [""])[0]
+        return Entry(title or (self.is_icd10 and cie10es.title(key)) or key, key, kind)
 
     def _kind(self, code: str | None) -> Kind:
         """For a model of morphologies, say, those are the diagnoses."""

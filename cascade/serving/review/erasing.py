@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from cascade.deidentify.pseudonyms import shareable_id
 from cascade.errors import CascadeError, option
 from cascade.files import user_path
 from cascade.inference.preparing import Preparer
@@ -74,7 +75,7 @@ def forget(
             f"SELECT id, text FROM notes WHERE patient {AMONG} OR id {AMONG} OR added <= ?",
             [
                 json.dumps(patients),
-                json.dumps([number for note in notes for number in _named(db, note)]),
+                json.dumps([number for note in notes for number in _named(opened, db, note)]),
                 "" if older_than is None else days_ago(older_than),
             ],
         ).fetchall()
@@ -88,13 +89,16 @@ def forget(
     return erased
 
 
-def _named(db: sqlite3.Connection, name: str) -> list[int]:
+def _named(store: Store, db: sqlite3.Connection, name: str) -> list[int]:
     found = db.execute(
-        "SELECT id, patient, date(added) AS day FROM notes WHERE ? IN (name, name || '@' || id)",
-        [name],
+        """SELECT id, name, patient, date(added) AS day FROM notes
+        WHERE ? IN (name, name || '@' || id) OR name = ?""",
+        [name, shareable_id(Note(name, "", id_is_file_name=True), store.key)],
     ).fetchall()
     if len({row["patient"] or row["id"] for row in found}) > 1:
-        shown = ", ".join(f"{name}@{row['id']} (added {row['day']})" for row in found[:_NAMED])
+        shown = ", ".join(
+            f"{row['name']}@{row['id']} (added {row['day']})" for row in found[:_NAMED]
+        )
         raise CascadeError(
             f"{len(found)} notes have the id {name}, and they may be different patients'. Nothing "
             f"was erased. Give the patient, or as {option('note')} one such as {shown}. The app "

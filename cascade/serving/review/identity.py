@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from typing import NamedTuple
 
+from cascade.deidentify.pseudonyms import shareable_id
 from cascade.models.masked_text import masked_key
 from cascade.models.seen import text_key
 from cascade.serving.review.advisor import Masked
@@ -48,6 +49,8 @@ class Identities:
             self._repeats[digest] += 1
             digest = self._keyed(digest.hex(), self._repeats[digest])
             name = f"n{note.id}-{digest.hex()[:8]}"
+        if note.id_is_file_name:
+            name = shareable_id(note, self._store.key)
         return Identity(digest, first_digest, name, patient, episode)
 
     def _keyed(self, *parts: object) -> bytes:

@@ -30,6 +30,8 @@ class Added:
     empty: int = 0
     # Those that erasing a patient won't find.
     without_patient: int = 0
+    # Those whose file's name may say whose they are, and so is not their id.
+    renamed: int = 0
     # The store's id of the last note that was added or present.
     last: int | None = None
 
@@ -82,6 +84,7 @@ class Intake:
         del values["first_digest"]
         self.tally.last = insert(db, "notes", values)
         self.tally.added += 1
+        self.tally.renamed += note.id_is_file_name and identity.name != note.id
 
     def _meet_again(
         self,
