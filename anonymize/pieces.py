@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from anonymize.alignment import Edit
 from anonymize.vocabulary import Vocabulary
-from anonymize.words import NAME_LIKE, UNLISTED, Kind, Opens, Word
+from anonymize.words import UNLISTED, Kind, Opens, Word
 
 _SPACED_OUT = re.compile(r" (?<=\b[^\W\d_] )(?:[^\W\d_] ){1,40}[^\W\d_]\b")
 _NAMES = (Kind.NAME, Kind.NAME_OR_WORD)
@@ -74,6 +74,7 @@ def _could_be_one(run: list[Word]) -> bool:
     if any(word.title or (word.upper and not first.upper) or not word.key for word in rest):
         return False
     is_cut = first.title and bool(first.opens & Opens.PIECE)
-    if not is_cut and Kind.NEVER in (first.kind, rest[-1].kind):
-        return sum(len(word.key) for word in run) > 5 and any(w.kind in NAME_LIKE for w in run)
-    return is_cut or any(word.kind in _NO_WORD for word in run)
+    if rest[-1].kind == Kind.NEVER or (first.kind == Kind.NEVER and not is_cut):
+        is_long = sum(len(word.key) for word in run) > 5
+        return is_long and any(word.kind in (*UNLISTED, Kind.LIKELY_NAME) for word in run)
+    return is_cut or any(word.kind in _NO_WORD or not word.lists for word in run)

@@ -105,7 +105,8 @@ class Vocabulary(dict[str, Word]):
             if word.title or word.upper or not lists <= _DICTIONARIES:
                 word.opens |= _place_rules(word)
         # The accent of "Ló pez" shows that it is not "lo".
-        if kind not in _PLAIN or kind == Kind.LETTER or (word.title and not written.isascii()):
+        is_accented = word.title and not written.isascii()
+        if kind not in _PLAIN or kind == Kind.LETTER or not lists or is_accented:
             word.opens |= Opens.PIECE * (kind != Kind.NAME or len(key) < 6)
         if not lists and 6 < len(key) <= 2 * _LONGEST_WORD and (parts := self._glued_at(key)):
             if key[:parts] in cues.TITLES:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from anonymize import Anonymizer
 from anonymize.reading import mended
 
-NAMES = st.sampled_from(["Martínez", "Sebastián", "Quiñones", "Verónica", "Rodríguez", "Agustín"])
+NAMES = st.sampled_from(["Martínez", "Cristóbal", "Quiñones", "Verónica", "Rodríguez", "Agustín"])
 
 
 def tex(name):
@@ -37,7 +37,7 @@ def test_a_name_goes_however_it_was_broken(clinical, name, cut, capitals):
         "Paciente: {L U I S  G I L}\nTos.",
         "Vive en la {calle Haya de la Torre s/n}",
         "La enfermedad de {García} empeora. Vino {Vidal}. Lo vio el Dr. {Wagner}.",
-        "Con suelo pélvico débil; al ex físico, normal. Grupos A B C D.",
+        "Con suelo pélvico débil; al ex físico, normal. Grupos A B C D. Células por campo y moco.",
         "Angulo de Treitz. Reflejo de Moro. Liquen de Vidal. Esofagitis grado B de Los Ángeles.",
         "Secuencia de Pierre Robin. Enfermedad de Charcot-Marie-Tooth. Pie diabético Wagner 3.",
         "Presenta Tos, Ofec i Esquinç de Canell. Càncer de Pulmó. Al·lèrgies: Penicil·lina.",
