@@ -114,7 +114,8 @@ def _composed(terms: list[Term], first: int | None) -> str:
     roles = "".join("," if term.text == "," else term.role for term in terms)
     if first is None and re.match("NCN(?![NAB])", roles) and terms[1].text == "y":
         first = _plural([terms[0], terms[2]])
-    parts, nearest = [], first
+    parts: list[str] = []
+    nearest = first
     for phrase in _PHRASE.finditer(roles):
         own = tuple(terms[phrase.start() : phrase.end()])
         if NOUN in phrase[0]:

@@ -17,8 +17,14 @@ _SHORTEST_STEM = 4
 
 def fold(text: str) -> str:
     """Drop case, accents and spacing."""
-    letters = _NOT_ASCII.sub(_unless_mark, unicodedata.normalize("NFKD", text.casefold()))
-    return " ".join(letters.casefold().split())
+    return " ".join(unaccented(text).split())
+
+
+def unaccented(text: str) -> str:
+    """Drop case, accents and invisible marks. "2º" becomes "2o", and a ligature its letters."""
+    if text.isascii():
+        return text.lower()
+    return _NOT_ASCII.sub(_unless_mark, unicodedata.normalize("NFKD", text.casefold())).casefold()
 
 
 def plain_key(name: str) -> str:
