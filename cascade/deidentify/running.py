@@ -162,7 +162,8 @@ def with_results(
 
 def _job(note: Note) -> _Job:
     """The patient column holds a record number or a name, and either may be in the text."""
-    return note.text, (*note.identifiers, *filter(None, (note.patient, note.episode)))
+    episode = note.episode if note.episode and any(map(str.isdigit, note.episode)) else None
+    return note.text, (*note.identifiers, *filter(None, (note.patient, episode)))
 
 
 def _anonymize_all(anonymizer: Anonymizer, jobs: list[_Job]) -> list[Anonymized]:

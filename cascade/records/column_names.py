@@ -77,7 +77,7 @@ _NAMES = {
     "episode": (
         "episodio, episode, id episodio, episodio id, episode id, nº episodio, nº de episodio, "
         "número de episodio, número episodio, num episodio, código episodio, cod episodio, episodi",
-        "icu, encounter, encounter id, hadm id, visit id, visit number, admission id, id ingreso, "
+        "encounter, encounter id, hadm id, visit id, visit number, admission id, id ingreso, "
         "nº ingreso, número de ingreso, id atención, nº asistencia, número de asistencia",
     ),
     "principal": ("principal, código principal, cod principal, principal code, dp",),
@@ -159,6 +159,8 @@ ALL_NAMES = (*_ROLES, *SECTIONS, *(f"{key}1" for key in _RANKED))
 IDENTIFYING_NAMES = frozenset(map(header_key, _IDENTIFYING.split(","))).union(
     *USUAL_NAMES["patient"]
 )
+# Its cells may be prose, none of whose words is a name.
+IDENTIFYING_NAMES -= {"historia"}
 
 
 def role_of(column: str) -> str | None:

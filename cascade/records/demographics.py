@@ -54,7 +54,8 @@ def age_on(birth: str, day: str) -> float | None:
 
 def _date(cell: str) -> datetime.date | None:
     # The discharge register writes ddmmaaaa, whose first zero a spreadsheet drops.
-    for text, date_format in ((cell, None), (cell.partition(" ")[0].zfill(8), "%d%m%Y")):
-        with contextlib.suppress(ValueError):
+    compact = cell.partition(" ")[0].zfill(8)
+    for text, date_format in ((cell, None), (compact, "%d%m%Y"), (cell, "%m/%d/%Y")):
+        with contextlib.suppress(ValueError, IndexError):
             return DateParser(date_format, day_first=True).parse(text)
     return None

@@ -103,11 +103,11 @@ class RecordReader:
         return [code for column in columns for code in _codes_in(cells.get(column, ""))]
 
 
-def holds_codes(cells: Sequence[str]) -> bool:
-    """Whether these first cells of a column are codes, for the most part, and not words."""
+def holds_codes(cells: Sequence[str], role: str) -> bool:
+    """Whether these first cells of a column are, for the most part, codes that fit this role."""
+    system = {"procedures": PCS, "morphologies": ICDO}.get(role, ICD10)
     listed = [codes for cell in cells if (codes := _codes_in(cell, strict=False))]
-    coded = (any(system_by_shape(c) or is_code(f"0{c}", ICD9) for c in codes) for codes in listed)
-    return 2 * sum(coded) >= len(listed)
+    return 2 * sum(any(is_code(code, system) for code in codes) for codes in listed) >= len(listed)
 
 
 def _holds_diagnoses(cells: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Which column holds the text, the id, the label and the rest."""
 
+import re
 from collections.abc import Iterable
 
 from cascade.errors import CascadeError, option
@@ -20,6 +21,7 @@ from cascade.records.grids import without_repeat_mark
 from cascade.records.rows import ReadContext, Roles, Table
 
 _ANSWERS = ("label", "code")
+_NUMBER = re.compile(r"(?:[^\s\d]{0,30}+\s?\d)[\d\s]*+\S*+")
 _WHOLE_NOTES = frozenset().union(*USUAL_NAMES["text"][:2])
 
 
@@ -61,7 +63,9 @@ def find_roles(table: Table, request: ReadContext, *, dates: bool) -> Roles:
             columns[role] = tuple(found)
     _add_record_roles(table, text, columns)
     if "id" not in columns and "episode" in columns:
-        columns["id"] = columns["episode"]
+        episodes = table.first_cells(columns["episode"][0])
+        if options.join_rows or len(set(episodes)) == len(episodes):
+            columns["id"] = columns["episode"]
     _keep_text_apart(table, text, columns)
     kept = {name: _named(table, "", [name])[0] for name in options.keep}
     return Roles(text, {role: columns[role] for role in USUAL_NAMES if role in columns}, kept)
@@ -77,7 +81,7 @@ def _add_record_roles(
         if role in DEMOGRAPHICS:
             found = found[:1]
         elif role != "poa":
-            found = [column for column in found if holds_codes(table.first_cells(column))]
+            found = [column for column in found if holds_codes(table.first_cells(column), role)]
         if found:
             columns[role] = tuple(found)
     # With no other answers, these are what a model learns.
@@ -133,18 +137,21 @@ def _named(table: Table, role: str, names: Iterable[str]) -> tuple[str, ...]:
 
 def _usual(table: Table, role: str, taken: set[str]) -> list[str]:
     keys = {c: header_key(without_repeat_mark(c)) for c in table.columns if c not in taken}
-    if role == "patient":
-        # HISTORIA is a record number in the discharge register, and elsewhere may be the history.
-        keys = {c: k for c, k in keys.items() if k != "historia" or not _holds_prose(table, c)}
+    # HISTORIA may be a record number or the history itself, and Episodio the name of an illness.
+    keys = {
+        column: key
+        for column, key in keys.items()
+        if not (key == "historia" or role_of(column) == "episode") or _holds_numbers(table, column)
+    }
     for names in USUAL_NAMES[role]:
         if found := [column for column, key in keys.items() if key in names]:
             return found
     return []
 
 
-def _holds_prose(table: Table, column: str) -> bool:
-    cells = table.first_cells(column)
-    return 2 * sum(len(cell.split()) > 1 for cell in cells) > len(cells)
+def _holds_numbers(table: Table, column: str) -> bool:
+    cells = [] if table.bare_texts else table.first_cells(column)
+    return 2 * sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in cells) >= len(cells)
 
 
 def _ranked(table: Table, role: str, taken: set[str]) -> list[str]:
@@ -153,7 +160,7 @@ def _ranked(table: Table, role: str, taken: set[str]) -> list[str]:
     found = {column: rank[1] for column, rank in ranks.items() if rank and rank[0] == role}
     # D1 and C1 could be anything.
     loose = [c for c in found if len(header_key(c).rstrip("0123456789")) < 2]
-    if not holds_codes([cell for column in loose for cell in table.first_cells(column)]):
+    if not holds_codes([cell for column in loose for cell in table.first_cells(column)], role):
         found = {column: rank for column, rank in found.items() if column not in loose}
     return sorted(found, key=found.__getitem__)
 
@@ -168,7 +175,9 @@ def _sections(table: Table, named: dict[str, tuple[str, ...]]) -> tuple[str, ...
     found = [c for c in table.columns if c not in taken and header_key(c) in SECTIONS]
     # Procedimientos may hold codes.
     found = [
-        c for c in found if not (role_of(c) == "procedures" and holds_codes(table.first_cells(c)))
+        c
+        for c in found
+        if not (role_of(c) == "procedures" and holds_codes(table.first_cells(c), "procedures"))
     ]
     conclusions = [column for column in found if header_key(column) in CONCLUSIONS]
     whole = [c for c in _usual(table, "text", {*taken, *found}) if header_key(c) in _WHOLE_NOTES]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from anonymize import Anonymizer
 from anonymize.reading import mended
 
-NAMES = st.sampled_from(["Martínez", "Cristóbal", "Quiñones", "Verónica", "Rodríguez", "Agustín"])
+NAMES = st.sampled_from(["Martínez", "Cristóbal", "Ordóñez", "Verónica", "Rodríguez", "Agustín"])
 
 
 def tex(name):

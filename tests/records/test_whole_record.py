@@ -68,7 +68,15 @@ def test_the_principal_comes_first():
 def test_columns_that_only_look_like_the_registers():
     (note,) = read("texto;cie10;D1;M1;Procedimiento;Historia\na;I10;bien;sí;Cura local;Dos años\n")
     assert (codes(note), note.procedures, note.morphologies) == (["I10"], (), ())
-    assert note.patient is None
+    assert (note.patient, note.identifiers) == (None, ())
+    (note,) = read("texto;cie10;C3;C4;Episodio;PROC1\na;I10;110;25;Diabetes tipo 2;47.01\n")
+    assert (codes(note), note.procedures, note.episode, note.id) == (["I10"], (), None, "1")
+
+
+def test_an_episode_of_several_notes_is_not_their_id():
+    rows = "episodio;nota\nE1;a\nE1;b\n"
+    assert [(note.id, note.episode) for note in read(rows)] == [("1", "E1"), ("2", "E1")]
+    assert [(note.id, note.text) for note in read(rows, join_rows=True)] == [("E1", "a\nb")]
 
 
 @pytest.mark.parametrize(
