@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import itertools
 import logging
 import time
@@ -9,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from fastapi import HTTPException
 
@@ -17,16 +18,16 @@ from cascade.errors import CascadeError
 from cascade.inference.answering import Answerer
 from cascade.inference.cascade import Cascade
 from cascade.inference.prediction import Prediction, Request
+from cascade.inference.scorer import Scorer
 from cascade.note import Note
 from cascade.serving.metrics import Metrics
-from cascade.serving.pieces import PIECE_WEIGHT, pieces, weight_of
+from cascade.serving.pieces import pieces, weight_of
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-# Explaining a note takes many passes of the model, so those pieces are small.
-_EXPLAINED_WEIGHT = 3
+_EXPLAINING_AT_ONCE = 4
 # Callers who were just answered are awaited for this share of their batch's time.
 _LINGER = 0.1
 _WARM_UP = "Acude Ana Ruiz, de Soria, el 3/2/2024 por dolor de dos semanas. No tiene fiebre."
@@ -39,6 +40,19 @@ class _Job:
     answer: asyncio.Future[list[Prediction]]
 
 
+class _TakingTurns:
+    """A scorer for use on another thread. Each of its passes queues for the model's own."""
+
+    def __init__(self, scorer: Scorer, thread: ThreadPoolExecutor) -> None:
+        self._scorer, self._thread = scorer, thread
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._scorer, name)
+
+    def score(self, *arguments: Any, **options: Any) -> Any:
+        return self._thread.submit(self._scorer.score, *arguments, **options).result()
+
+
 class Engine:
     """All but `__init__` and `close` is for the event loop's thread."""
 
@@ -47,6 +61,7 @@ class Engine:
         self._max_queue = max_queue
         self._metrics = metrics
         self._thread = ThreadPoolExecutor(1, "model")
+        self._explaining = ThreadPoolExecutor(_EXPLAINING_AT_ONCE, "explain")
         self._jobs = deque[_Job]()
         self._weight = 0
         self._arrival = asyncio.Event()
@@ -64,12 +79,13 @@ class Engine:
         predictions: list[Prediction] = []
         self._weight += (weight := weight_of(notes))
         try:
-            for piece in pieces(notes, _EXPLAINED_WEIGHT if request.explain else PIECE_WEIGHT):
+            for piece in pieces(notes):
                 job = _Job(piece, request, asyncio.get_running_loop().create_future())
-                self._jobs.append(job)
-                self._arrival.set()
-                if self._worker is None or self._worker.done():
-                    self._worker = asyncio.create_task(self._work())
+                if request.explain:
+                    [outcome] = await self.in_turns(_answer_all, self.model, [job])
+                    self._finish(job, outcome)
+                else:
+                    self._enqueue(job)
                 predictions += await job.answer
         finally:
             self._weight -= weight
@@ -79,6 +95,13 @@ class Engine:
         """Run other work that needs the model, between two batches."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
+    async def in_turns(self, work: Callable[..., Result], model: Cascade, *rest: Any) -> Result:
+        """Run work that makes many passes of the model, letting others' batches in between."""
+        sharing = copy.copy(model)
+        sharing.scorer = cast(Scorer, _TakingTurns(model.scorer, self._thread))
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._explaining, work, sharing, *rest)
+
     async def reload(self) -> None:
         """Load the model's folder again. The old model answers meanwhile, and stays on failure."""
         async with self._reloading:
@@ -86,7 +109,14 @@ class Engine:
         logger.info("Model %s answers from now on.", self.model.manifest.id)
 
     def close(self) -> None:
+        self._explaining.shutdown()
         self._thread.shutdown()
+
+    def _enqueue(self, job: _Job) -> None:
+        self._jobs.append(job)
+        self._arrival.set()
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
 
     def _warm_model(self) -> Cascade:
         model = self._load()

@@ -147,7 +147,7 @@ def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(model, monkeypa
 
     def counting(scorer, texts, whole=None):
         batches.append(len(texts))
-        if MARKER in texts:
+        if MARKER in [note.text for note in texts]:
             raise RuntimeError
         return score(scorer, texts, whole)
 
@@ -166,19 +166,30 @@ def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(model, monkeypa
     assert spared[0].id == texts[0] and isinstance(failed, RuntimeError)
 
 
-def test_a_long_request_lets_a_short_one_past(model):
-    engine, finished = Engine(lambda: model, 1000, Metrics()), []
+@pytest.mark.parametrize(("count", "explain"), [(200, False), (1, True)])
+def test_a_long_request_lets_a_short_one_past(model, monkeypatch, count, explain):
+    engine, passes, score = Engine(lambda: model, 1000, Metrics()), [], type(model.scorer).score
+    started, short_is_waiting = threading.Event(), threading.Event()
 
-    async def ask(count, request):
-        finished.append(len(await engine.predict([Note("", TEXT)] * count, request)))
+    def counting(scorer, notes, whole=None):
+        started.set()
+        short_is_waiting.wait(30)
+        passes.append("short" if getattr(notes[0], "id", "") == "short" else "long")
+        return score(scorer, notes, whole)
 
     async def together():
-        await asyncio.gather(
-            ask(200, Request()), ask(30, Request(explain=True)), ask(1, Request(3))
+        long = asyncio.create_task(
+            engine.predict([Note("", TEXT)] * count, Request(explain=explain))
         )
+        await asyncio.to_thread(started.wait)
+        short = asyncio.create_task(engine.predict([Note("short", TEXT)], Request(3)))
+        await asyncio.sleep(0.01)
+        short_is_waiting.set()
+        await asyncio.gather(long, short)
 
+    monkeypatch.setattr(type(model.scorer), "score", counting)
     asyncio.run(together())
-    assert finished == [1, 200, 30]
+    assert passes[:3] == ["long", "short", "long"]
 
 
 def test_a_new_model_takes_over_with_no_failed_request(model, other_model):

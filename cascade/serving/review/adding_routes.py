@@ -20,6 +20,7 @@ from cascade.serving.acknowledgements import acknowledgement, asked_type
 from cascade.serving.bodies import body_of, notes_of
 from cascade.serving.pages import render
 from cascade.serving.pieces import pieces
+from cascade.serving.review.advisor import explained
 from cascade.serving.review.context import Review
 from cascade.serving.review.identity import Identities
 from cascade.serving.review.marks import stretches
@@ -141,7 +142,7 @@ def _pasting_routes(review: Review, settings: Settings) -> APIRouter:
         [answer] = await review.engine.call(advisor.answers, [masked])
         found = answer.suggestions
         if answer.is_unmarked:
-            found = await review.engine.call(advisor.explained, masked)
+            found = await review.engine.in_turns(explained, advisor.model, masked)
         marked = stretches(masked.text, [each for each in found if each.proposed])
         return HTMLResponse(render("preview.html", answer=answer, stretches=marked))
 

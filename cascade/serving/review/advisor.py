@@ -18,7 +18,7 @@ from cascade.serving.review.answers import Answer, Suggested
 from cascade.serving.review.codebook import Codebook
 from cascade.serving.review.marks import Alignment
 
-_SUGGESTIONS = {"one": 5, "several": 9}
+_SUGGESTIONS = {"one": 5, "several": 30}
 # A phrase is marked if it weighs this share of the weightiest.
 _WEIGHTY = 0.25
 
@@ -52,7 +52,6 @@ class Advisor:
         # Whatever the model's own profile is, and even with none: coders need the clinical
         # numbers, and the store must never hold the names.
         self._anonymizer = build_anonymizer("clinical", lists=model.preparer.lists, show_kinds=True)
-        self._k = _SUGGESTIONS[manifest.task.name]
 
     @cached_property
     def codebook(self) -> Codebook:
@@ -68,25 +67,28 @@ class Advisor:
             for each, prediction in zip(notes, self.predict([n.note for n in notes]), strict=True)
         ]
 
-    def explained(self, note: Masked) -> list[Suggested]:
-        """Where the note doesn't name the first suggestion, the phrases behind it stand in."""
-        [prediction] = self.predict([note.note], explain=True)
-        answer = Answer.of(prediction, self.several, Alignment(note.note.text, note.text))
-        reasons = prediction.reasons or []
-        weighty = [
-            Span(r.start, r.end) for r in reasons if r.weight >= _WEIGHTY * reasons[0].weight
-        ]
-        phrases = Alignment(prediction.text, note.text)(weighty)
-        first = [(s.label, s.code) for s in prediction.suggestions[:1]]
-        return [
-            found._replace(mentions=found.mentions or phrases)
-            if found.diagnosis in first
-            else found
-            for found in answer.suggestions
-        ]
+    def predict(self, notes: Sequence[Note]) -> list[Prediction]:
+        return _predict(self.model, notes, explain=False)
 
-    def predict(self, notes: Sequence[Note], explain: bool = False) -> list[Prediction]:
-        answerer = Answerer(self.model.scorer, Request(self._k, explain=explain))
-        # Mentions are to point into the text as it is now, and not as it was before it was mended.
-        as_given = (replace(note, edits=()) for note in notes)
-        return list(answerer.stream(self.model.preparer.anonymize(as_given)))
+
+def explained(model: Cascade, note: Masked) -> list[Suggested]:
+    """Where the note doesn't name the first suggestion, the phrases behind it stand in."""
+    [prediction] = _predict(model, [note.note], explain=True)
+    several = model.manifest.task.name == "several"
+    answer = Answer.of(prediction, several, Alignment(note.note.text, note.text))
+    reasons = prediction.reasons or []
+    weighty = [Span(r.start, r.end) for r in reasons if r.weight >= _WEIGHTY * reasons[0].weight]
+    phrases = Alignment(prediction.text, note.text)(weighty)
+    return [
+        found if rank or found.mentions else found._replace(mentions=phrases)
+        for rank, found in enumerate(answer.suggestions)
+    ]
+
+
+def _predict(model: Cascade, notes: Sequence[Note], explain: bool) -> list[Prediction]:
+    answerer = Answerer(
+        model.scorer, Request(_SUGGESTIONS[model.manifest.task.name], explain=explain)
+    )
+    # Mentions are to point into the text as it is now, and not as it was before it was mended.
+    as_given = (replace(note, edits=()) for note in notes)
+    return list(answerer.stream(model.preparer.anonymize(as_given)))

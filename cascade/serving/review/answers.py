@@ -16,6 +16,7 @@ CONFIDENT = 0.8
 # A first suggestion below this is ticked like any other, so the coder is warned.
 _GUESS = 0.2
 _STEPS = 1000
+_FEWEST_DIAGNOSES, _MOST_UNTICKED = 5, 8
 
 
 class Suggested(NamedTuple):
@@ -64,11 +65,13 @@ class Answer:
             )
 
         diagnoses = sorted(prediction.suggestions, key=lambda s: (not s.principal, not s.selected))
+        others = {"procedure": prediction.procedures, "morphology": prediction.morphologies}
         suggestions = [
-            *(suggested(found, "diagnosis", not rank) for rank, found in enumerate(diagnoses)),
-            *(suggested(found, "procedure") for found in prediction.procedures or ()),
-            *(suggested(found, "morphology") for found in prediction.morphologies or ()),
+            suggested(found, "diagnosis", not rank)
+            for rank, found in enumerate(_worth_showing(diagnoses, _FEWEST_DIAGNOSES))
         ]
+        for kind, listed in others.items():
+            suggestions += [suggested(s, cast(Kind, kind)) for s in _worth_showing(listed or [], 0)]
         rival = prediction.rival and Diagnosis(prediction.rival.label, prediction.rival.code)
         return cls(prediction.model, several, suggestions, prediction.outside, rival or None)
 
@@ -116,3 +119,15 @@ class Answer:
             "priority": REASONS.index(reason) * _STEPS + int(self.confidence * (_STEPS - 1)),
             "given": json.dumps(given, ensure_ascii=False) if given else None,
         }
+
+
+def _worth_showing(found: Sequence[Suggestion], fewest: int) -> list[Suggestion]:
+    """The record, and of the rest those that are likely, or the best for a mention of their own."""
+    shown = list(found[:fewest])
+    for suggestion in found[fewest:]:
+        named = {mention[:2] for each in shown for mention in each.mentions}
+        is_new = any(mention[:2] not in named for mention in suggestion.mentions[:1])
+        has_room = sum(not each.selected for each in shown) < _MOST_UNTICKED
+        if suggestion.selected or (has_room and (is_new or suggestion.probability >= _GUESS)):
+            shown.append(suggestion)
+    return shown

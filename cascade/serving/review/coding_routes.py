@@ -11,7 +11,7 @@ from cascade.analysis import analyse
 from cascade.checking import Check, checks_of, suspected_cancers
 from cascade.reports.language import _
 from cascade.serving.pages import render
-from cascade.serving.review.advisor import Masked
+from cascade.serving.review.advisor import Masked, explained
 from cascade.serving.review.codebook import Codebook
 from cascade.serving.review.context import Review
 from cascade.serving.review.desk import Action, Desk, existing
@@ -61,7 +61,7 @@ def coding_routes(review: Review) -> APIRouter:
     async def evidence(note: NoteId) -> HTMLResponse:
         stored = await asyncio.to_thread(_stored, review, note)
         masked = Masked.stored(stored.text, stored.sex, stored.age)
-        found = await review.engine.call(review.advisor.explained, masked)
+        found = await review.engine.in_turns(explained, review.advisor.model, masked)
         return HTMLResponse(render("marked_text.html", stretches=stretches(stored.text, found)))
 
     @router.get("/catalogue")
