@@ -33,7 +33,7 @@ from tests.support.toy import toy_notes
 WITH_IDS = ("split.csv", "predictions.csv")
 MODEL_FILES = {
     *("README.md", "manifest.json", "relations.csv", "seen.safetensors", "split.csv"),
-    *("metrics.json", "predictions.csv", "report.html", "encoder", "weights"),
+    *("metrics.json", "predictions.csv", "report.html", "codes.json", "encoder", "weights"),
 }
 
 
