@@ -1,7 +1,7 @@
-"""The right answers for some notes, and how a system's ranking of the diseases meets them."""
+"""The right answers for some notes, and how a system's suggestions meet them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,10 +20,14 @@ NONE = -1
 UNRANKED = np.iinfo(np.int32).max
 # Reports plot accuracy against k up to here.
 PLOTTED_K = 10
+# Mean average precision is over this many suggestions, as in the CodiEsp shared task.
+_MAP_DEPTH = 100
+# The most scores that are held at once.
+_MOST_SCORES = 4_000_000
 
 
 @dataclass(frozen=True)
-class Ranking:
+class TopCodes:
     """A system's best diseases, a row for each note. The others' scores are not kept."""
 
     columns: np.ndarray
@@ -31,34 +35,20 @@ class Ranking:
     # How many of each note's first suggestions the system assigns.
     assigned: np.ndarray
 
-    @classmethod
-    def of(cls, scores: np.ndarray, depth: int) -> "Ranking":
-        """The `depth` best of each row. Ties go to the earlier column, as in `predict`."""
-        depth = min(depth, scores.shape[1])
-        last = -np.partition(-scores, depth - 1, axis=1)[:, depth - 1 : depth]
-        kept, tied = scores > last, scores == last
-        kept |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= depth - kept.sum(axis=1)[:, None])
-        columns = np.nonzero(kept)[1].reshape(len(scores), depth).astype(np.int32)
-        best = np.take_along_axis(scores, columns, axis=1)
-        order = np.argsort(-best, axis=1, kind="stable")
-        columns, best = (np.take_along_axis(values, order, axis=1) for values in (columns, best))
-        return cls(columns, best, np.ones(len(scores), int))
+    def put(self, rows: np.ndarray, columns: np.ndarray, scores: np.ndarray) -> None:
+        """Fill some rows from their candidates, which are in order."""
+        columns, scores = (table[:, : self.columns.shape[1]] for table in (columns, scores))
+        self.columns[rows, : scores.shape[1]] = np.where(scores > -np.inf, columns, NONE)
+        self.scores[rows, : scores.shape[1]] = scores
 
-    @classmethod
-    def joined(cls, chunks: Iterable["Ranking"], has_text: np.ndarray) -> "Ranking":
-        """A row for every note, from the rows of those that have text."""
-        columns, scores = map(
-            np.concatenate, zip(*((c.columns, c.scores) for c in chunks), strict=True)
-        )
-        shape = (len(has_text), columns.shape[1])
-        whole = cls(
-            np.full(shape, NONE, np.int32),
-            np.full(shape, -np.inf, np.result_type(scores, np.float32)),
-            # An empty note's lack of a suggestion counts as one that is wrong.
-            np.ones(len(has_text), int),
-        )
-        whole.columns[has_text], whole.scores[has_text] = columns, scores
-        return whole
+    def put_best(self, rows: np.ndarray, columns: np.ndarray, scores: np.ndarray) -> None:
+        """As `put`, from candidates in any order. Ties go to the earlier one."""
+        depth = min(self.columns.shape[1], scores.shape[1])
+        last = np.partition(scores, -depth, axis=1)[:, -depth, None]
+        # Sorting by these is quick, as nearly all are equal.
+        order = np.argsort(np.where(scores >= last, -scores, np.inf), axis=1, kind="stable")
+        tables = (np.broadcast_to(columns, scores.shape), scores)
+        self.put(rows, *(np.take_along_axis(table, order[:, :depth], axis=1) for table in tables))
 
     @property
     def is_assigned(self) -> np.ndarray:
@@ -140,10 +130,19 @@ class AnswerKey:
         return self.by_note(self.known) > 0
 
     @cached_property
+    def counted(self) -> np.ndarray:
+        """The notes of the figures whose names don't end in `_all_notes`."""
+        return self.covered if self.task.is_exclusive else np.ones(len(self), bool)
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """Which of the true diagnoses is each note's first, its principal one."""
+        return np.searchsorted(self.rows, np.arange(len(self)))
+
+    @cached_property
     def truth(self) -> np.ndarray:
         """The column of each note's first diagnosis, or NONE if the model lacks it."""
-        first = np.searchsorted(self.rows, np.arange(len(self)))
-        return np.where(self.known[first], self.columns[first], NONE)
+        return np.where(self.known, self.columns, NONE)[self.firsts]
 
     @property
     def unknown(self) -> dict[str, int]:
@@ -159,21 +158,25 @@ class AnswerKey:
             raise CascadeError(
                 f"None of the {len(self)} notes has both a text and a diagnosis that {model} "
                 f"knows, so there is nothing to evaluate. Check {option('text_columns')}, "
-                f"{option('label_column')} and {option('code_column')}."
+                f"{option('label_column')} and {option('code_column')}, and that the notes are "
+                "coded as deeply as the model's own: K02 is not K02.1."
             )
 
-    def rank(self, scores: np.ndarray, k: int) -> Ranking:
-        """Each note's best diseases, from `scores` with a row for each note that has text."""
-        return Ranking.joined([Ranking.of(scores, max(k, PLOTTED_K))], self.has_text)
+    def no_answers(self, k: int) -> TopCodes:
+        """A table to fill. With one diagnosis a note, the lack of an answer is a wrong one."""
+        is_one = self.task.is_exclusive
+        shape = (len(self), min(max(k, PLOTTED_K if is_one else _MAP_DEPTH), len(self.classes)))
+        scores, assigned = np.full(shape, -np.inf), np.full(len(self), int(is_one))
+        return TopCodes(np.full(shape, NONE, np.int32), scores, assigned)
 
-    def positions(self, ranking: Ranking) -> np.ndarray:
-        """Where each true diagnosis stands in its note's ranking, from 0, or else UNRANKED."""
-        found = ranking.columns[self.rows] == self.columns[:, None]
-        return np.where(found.any(axis=1), found.argmax(axis=1), UNRANKED)
-
-    def hits(self, ranking: Ranking, k: int = 1) -> np.ndarray:
-        """Whether each note has a true diagnosis among its first `k` suggestions."""
-        return self.by_note(self.positions(ranking) < k) > 0
+    def rank(self, score: Callable[[slice], np.ndarray], columns: np.ndarray, k: int) -> TopCodes:
+        """`score` takes a slice of the notes that have text, and scores `columns` for them."""
+        top, rows = self.no_answers(k), np.flatnonzero(self.has_text)
+        size = max(1, _MOST_SCORES // len(columns))
+        for start in range(0, len(rows), size):
+            chunk = slice(start, min(start + size, len(rows)))
+            top.put_best(rows[chunk], columns, score(chunk))
+        return top
 
 
 def texts_of(notes: Sequence[Note]) -> list[str]:

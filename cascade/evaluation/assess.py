@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cascade.evaluation import breakdown, confidence
-from cascade.evaluation.answers import NONE, AnswerKey, Ranking, texts_of
-from cascade.evaluation.baselines import rank_baselines
+from cascade.evaluation import breakdown, records
+from cascade.evaluation.answers import NONE, AnswerKey
+from cascade.evaluation.baselines import mark_baselines
 from cascade.evaluation.classes import Classes
+from cascade.evaluation.confidence import confidence_figures
 from cascade.evaluation.metrics import Marks
-from cascade.evaluation.rubrics import rubric_of
-from cascade.evaluation.scoring import ExpertsAndStages, rank_model
+from cascade.evaluation.scoring import Answers
 from cascade.evaluation.stages import measure_oracle
+from cascade.models.task import Task
 from cascade.note import Note
 from cascade.records.output import write_rows
 from cascade.reports.language import in_language
@@ -46,49 +47,58 @@ class Evaluation:
             page = model_report(self.metrics)
         write_json(self.metrics, Path(folder, METRICS))
         Path(folder, REPORT).write_text(page, encoding="utf-8")
-        write_rows(self.predictions, Path(folder, PREDICTIONS))
+        write_rows(self.predictions, Path(folder, PREDICTIONS), private=True)
 
 
 class Assessment:
     """A model's answers to anonymized, labelled notes. Baselines can join them later.
 
-    Some of the notes must have both a text and a diagnosis that the model knows.
+    Some of the notes must have both a text and a diagnosis that the model knows. `task` is the one
+    to judge it on, if not its own, and `name` what a refusal calls it.
     """
 
-    def __init__(self, model: "Cascade", notes: Sequence[Note], k: int = 2) -> None:
-        manifest, scorer = model.manifest, model.scorer
-        key = AnswerKey.of(notes, Classes.of(manifest), manifest.task)
-        key.require_answerable("the model")
+    def __init__(
+        self,
+        model: "Cascade",
+        notes: Sequence[Note],
+        k: int = 2,
+        task: Task | None = None,
+        name: str = "the model",
+    ) -> None:
+        manifest = model.manifest
+        key = AnswerKey.of(notes, Classes.of(manifest), task or manifest.task)
+        key.require_answerable(name)
         self._notes, self._k = notes, k
-        self._rubric, self._tree = rubric_of(key.task), breakdown.CodeTree(key)
-
-        parts = ExpertsAndStages(scorer, key, k)
-        sets, decisions = confidence.ConformalSets(scorer, key), confidence.Decisions(scorer, key)
-        ranking = rank_model(scorer, key, notes, k, [parts, sets, decisions])
-        self.marks = Marks(key, ranking)
+        answers = Answers(model.scorer, key, notes, k)
+        self.marks = marks = Marks(key, answers.top)
+        parts = {part: Marks.of_baseline(key, top) for part, top in answers.parts.items()}
+        shown = np.union1d(key.columns, marks.mistakes[1])
         self.metrics: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "task": key.task.name,
             "k": k,
-            **self._figures(self.marks),
+            **self._figures(marks),
             "notes": len(key),
             "diagnoses": len(key.rows),
             "patients": len(set(key.patients)),
             "empty_notes": int(np.sum(~key.has_text)),
             "covered_notes": int(key.covered.sum()),
             "covered_share": float(key.covered.mean()),
+            "other_depth": records.other_depth(marks),
+            "several_codes": records.several_codes(marks, notes),
             "unknown_labels": key.unknown,
             **self._baselines([]),
-            "parts": self._rivals(parts.experts()),
-            "per_stage": parts.stages(),
-            "per_class": breakdown.per_class(self.marks, k),
-            "confusions": breakdown.confusions(self.marks),
-            "by_threshold": breakdown.by_threshold(self.marks),
-            **confidence.probability_figures(self.marks),
-            **sets.figures(),
-            **decisions.figures(),
+            "parts": self._beside(parts),
+            "per_stage": {stage: guesses.figures() for stage, guesses in answers.stages.items()},
+            "per_class": breakdown.per_class(marks, k),
+            "titles": key.classes.titles(key.names[column] for column in shown),
+            "confusions": breakdown.confusions(marks),
+            "by_threshold": breakdown.by_threshold(marks),
+            **confidence_figures(marks, answers),
             "model": describe_model(manifest),
         }
+        if not key.task.is_exclusive:
+            self.metrics |= records.record_figures(marks, notes, answers.other_codes)
 
     def add_baselines(self, training_notes: Sequence[Note]) -> None:
         """Fit the TF-IDF baselines on anonymized, labelled notes, and set them beside the model."""
@@ -98,42 +108,39 @@ class Assessment:
         return Evaluation(dict(self.metrics), list(self._predictions()))
 
     def _baselines(self, training_notes: Sequence[Note]) -> dict[str, Any]:
-        texts = texts_of(self._notes)
-        rankings, fit = rank_baselines(self.marks.key, texts, training_notes, self._k)
-        return {"baselines": self._rivals(rankings), "baseline_fit": fit}
+        marks, fit = mark_baselines(self.marks.key, self._notes, training_notes, self._k)
+        return {"baselines": self._beside(marks), "baseline_fit": fit}
 
     def _figures(self, marks: Marks) -> dict[str, Any]:
         return {
-            **self._rubric.figures(marks, self._k),
+            **marks.figures(self._k),
             "by_training_notes": breakdown.by_training_notes(marks, self._k),
-            "near_misses": self._tree.near_misses(marks),
+            "near_misses": breakdown.near_misses(marks),
         }
 
-    def _rivals(self, rankings: Mapping[str, Ranking]) -> dict[str, Any]:
-        """Each rival's own figures, and by how much the model leads it."""
-        results = {}
-        for name, ranking in rankings.items():
-            rival = Marks(self.marks.key, ranking)
-            lead = self._rubric.leads(self.marks, rival, self._k)
-            results[name] = {**self._figures(rival), "model_lead": lead}
-        return results
+    def _beside(self, systems: Mapping[str, Marks]) -> dict[str, Any]:
+        """Each system's own figures, and by how much the model leads it."""
+        return {
+            name: {**self._figures(marks), "model_lead": self.marks.leads(marks, self._k)}
+            for name, marks in systems.items()
+        }
 
     def _predictions(self) -> Iterator[dict[str, Any]]:
-        key, ranking, k = self.marks.key, self.marks.ranking, self._k
+        key, top, k = self.marks.key, self.marks.top, self._k
         diseases = key.classes.diseases
         labels = [disease.label for disease in diseases] + key.names[len(diseases) :]
-        truths = np.split(key.columns, np.flatnonzero(np.diff(key.rows)) + 1)
-        probabilities = np.exp(ranking.scores[:, :k]).astype(float).round(6).tolist()
+        truths = np.split(key.columns, key.firsts[1:])
+        probabilities = np.exp(top.scores[:, :k]).round(6).tolist()
         for at, (note, truth) in enumerate(zip(self._notes, truths, strict=True)):
             row: dict[str, Any] = {"id": note.id, "label": "; ".join(labels[c] for c in truth)}
-            for position, column in enumerate(ranking.columns[at, :k].tolist()):
+            for position, column in enumerate(top.columns[at, :k].tolist()):
                 names = [f"{name}_{position + 1}" for name in ("label", "code", "probability")]
                 row |= dict.fromkeys(names)
                 if column != NONE:
                     cells = (labels[column], diseases[column].code or None)
                     row |= zip(names, (*cells, probabilities[at][position]), strict=True)
             row["code"] = "; ".join(filter(None, (key.codes[c] for c in truth))) or None
-            assigned = [c for c in ranking.columns[at, : ranking.assigned[at]] if c != NONE]
+            assigned = [c for c in top.columns[at, : top.assigned[at]] if c != NONE]
             row["selected"] = "; ".join(key.codes[c] or labels[c] for c in assigned) or None
             yield row
 

@@ -46,14 +46,14 @@ def share_interval(right: np.ndarray | Ratio, patients: np.ndarray) -> list[floa
 
 
 def paired_difference(
-    right: np.ndarray | Ratio, rival_right: np.ndarray | Ratio, patients: np.ndarray
+    right: np.ndarray | Ratio, other_right: np.ndarray | Ratio, patients: np.ndarray
 ) -> dict[str, Any]:
-    """How far one system is ahead of a rival on the same notes, and whether that is noise."""
-    own, rival = (_by_patient(_as_ratio(side), patients) for side in (right, rival_right))
-    gaps = (own - rival).round(9)
-    rival = rival * [-1, 1]
+    """How far one system is ahead of another on the same notes, and whether that is noise."""
+    own, other = (_by_patient(_as_ratio(side), patients) for side in (right, other_right))
+    gaps = (own - other).round(9)
+    other = other * [-1, 1]
     # Over the same notes, a difference of means is one mean, with fewer kinds of patient.
-    totals = np.hstack([own, rival]) if gaps[:, 1].any() else np.c_[gaps[:, 0], own[:, 1]]
+    totals = np.hstack([own, other]) if gaps[:, 1].any() else np.c_[gaps[:, 0], own[:, 1]]
     low, high = _interval(totals)
     differing = int(np.count_nonzero(gaps.any(axis=1)))
     if differing < FEWEST_DIFFERING or low <= 0 <= high:

@@ -1,15 +1,13 @@
 """Where a system is right and wrong: by disease, by how common it is, and how near it misses."""
 
+import functools
 from collections import Counter
-from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cascade.evaluation.answers import NONE, AnswerKey
+from cascade.evaluation.answers import AnswerKey
 from cascade.evaluation.metrics import Marks
-from cascade.evaluation.rubrics import rubric_of
 from ontology.codes import category, chapter
 
 # The values of `min_examples` that the paper tries.
@@ -20,30 +18,31 @@ _CONFUSIONS = 15
 
 
 def per_class(marks: Marks, k: int) -> dict[str, dict[str, Any]]:
-    """Each disease that has training notes or test notes. Without the latter it has no figures."""
-    key, rubric = marks.key, rubric_of(marks.key.task)
-    counted = rubric.counted(key)
-    counts, top_k = marks.by_class(counted), marks.by_class(counted, within=k)
-    figures = {
-        "accuracy": _shares(counts.right, counts.notes),
-        "precision": _shares(counts.right, counts.given),
-        "f1": counts.f1.tolist(),
-        "top_k_accuracy": _shares(top_k.right, counts.notes),
-        "top_k_f1": top_k.f1.tolist(),
-    }
-    return {
-        key.names[column]: {
-            "code": disease.code or None,
-            "training_notes": disease.notes,
+    """Each disease that has training notes or test notes, or was assigned to some note.
+
+    Over all the notes: giving it to one of a disease that the model lacks is a mistake too.
+    """
+    key, everyone = marks.key, np.ones(len(marks.key), bool)
+    counts, top_k = marks.by_class(everyone), marks.by_class(everyone, among=k)
+    f1, top_k_f1, rows = counts.f1, top_k.f1, {}
+    used = _training_notes(key) + counts.notes + counts.given
+    for column in np.flatnonzero(used[: len(key.classes)]):
+        notes, given, right = (int(n[column]) for n in (counts.notes, counts.given, counts.right))
+        rows[key.names[column]] = row = {
+            "code": key.classes.diseases[column].code or None,
+            "training_notes": key.classes.diseases[column].notes,
             "evaluated": bool(notes),
-            "notes": int(notes),
-            **{name: figures[name][column] if notes else None for name in rubric.class_figures},
+            "notes": notes,
+            "given": given,
+            "right": right,
+            "accuracy": _share(right, notes),
+            "precision": _share(right, given),
+            "f1": float(f1[column]) if notes else None,
+            "top_k_accuracy": _share(top_k.right[column], notes),
         }
-        for column, (disease, notes) in enumerate(
-            zip(key.classes.diseases, counts.notes, strict=False)
-        )
-        if disease.notes or notes
-    }
+        if key.task.is_exclusive:
+            row["top_k_f1"] = float(top_k_f1[column]) if notes else None
+    return rows
 
 
 def confusions(marks: Marks) -> list[dict[str, Any]]:
@@ -98,37 +97,21 @@ def by_training_notes(marks: Marks, k: int) -> dict[str, dict[str, Any]]:
     return groups
 
 
-class CodeTree:
-    """The category and the chapter of each column, as numbers, or NONE where it has none."""
-
-    def __init__(self, key: AnswerKey) -> None:
-        self._key = key
-
-    @cached_property
-    def _levels(self) -> dict[str, np.ndarray]:
-        levels = {"same_chapter": self._numbers(chapter)}
-        # Where the codes are categories themselves, no miss can be in the right one.
-        if self._key.classes.depth:
-            levels["same_category"] = self._numbers(category)
-        return levels
-
-    def near_misses(self, marks: Marks) -> dict[str, Any]:
-        """The share of wrong assignments that lie beside a diagnosis that the note was denied."""
-        key, (rows, mistaken) = self._key, marks.mistakes
-        shares = dict.fromkeys(("same_category", "same_chapter"))
-        for name, group_of in self._levels.items():
-            missed = ~marks.found & (group_of[key.columns] != NONE)
-            if missed.any():
-                width = len(group_of) + 1
-                true = key.rows[missed] * width + group_of[key.columns[missed]]
-                near = np.isin(rows * width + group_of[mistaken], true)
-                shares[name] = _share(near.sum(), len(rows))
-        return {"misses": len(rows), **shares}
-
-    def _numbers(self, group: Callable[[str | None, str], str | None]) -> np.ndarray:
-        numbers: dict[str | None, int] = {None: NONE}
-        groups = (group(code, self._key.classes.system) for code in self._key.codes)
-        return np.array([numbers.setdefault(each, len(numbers) - 1) for each in groups])
+def near_misses(marks: Marks) -> dict[str, Any]:
+    """The share of wrong assignments that lie beside a diagnosis that the note was denied."""
+    classes, misses = marks.key.classes, len(marks.mistakes[0])
+    found: dict[str, Any] = {"misses": misses, "same_category": None, "same_chapter": None}
+    # Where the codes are categories themselves, no miss can be in the right one.
+    levels = {"same_chapter": chapter} | ({"same_category": category} if classes.depth else {})
+    for name, level in levels.items():
+        group_of = functools.cache(functools.partial(level, system=classes.system))
+        notes = [
+            (set(map(group_of, missed)) - {None}, wrong) for missed, wrong in marks.wrong_codes
+        ]
+        if any(true for true, _ in notes):
+            near = sum(group_of(code) in true for true, wrong in notes for code in wrong)
+            found[name] = _share(near, misses)
+    return found
 
 
 def _training_notes(key: AnswerKey) -> np.ndarray:
@@ -137,9 +120,3 @@ def _training_notes(key: AnswerKey) -> np.ndarray:
 
 def _share(part: int, whole: int) -> float | None:
     return float(part / whole) if whole else None
-
-
-def _shares(parts: np.ndarray, wholes: np.ndarray) -> list[float | None]:
-    return [
-        _share(part, whole) for part, whole in zip(parts.tolist(), wholes.tolist(), strict=True)
-    ]

@@ -1,7 +1,7 @@
 """A model's diseases, and which of them a note's diagnosis is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 
@@ -11,7 +11,7 @@ from cascade.labels.spelling import label_key
 from cascade.models.manifest import Manifest
 from cascade.models.tree import Disease
 from cascade.note import Diagnosis
-from ontology.codes import ICD10, ancestors, standard_code
+from ontology.codes import ICD10, ancestors, is_code, standard_code
 
 
 class Classes:
@@ -87,6 +87,11 @@ class Classes:
 
     def missing_from(self, other: "Classes") -> list[str]:
         """The names of the diseases that only these classes have, at any depth of coding."""
+        theirs = set(zip(other.names, other.codes, strict=True))
+        ours = enumerate(zip(self.names, self.codes, strict=True))
+        # Two models of one catalogue share 100,000 codes, which need no closer look.
+        if not (doubtful := [column for column, own in ours if own not in theirs]):
+            return []
         divided = {above for code in other.codes if code for above in ancestors(code, other.system)}
 
         def has(column: int) -> bool:
@@ -96,7 +101,7 @@ class Classes:
             diagnosis = Diagnosis(None if by_code else label, code if sole else None)
             return (by_code and code in divided) or other.find(diagnosis) is not None
 
-        return [name for column, name in enumerate(self.names) if not has(column)]
+        return [self.names[column] for column in doubtful if not has(column)]
 
     def _match(self, label: str | None, code: str | None) -> int | None:
         key = label_key(label or "")
@@ -129,6 +134,19 @@ class Classes:
 
     @cached_property
     def depth(self) -> int:
-        """How many levels below their category the deepest codes with training notes lie."""
-        taught = filter(None, compress(self.codes, self.training_notes))
-        return max((len(ancestors(code, self.system)) for code in taught), default=0)
+        """How many levels below their category the deepest codes lie, of those it was taught."""
+        taught = list(compress(self.codes, self.training_notes)) or self.codes
+        return len(ancestors(max(filter(None, taught), key=len, default=""), self.system))
+
+    def titles(self, names: Iterable[str]) -> dict[str, str]:
+        """The title of each of these names that is a bare ICD-10 code, for pages to show."""
+        codes = [name for name in names if self.system == ICD10 and is_code(name)]
+        if not codes:
+            return {}
+        # Imported late, as most models have titles of their own.
+        from ontology import cie10es
+        from ontology.catalogue import cie10_catalogue
+
+        listed = cie10_catalogue(codes).titles
+        found = {c: listed[c][0] if c in listed else cie10es.title(c) for c in codes}
+        return {code: title for code, title in found.items() if title}

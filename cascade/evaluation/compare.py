@@ -12,38 +12,35 @@ import numpy as np
 
 from cascade.errors import CascadeError
 from cascade.evaluation.answers import AnswerKey
-from cascade.evaluation.assess import REPORT, write_json
+from cascade.evaluation.assess import REPORT, Assessment, write_json
 from cascade.evaluation.bootstrap import paired_difference
-from cascade.evaluation.breakdown import by_training_notes
-from cascade.evaluation.classes import Classes
-from cascade.evaluation.confidence import Decisions
 from cascade.evaluation.inputs import (
     ModelSource,
     as_model,
     check_k,
     check_out,
     labelled,
+    name_of,
     open_notes,
     seen_by,
 )
-from cascade.evaluation.metrics import Marks
-from cascade.evaluation.rubrics import ALL_NOTES, rubric_of, wider_task, within
-from cascade.evaluation.scoring import rank_model
+from cascade.evaluation.metrics import ALL_NOTES, Marks
 from cascade.files import atomic_folder
 from cascade.inference.cascade import Cascade
 from cascade.labels.spelling import label_key
 from cascade.models.task import Task
 from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.records.notes import NoteSource
-from cascade.reports.comparison_report import comparison_report
+from cascade.reports.comparison_report import comparison_cautions, comparison_report
 from cascade.reports.language import check_language, in_language
-from cascade.reports.model_report import describe_model
 from ontology.codes import ancestors
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 COMPARISON = "comparison.json"
+# What metrics.json has, and comparison.json leaves out of each model's own figures.
+_DETAILS = {"per_class", "confusions", "unknown_labels", "baselines", "baseline_fit", "parts"}
 
 
 @dataclass(frozen=True)
@@ -101,7 +98,8 @@ def compare(
     check_language(language)
     check_out(out, COMPARISON, REPORT)
     old, new = as_model(old, lists), as_model(new, lists)
-    task = wider_task(new.manifest.task, old.manifest.task)
+    # Every diagnosis counts, if either model assigns several.
+    task = min(new.manifest.task, old.manifest.task, key=lambda task: task.is_exclusive)
     read = read or ReadOptions()
     if task.name != new.manifest.task.name:
         read = dataclasses.replace(read, all_diagnoses=True)
@@ -123,9 +121,13 @@ def compare(
         "format_version": FORMAT_VERSION,
         "task": task.name,
         "k": k,
+        "source": name_of(notes),
         "seen_notes": int(seen.sum()),
         **_measure(old, new, [for_old[note.id] for note in unseen], unseen, task, k),
     }
+    with in_language(language):
+        for caution in comparison_cautions(metrics):
+            logger.warning("%s", caution)
     comparison = Comparison(metrics)
     if out is not None:
         with atomic_folder(Path(out)) as folder:
@@ -143,30 +145,28 @@ def _measure(
 ) -> dict[str, Any]:
     before, old_summary = _judge(old, old_notes, task, k, "old")
     after, new_summary = _judge(new, new_notes, task, k, "new")
-    rubric, patients, deciding = rubric_of(task), after.key.patients, task.headline[0]
-    leads = rubric.leads(after, before, k)
-    shared = before.key.covered & after.key.covered
-    own, rival = (within(rubric.by_note(marks, k)[deciding], shared) for marks in (after, before))
-    apart = _coarser(before.key, after.key) | _coarser(after.key, before.key)
+    key, leads = after.key, after.leads(before, k)
+    apart = _coarser(before.key, key) | _coarser(key, before.key)
     apart |= list(map(_labelled_apart, old_notes, new_notes))
-    if relabelled := int(apart.sum()):
-        logger.warning(
-            "The two models label %d notes differently, by their settings or the depth of their "
-            "codes. Each is judged by its own labels, and coarser ones are easier to get right.",
-            relabelled,
-        )
+    old_knew, old_found = _in_the_old_model(before, key)
+    shared = key.known & old_knew
+    on_shared = None
+    if shared.any():
+        own, other = after.found[shared], old_found[shared]
+        on_shared = paired_difference(own, other, key.patients[key.rows[shared]])
+        on_shared |= {"old": float(other.mean()), "new": float(own.mean())}
     return {
-        **leads[deciding + ALL_NOTES],
+        **leads[task.headline[0] + ALL_NOTES],
         "top_k": leads["top_k_accuracy" + ALL_NOTES],
         "leads": {name: lead for name, lead in leads.items() if name.endswith(ALL_NOTES)},
-        "shared_classes": paired_difference(own, rival, patients[shared]) if shared.any() else None,
-        "notes": len(patients),
-        "patients": len(set(patients)),
-        "shared_notes": int(shared.sum()),
-        "relabelled_notes": relabelled,
-        **_changed_diseases(before, after),
-        "classes_gained": after.key.classes.missing_from(before.key.classes),
-        "classes_lost": before.key.classes.missing_from(after.key.classes),
+        "shared_classes": on_shared,
+        "notes": len(key),
+        "patients": len(set(key.patients)),
+        "shared_notes": len(set(key.rows[shared])),
+        "relabelled_notes": int(apart.sum()),
+        **_changed_diseases(key, old_found, after.found),
+        "classes_gained": key.classes.missing_from(before.key.classes),
+        "classes_lost": before.key.classes.missing_from(key.classes),
         "old": old_summary,
         "new": new_summary,
     }
@@ -176,18 +176,9 @@ def _judge(
     model: Cascade, notes: Sequence[Note], task: Task, k: int, age: str
 ) -> tuple[Marks, dict[str, Any]]:
     """One model's marks, and its own figures."""
-    anonymized = list(model.preparer.anonymize(notes))
-    key = AnswerKey.of(anonymized, Classes.of(model.manifest), task)
-    key.require_answerable(f"the {age} model")
-    decisions = Decisions(model.scorer, key)
-    marks = Marks(key, rank_model(model.scorer, key, anonymized, k, [decisions]))
-    return marks, {
-        **rubric_of(task).figures(marks, k),
-        "by_training_notes": by_training_notes(marks, k),
-        **decisions.figures(),
-        "covered_share": float(key.covered.mean()),
-        "model": describe_model(model.manifest),
-    }
+    judged = Assessment(model, list(model.preparer.anonymize(notes)), k, task, f"the {age} model")
+    judged.metrics["model"]["name"] = name_of(model.folder)
+    return judged.marks, {name: v for name, v in judged.metrics.items() if name not in _DETAILS}
 
 
 def _labelled_apart(first: Note, second: Note) -> bool:
@@ -208,9 +199,10 @@ def _coarser(key: AnswerKey, other: AnswerKey) -> np.ndarray:
     return key.by_note(np.array([(row, key.codes[c]) in above for row, c in own])) > 0
 
 
-def _changed_diseases(before: Marks, after: Marks) -> dict[str, list]:
+def _changed_diseases(
+    key: AnswerKey, old_right: np.ndarray, new_right: np.ndarray
+) -> dict[str, list]:
     """The diseases that were assigned to fewer or more of their notes, the largest change first."""
-    key, old_right, new_right = after.key, _found_before(before, after.key), after.found
     gains = np.bincount(key.columns, new_right.astype(int) - old_right)
     changed = np.flatnonzero(gains)
     changes: list[dict[str, Any]] = []
@@ -232,15 +224,17 @@ def _changed_diseases(before: Marks, after: Marks) -> dict[str, list]:
     }
 
 
-def _found_before(before: Marks, key: AnswerKey) -> np.ndarray:
-    """Whether the old model assigned each of the true diagnoses of the new model's `key`."""
+def _in_the_old_model(before: Marks, key: AnswerKey) -> tuple[np.ndarray, np.ndarray]:
+    """Whether it knew, and whether it assigned, each true diagnosis of the new model's `key`."""
     old = before.key
     # A note keeps its diagnoses' order, so they pair off wherever neither model merged any.
     paired = np.bincount(old.rows) == np.bincount(key.rows)
-    found = np.zeros(len(key.rows), bool)
+    knew, found = np.zeros((2, len(key.rows)), bool)
+    knew[paired[key.rows]] = old.known[paired[old.rows]]
     found[paired[key.rows]] = before.found[paired[old.rows]]
     diagnoses = [Diagnosis(d.label, d.code) for d in key.classes.diseases] + key.lacking
     for at in np.flatnonzero(~paired[key.rows]):
         row, column = key.rows[at], old.classes.find(diagnoses[key.columns[at]])
-        found[at] = column in before.ranking.columns[row, : before.ranking.assigned[row]].tolist()
-    return found
+        knew[at] = column is not None
+        found[at] = column in before.top.columns[row, : before.top.assigned[row]].tolist()
+    return knew, found

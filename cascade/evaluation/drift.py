@@ -3,13 +3,14 @@
 import itertools
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from cascade.console import progress
 from cascade.errors import CascadeError
 from cascade.evaluation.drift_tests import FALSE_ALARMS, Signal, compare_summaries
+from cascade.evaluation.inputs import as_model, name_of
 from cascade.files import atomic_folder, check_replaceable, user_path
 from cascade.inference.cascade import Cascade
 from cascade.inference.prediction import Prediction
@@ -20,6 +21,7 @@ from cascade.note import ReadOptions
 from cascade.records.notes import NoteSource
 from cascade.reports.drift import drift_page, drift_sentences
 from cascade.reports.language import in_language
+from ontology.codes import chapter
 
 FORMAT_VERSION = 1
 RESULT, PAGE = "drift.json", "drift.html"
@@ -36,12 +38,16 @@ class Drift:
         notes: How many notes were compared.
         empty: How many more had no text, and were left out.
         signals: The test of "confidence", "outside", "suggestions", "length" and "unfamiliar".
+        model_name: That of the model's folder.
+        source: That of the notes' file, if they came from one.
     """
 
     model: str
     notes: int
     empty: int
     signals: dict[str, Signal]
+    model_name: str | None = None
+    source: str | None = None
 
     @property
     def drifted(self) -> bool:
@@ -80,10 +86,11 @@ def drift(
             read, or `out` holds other files.
     """
     with in_language(language):
-        model = model if isinstance(model, Cascade) else Cascade.load(model)
+        model = as_model(model, None)
         if out is not None:
             _check_out(user_path(out), model)
         result = measure_drift(model.scorer, progress(model.stream(notes, 1, read=read), "Reading"))
+        result = replace(result, model_name=name_of(model.folder), source=name_of(notes))
         if out is not None:
             figures = result.to_dict()
             with atomic_folder(user_path(out)) as draft:
@@ -99,7 +106,7 @@ def measure_drift(scorer: Scorer, predictions: Iterable[Prediction]) -> Drift:
     if reference is None or (vocabulary := scorer.outside.vocabulary) is None:
         raise CascadeError(
             f"{scorer.folder} holds no summary of its training notes to compare with. "
-            "Train it again, with some calibration notes."
+            "Train it on your own notes, with some of them for calibration."
         )
     labels, confidences, lengths, unfamiliar = [], [], [], []
     outside = empty = 0
@@ -119,7 +126,10 @@ def measure_drift(scorer: Scorer, predictions: Iterable[Prediction]) -> Drift:
             f"Give at least {FEWEST_NOTES}, and if you can 150 or more."
         )
     summary = NotesSummary.of(labels, confidences, outside, lengths, unfamiliar)
-    return Drift(scorer.manifest.id, len(labels), empty, compare_summaries(reference, summary))
+    code_of = {disease.label: disease.code for disease in reversed(scorer.manifest.diseases)}
+    system = scorer.manifest.code_system
+    signals = compare_summaries(reference, summary, lambda name: chapter(code_of.get(name), system))
+    return Drift(scorer.manifest.id, len(labels), empty, signals)
 
 
 def _check_out(out: Path, model: Cascade) -> None:

@@ -1,12 +1,12 @@
 """Two-sample tests between the summary of a model's training notes and that of new ones."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import kolmogorov
-from scipy.stats import chi2_contingency, fisher_exact
+from scipy.stats import fisher_exact
 
 from cascade.models.drift import Distribution, NotesSummary
 
@@ -16,8 +16,7 @@ _TESTS = 5
 # In a large batch any trifle is significant, so a shift must also involve this share of notes.
 _LEAST_SHIFT = 0.12
 _LEAST_OUTSIDE_SHIFT = 0.05
-# Rarer diagnoses are tested together, as a chi-squared test needs.
-_LEAST_EXPECTED = 4
+_PERMUTATIONS = 999
 _DIAGNOSES_SHOWN = 8
 
 
@@ -33,15 +32,20 @@ class Signal:
     now: float | None = None
     # For "suggestions", those whose share changed most: each one's `label`, `before` and `now`.
     diagnoses: list[dict[str, str | float]] = field(default_factory=list)
+    # The same for the chapters of their codes.
+    chapters: list[dict[str, str | float]] = field(default_factory=list)
 
 
-def compare_summaries(before: NotesSummary, now: NotesSummary) -> dict[str, Signal]:
+def compare_summaries(
+    before: NotesSummary, now: NotesSummary, chapter_of: Callable[[str], str | None]
+) -> dict[str, Signal]:
+    """More confidence, or fewer notes outside or unfamiliar words, are no cause for alarm."""
     return {
-        "confidence": _distributions(before.confidence, now.confidence),
+        "confidence": _distributions(before.confidence, now.confidence, directions=[-1]),
         "outside": _outside(before, now),
-        "suggestions": _mixes(before.suggestions, now.suggestions),
-        "length": _distributions(before.length, now.length),
-        "unfamiliar": _distributions(before.unfamiliar, now.unfamiliar),
+        "suggestions": _mixes(before.suggestions, now.suggestions, chapter_of),
+        "length": _distributions(before.length, now.length, directions=[-1, 1]),
+        "unfamiliar": _distributions(before.unfamiliar, now.unfamiliar, directions=[1]),
     }
 
 
@@ -49,29 +53,54 @@ def _moved(p_value: float, shift: float, least: float = _LEAST_SHIFT) -> bool:
     return p_value < FALSE_ALARMS / _TESTS and shift >= least
 
 
-def _distributions(before: Distribution, now: Distribution) -> Signal:
-    shift = before.distance(now)
-    p_value = float(kolmogorov(shift / math.sqrt(1 / before.notes + 1 / now.notes)))
+def _distributions(before: Distribution, now: Distribution, directions: list[int]) -> Signal:
+    """Kolmogorov and Smirnov's test, for a rise (1), a fall (-1) or either."""
+    points = np.union1d(before.quantiles, now.quantiles)
+    shift = abs(float(np.outer(directions, before.cdf(points) - now.cdf(points)).max()))
+    p_value = min(len(directions) * math.exp(-2 * shift**2 / (1 / before.notes + 1 / now.notes)), 1)
     return Signal(_moved(p_value, shift), p_value, shift, before.median, now.median)
 
 
 def _outside(before: NotesSummary, now: NotesSummary) -> Signal:
     table = [[each.outside, each.confidence.notes - each.outside] for each in (before, now)]
     old, new = (row[0] / sum(row) for row in table)
-    p_value, shift = float(fisher_exact(table).pvalue), abs(new - old)
+    p_value, shift = float(fisher_exact(table, alternative="less").pvalue), max(new - old, 0)
     return Signal(_moved(p_value, shift, _LEAST_OUTSIDE_SHIFT), p_value, shift, old, new)
 
 
-def _mixes(before: Mapping[str, int], now: Mapping[str, int]) -> Signal:
+def _mixes(
+    before: Mapping[str, int], now: Mapping[str, int], chapter_of: Callable[[str], str | None]
+) -> Signal:
+    """By diagnosis and by chapter: among thousands of codes, two batches may share hardly any."""
+
+    def by_chapter(counts: Mapping[str, int]) -> Counter[str]:
+        return Counter(filter(None, map(chapter_of, Counter(counts).elements())))
+
+    chapters = by_chapter(before), by_chapter(now)
+    tests = [_mix_test(*pair) for pair in ((before, now), chapters) if all(pair)]
+    p_value = min(len(tests) * min(p for p, _ in tests), 1)
+    shift = max(shift for _, shift in tests)
+    changes = {"diagnoses": _changes(before, now), "chapters": _changes(*chapters)}
+    return Signal(_moved(p_value, shift), p_value, shift, None, None, **changes)
+
+
+def _mix_test(before: Mapping[str, int], now: Mapping[str, int]) -> tuple[float, float]:
+    """A permutation test of the total variation distance, and that distance beyond chance's."""
     labels = list({**before, **now})
-    counts = np.array([[each.get(label, 0) for label in labels] for each in (before, now)])
-    totals = counts.sum(axis=1, keepdims=True)
-    common = counts.sum(axis=0) * totals.min() / totals.sum() >= _LEAST_EXPECTED
-    table = np.column_stack([counts[:, common], counts[:, ~common].sum(axis=1)])
-    table = table[:, table.any(axis=0)]
-    p_value = float(chi2_contingency(table).pvalue)
-    shift = float(np.abs(np.diff(table / totals, axis=0)).sum() / 2)
-    old, new = (counts / totals).tolist()
-    changed = sorted(range(len(labels)), key=lambda i: -abs(new[i] - old[i]))[:_DIAGNOSES_SHOWN]
-    diagnoses = [{"label": labels[i], "before": old[i], "now": new[i]} for i in changed]
-    return Signal(_moved(p_value, shift), p_value, shift, diagnoses=diagnoses)
+    old, new = np.array([[each.get(label, 0) for label in labels] for each in (before, now)])
+    both = old + new
+    drawn = np.random.default_rng(0).multivariate_hypergeometric(both, new.sum(), _PERMUTATIONS)
+    splits = np.vstack([new, drawn])
+    distances = np.abs(splits / new.sum() - (both - splits) / old.sum()).sum(axis=1).round(9) / 2
+    found, usual = distances[0], distances[1:].mean()
+    shift = (found - usual) / (1 - usual) if found > usual else 0
+    return float(np.mean(distances >= found)), float(shift)
+
+
+def _changes(before: Mapping[str, int], now: Mapping[str, int]) -> list[dict[str, str | float]]:
+    old, new = (max(sum(each.values()), 1) for each in (before, now))
+    shares = {
+        name: (before.get(name, 0) / old, now.get(name, 0) / new) for name in {**before, **now}
+    }
+    most = sorted(shares.items(), key=lambda item: -abs(item[1][1] - item[1][0]))[:_DIAGNOSES_SHOWN]
+    return [{"label": name, "before": pair[0], "now": pair[1]} for name, pair in most]

@@ -12,6 +12,7 @@ from cascade.evaluation.inputs import (
     check_k,
     check_out,
     labelled,
+    name_of,
     open_notes,
     seen_by,
 )
@@ -21,7 +22,8 @@ from cascade.inference.cascade import Cascade
 from cascade.models.seen import text_key
 from cascade.note import Note, ReadOptions
 from cascade.records.notes import NoteSource
-from cascade.reports.language import check_language
+from cascade.reports.language import check_language, in_language
+from cascade.reports.summary import cautions
 
 logger = logging.getLogger(__name__)
 
@@ -70,21 +72,19 @@ def evaluate(
             f"has none to be given. Leave out {option('oracle', True)}."
         )
     tested = _read(model, notes, read)
-    seen = sum(seen_by(model, tested))
-    if seen:
-        logger.warning(
-            "The model was built with %d of these %d notes, so the figures flatter it.",
-            seen,
-            len(tested),
-        )
     training = None
     if baseline_data is not None:
         training = list(model.preparer.anonymize(_apart(_read(model, baseline_data, read), tested)))
     evaluation = assess(
         model, list(model.preparer.anonymize(tested)), k=k, oracle=oracle, training_notes=training
     )
-    evaluation.metrics["seen_notes"] = seen
-    if unknown := evaluation.metrics["unknown_labels"]:
+    metrics = evaluation.metrics
+    metrics |= {"seen_notes": sum(seen_by(model, tested)), "source": name_of(notes)}
+    metrics["model"]["name"] = name_of(model.folder)
+    with in_language(language):
+        for caution in cautions(metrics):
+            logger.warning("%s", caution)
+    if unknown := metrics["unknown_labels"]:
         logger.warning(
             "%d of the notes' diagnoses have labels that the model never saw (%d labels, listed in "
             "the results). They count as missed in the figures over all notes.",

@@ -1,4 +1,4 @@
-"""The checks with which `evaluate` and `compare` start."""
+"""The checks with which `evaluate`, `compare` and `drift` start."""
 
 import logging
 from collections.abc import Sequence
@@ -20,6 +20,13 @@ def as_model(model: ModelSource, lists: str | Path | None) -> Cascade:
     if isinstance(model, Cascade):
         return model
     return Cascade.load(model, lists=lists)
+
+
+def name_of(source: object) -> str | None:
+    """What a page calls a model's folder or a file of notes. Data in memory has no name."""
+    return (
+        Path(source).absolute().name if isinstance(source, str | Path) and source != "-" else None
+    )
 
 
 def check_k(k: int) -> None:

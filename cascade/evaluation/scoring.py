@@ -1,109 +1,100 @@
-"""Put notes to a model a chunk at a time, and keep only what its evaluation needs."""
+"""Put notes to a model a chunk at a time, and keep what `predict` would make of them."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
-from scipy import sparse
 
 from cascade.console import progress
-from cascade.evaluation.answers import NONE, AnswerKey, Ranking
-from cascade.evaluation.rubrics import rubric_of
-from cascade.evaluation.stages import Stage
+from cascade.errors import CascadeError
+from cascade.evaluation.answers import AnswerKey, TopCodes
+from cascade.evaluation.stages import StageGuesses
+from cascade.inference.deciding import accept_threshold, coverage_threshold, decide
 from cascade.inference.scorer import Scorer
 from cascade.models.scores import Ranked
-from cascade.models.task import Task
 from cascade.note import Note
 
 logger = logging.getLogger(__name__)
 
-# Of one chunk's table of notes by diseases. Several such tables are alive at once.
-_MOST_SCORES = 4_000_000
+# For `--coverage` and for `--accept`.
+TARGETS = (0.8, 0.9, 0.95)
 
 
-class Tally(Protocol):
-    """Something that needs each chunk's whole shortlists."""
+class Answers:
+    """A model's answers to the notes of `key`. Every table has a row for each of them."""
 
-    def add(self, rows: np.ndarray, ranked: Ranked) -> None: ...
+    def __init__(self, scorer: Scorer, key: AnswerKey, notes: Sequence[Note], k: int) -> None:
+        self._scorer, self._key, self._k = scorer, key, k
+        # The diagnoses, in the order that `predict` gives them.
+        self.top = key.no_answers(k)
+        self.accept_thresholds = _granted(accept_threshold, scorer)
+        # What those thresholds are held against, for each suggestion of `top`.
+        self.trust = np.zeros(self.top.columns.shape)
+        self.outside = ~key.has_text
+        # The procedures and morphologies that are selected beside the diagnoses.
+        self.other_codes: list[list[int]] = [[] for _ in notes]
+        self._set_thresholds = _granted(coverage_threshold, scorer)
+        self.set_sizes = {target: np.zeros(len(key), int) for target in self._set_thresholds}
+        self.set_holds = {target: np.zeros(len(key), bool) for target in self._set_thresholds}
+        # The answers of the "words" alone and of the "cascade" alone, where a model has both.
+        self.parts: dict[str, TopCodes] = defaultdict(lambda: key.no_answers(k))
+        self.stages: dict[str, StageGuesses] = {}
 
+        rows, cut = np.flatnonzero(key.has_text), 0
+        for start in progress(range(0, len(rows), scorer.chunk_notes), "Scoring the notes"):
+            chunk = rows[start : start + scorer.chunk_notes]
+            ranked = scorer.score([notes[row] for row in chunk])
+            cut += len(ranked.cut)
+            self._add_decisions(chunk, ranked)
+            self._add_parts(chunk, ranked)
+        if cut:
+            logger.warning("Test notes that were cut short (see max_windows): %d.", cut)
 
-class ExpertsAndStages:
-    """The rankings of the words alone, of the cascade alone, and of each stage."""
+    def _add_decisions(self, rows: np.ndarray, ranked: Ranked) -> None:
+        decided = decide(self._scorer, ranked, min(self.accept_thresholds.values(), default=None))
+        is_judged, depth = self._scorer.is_judged[ranked.codes], self.trust.shape[1]
+        order = self._put(self.top, rows, ranked)[:, :depth]
+        self.top.assigned[rows] = (decided.selected & is_judged).sum(axis=1)
+        self.trust[rows, : order.shape[1]] = np.take_along_axis(decided.trust * is_judged, order, 1)
+        self.outside[rows] = decided.outside
+        for at, place in np.argwhere(decided.selected & ~is_judged):
+            self.other_codes[rows[at]].append(ranked.codes[at, place])
+        is_true = ranked.codes == self._key.truth[rows, None]
+        for target, threshold in self._set_thresholds.items():
+            members = decided.selected | (decided.probabilities >= threshold)
+            self.set_sizes[target][rows] = members.sum(axis=1)
+            self.set_holds[target][rows] = (members & is_true).any(axis=1)
 
-    def __init__(self, scorer: Scorer, key: AnswerKey, k: int) -> None:
-        self._judged, self._key, self._k = scorer.is_judged, key, k
-        self._experts: dict[str, list[Ranking]] = defaultdict(list)
-        self._stages: dict[str, Stage] = {}
+    def _add_parts(self, rows: np.ndarray, ranked: Ranked) -> None:
+        scorer = self._scorer
+        for name, scores in ranked.parts.items():
+            if name == "words":
+                # With the rules too, or the encoder would get the credit for them.
+                words = scorer.rules.applied(scorer.rank(ranked.notes, encoder=False))
+                self._put(self.parts[name], rows, words)
+            else:
+                scores = np.where(scorer.is_judged[ranked.codes], scores, -np.inf)
+                self.parts[name].put_best(rows, ranked.codes, scores)
+        for name in ranked.stages if self._key.task.is_exclusive else ():
+            if name not in self.stages:
+                self.stages[name] = StageGuesses(name, self._key, self._k)
+            self.stages[name].add(rows, ranked)
 
-    def add(self, rows: np.ndarray, ranked: Ranked) -> None:
-        for name, values in ranked.parts.items():
-            scores = np.where(self._judged[ranked.codes], values, -np.inf)
-            best = Ranking.of(scores, _depth(self._key, self._k))
-            self._experts[name].append(_named(best, ranked.codes))
-        if ranked.stages and rubric_of(self._key.task).judges_stages:
-            starts = ranked.codes.shape[1] * np.arange(len(rows) + 1)
-            cells = (np.exp(ranked.log_probs).ravel(), ranked.codes.ravel(), starts)
-            probabilities = sparse.csr_matrix(cells, (len(rows), len(self._key.classes)))
-            for name, guesses in ranked.stages.items():
-                if name not in self._stages:
-                    self._stages[name] = Stage(name, self._key.classes.diseases, self._k)
-                self._stages[name].add(guesses, probabilities)
-
-    def experts(self) -> dict[str, Ranking]:
-        return {name: _rival(self._key, chunks) for name, chunks in self._experts.items()}
-
-    def stages(self) -> dict[str, dict[str, float]]:
-        return {name: stage.figures(self._key) for name, stage in self._stages.items()}
-
-
-def rank_model(
-    scorer: Scorer, key: AnswerKey, notes: Sequence[Note], k: int, tallies: Iterable[Tally] = ()
-) -> Ranking:
-    """The model's best diagnoses and their log-probabilities, in `predict`'s order."""
-    rows, chunks, cut = np.flatnonzero(key.has_text), [], 0
-    for start in progress(range(0, len(rows), scorer.chunk_notes), "Scoring the notes"):
-        chunk = rows[start : start + scorer.chunk_notes]
-        ranked = scorer.score([notes[row] for row in chunk])
-        cut += len(ranked.cut)
-        judged = scorer.is_judged[ranked.codes]
-        first = np.argsort(~judged, axis=1, kind="stable")[:, : _depth(key, k)]
-        scores = np.take_along_axis(np.where(judged, ranked.log_probs, -np.inf), first, axis=1)
-        chunks.append(_named(Ranking(first, scores, np.ones(len(chunk), int)), ranked.codes))
-        for tally in tallies:
-            tally.add(chunk, ranked)
-    if cut:
-        logger.warning("Test notes that were cut short (see max_windows): %d.", cut)
-    return assigning(scorer.manifest.task, Ranking.joined(chunks, key.has_text))
-
-
-def assigning(task: Task, ranking: Ranking) -> Ranking:
-    """With what `predict` would assign, from a ranking by log-probability."""
-    return replace(ranking, assigned=task.selected(np.exp(ranking.scores)).sum(axis=1))
-
-
-def _named(ranking: Ranking, codes: np.ndarray) -> Ranking:
-    """From places in each note's shortlist to the model's columns."""
-    columns = np.take_along_axis(codes, ranking.columns, axis=1)
-    return replace(ranking, columns=np.where(np.isfinite(ranking.scores), columns, NONE))
-
-
-def rank_rival(key: AnswerKey, score: Callable[[slice], np.ndarray], k: int) -> Ranking:
-    """A baseline's ranking. `score` takes a slice of the notes that have text."""
-    chunks = _chunks(key, len(key))
-    return _rival(key, [Ranking.of(score(chunk), _depth(key, k)) for chunk in chunks])
+    def _put(self, top: TopCodes, rows: np.ndarray, ranked: Ranked) -> np.ndarray:
+        """Keep the diagnoses of each shortlist, and return their places in it."""
+        is_judged = self._scorer.is_judged[ranked.codes]
+        order = np.argsort(~is_judged, axis=1, kind="stable")
+        tables = (ranked.codes, np.where(is_judged, ranked.log_probs, -np.inf))
+        top.put(rows, *(np.take_along_axis(table, order, axis=1) for table in tables))
+        return order
 
 
-def _rival(key: AnswerKey, chunks: Iterable[Ranking]) -> Ranking:
-    return rubric_of(key.task).rival_assigning(key, Ranking.joined(chunks, key.has_text))
-
-
-def _depth(key: AnswerKey, k: int) -> int:
-    return max(k, rubric_of(key.task).depth)
-
-
-def _chunks(key: AnswerKey, most_notes: int) -> list[slice]:
-    size, total = min(most_notes, max(1, _MOST_SCORES // len(key.classes))), key.has_text.sum()
-    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+def _granted(threshold: Callable[[Scorer, float], float], scorer: Scorer) -> dict[float, float]:
+    """The threshold of each target that `predict` would not refuse."""
+    granted = {}
+    for target in TARGETS:
+        with suppress(CascadeError):
+            granted[target] = threshold(scorer, target)
+    return granted

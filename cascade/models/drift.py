@@ -24,12 +24,7 @@ class Distribution(BaseModel, frozen=True):
     def median(self) -> float:
         return float(np.median(self.quantiles))
 
-    def distance(self, other: "Distribution") -> float:
-        """Kolmogorov and Smirnov's: the widest gap between the two cumulative shares."""
-        points = np.union1d(self.quantiles, other.quantiles)
-        return float(np.abs(self.shares_up_to(points) - other.shares_up_to(points)).max())
-
-    def shares_up_to(self, points: np.ndarray) -> np.ndarray:
+    def cdf(self, points: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.quantiles, points, side="right") / len(self.quantiles)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from cascade.reports.language import N_, _, decimal, ngettext, number, percent
 from cascade.reports.page import render_page
+from ontology import cie10es
 
 Figures = Mapping[str, Any]
 
@@ -15,23 +16,18 @@ _SIGNAL_NAMES = {
     "length": N_("Words in a note (median)"),
     "unfamiliar": N_("Unfamiliar words in a note (median)"),
 }
-# What to say when the figure fell, and when it rose.
+# What to say of a signal that fell (False) or rose (True).
 _SENTENCES = {
-    "confidence": (
-        N_("The model is less sure: a typical first suggestion has %(now)s, down from %(before)s."),
-        N_("The model is surer: a typical first suggestion has %(now)s, up from %(before)s."),
+    ("confidence", False): N_(
+        "The model is less sure: a typical first suggestion has %(now)s, down from %(before)s."
     ),
-    "outside": (
-        N_("Fewer notes are outside what the model can suggest: %(now)s, down from %(before)s."),
-        N_("More notes are outside what the model can suggest: %(now)s, up from %(before)s."),
+    ("outside", True): N_(
+        "More notes are outside what the model can suggest: %(now)s, up from %(before)s."
     ),
-    "length": (
-        N_("Notes are shorter: typically %(now)s words, down from %(before)s."),
-        N_("Notes are longer: typically %(now)s words, up from %(before)s."),
-    ),
-    "unfamiliar": (
-        N_("Fewer words are unfamiliar: %(now)s in a typical note, down from %(before)s."),
-        N_("More words are unfamiliar: %(now)s in a typical note, up from %(before)s."),
+    ("length", False): N_("Notes are shorter: typically %(now)s words, down from %(before)s."),
+    ("length", True): N_("Notes are longer: typically %(now)s words, up from %(before)s."),
+    ("unfamiliar", True): N_(
+        "More words are unfamiliar: %(now)s in a typical note, up from %(before)s."
     ),
 }
 # Below this, a batch that shows nothing may just be too small.
@@ -75,12 +71,22 @@ def drift_page(figures: Figures) -> str:
         }
         for name, signal in figures["signals"].items()
     ]
-    return render_page("drift.html", figures=figures, rows=rows, verdict=drift_sentences(figures))
+    mix, verdict = figures["signals"]["suggestions"], drift_sentences(figures)
+    changes = {"diagnoses": mix["diagnoses"], "chapters": _chapters(mix)}
+    return render_page("drift.html", figures=figures, rows=rows, verdict=verdict, **changes)
+
+
+def _chapters(signal: Figures) -> list[Figures]:
+    rows = signal.get("chapters", ())
+    return [row | {"label": cie10es.title(row["label"]) or row["label"]} for row in rows]
 
 
 def _what_moved(name: str, signal: Figures) -> str:
     if name == "suggestions":
+        # Among many codes, no one diagnosis may have moved much.
         most = signal["diagnoses"][0]
+        if abs(most["now"] - most["before"]) < signal["shift"] / 4:
+            most = next(iter(_chapters(signal)), most)
         return _(
             "The mix of diagnoses has changed, most of all in %(label)s: %(now)s of first "
             "suggestions, against %(before)s.",
@@ -89,12 +95,10 @@ def _what_moved(name: str, signal: Figures) -> str:
             before=percent(most["before"], 0),
         )
     before, now = _shown(name, signal["before"]), _shown(name, signal["now"])
-    if before == now:
-        return _(
-            "%(name)s: the same, but the notes spread around it differently.",
-            name=_(_SIGNAL_NAMES[name]),
-        )
-    return _(_SENTENCES[name][signal["now"] > signal["before"]], before=before, now=now)
+    sentence = _SENTENCES.get((name, signal["now"] > signal["before"]))
+    if before == now or not sentence:
+        return _("%(name)s: the notes spread around it differently.", name=_(_SIGNAL_NAMES[name]))
+    return _(sentence, before=before, now=now)
 
 
 def _shown(name: str, value: float | None) -> str:

@@ -6,11 +6,12 @@ from typing import Any
 
 from cascade.models.manifest import Manifest
 from cascade.reports import plots
+from cascade.reports.diagnoses import diagnosis_rows, worst
 from cascade.reports.language import _
 from cascade.reports.names import design_name, has_encoder, stage_name, system_name
 from cascade.reports.page import render_page
-from cascade.reports.summary import plain_summary
-from cascade.reports.tasks import Figures, wording_of
+from cascade.reports.summary import calibration_caution, cautions, plain_summary, shortfall
+from cascade.reports.tasks import Figures, columns_of, has_several, record_columns
 from cascade.reports.verdict import statistical_verdict
 
 _DESCRIBED = {"id", "trained", "order", "settings", "versions", "data_fingerprint", "history"}
@@ -18,12 +19,15 @@ _DESCRIBED = {"id", "trained", "order", "settings", "versions", "data_fingerprin
 
 def model_report(metrics: Figures) -> str:
     """The page for the contents of a metrics.json, in the current language."""
-    rivals = {system_name(n): r for n, r in {**metrics["parts"], **metrics["baselines"]}.items()}
-    systems = {_("This model"): metrics, **rivals}
+    others = {system_name(n): r for n, r in {**metrics["parts"], **metrics["baselines"]}.items()}
+    systems = {_("This model"): metrics, **others}
     calibration = metrics.get("calibration_all_notes", metrics["calibration"])
     thresholds = [row for row in metrics["by_confidence"] if _is_round(row["min_confidence"])]
     return render_page(
         "model.html",
+        cautions=cautions(metrics),
+        shortfall=shortfall,
+        record_columns=record_columns(),
         summary=plain_summary(metrics),
         verdict=statistical_verdict(metrics),
         systems=systems,
@@ -36,11 +40,13 @@ def model_report(metrics: Figures) -> str:
 
 
 def training_only_report(manifest: Manifest) -> str:
-    """The page for a model trained with `test_size=0`."""
+    """The page for a model trained with `test_size=0`, or on no notes."""
+    model = describe_model(manifest)
     return render_page(
         "untested.html",
+        cautions=calibration_caution(model),
         diseases=manifest.trained_diseases,
-        **_training_context(describe_model(manifest)),
+        **_training_context(model),
     )
 
 
@@ -49,15 +55,20 @@ def describe_model(manifest: Manifest) -> dict[str, Any]:
     # Through JSON, so that a loss that is not a number becomes None.
     described = json.loads(manifest.model_dump_json(include={*_DESCRIBED, "dropped_classes"}))
     classes = {"classes": len(manifest.diseases), "trained_classes": len(manifest.trained_diseases)}
-    return classes | described
+    return classes | {"task": manifest.task.name, "calibrated": manifest.is_calibrated} | described
 
 
 def breakdown_context(metrics: Figures, systems: Mapping[str, Figures]) -> dict[str, Any]:
-    """What the templates breakdown.html and training.html need."""
+    """What the templates mistakes.html, breakdown.html and training.html need."""
     curves = {name: curve_of(system) for name, system in systems.items()}
+    rows = diagnosis_rows(metrics)
     return {
         "metrics": metrics,
-        "wording": wording_of(metrics),
+        "several": has_several(metrics),
+        "columns": columns_of(metrics),
+        "most_tested": [row for row in rows if row["known"] and row["notes"]],
+        "most_missed": worst(rows, "missed"),
+        "most_wrong": worst(rows, "wrong"),
         "k_plot": plots.accuracy_against_k(curves),
         **_training_context(metrics["model"]),
     }

@@ -1,4 +1,4 @@
-"""What pages call the baselines, the experts and the relations."""
+"""What pages call the baselines, a model's parts and the relations."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ _SYSTEMS = {
     "tfidf_svm": N_("TF-IDF + linear SVM"),
     "tfidf_forest": N_("TF-IDF + random forest"),
     "cascade": N_("Cascade alone"),
-    "lexical": N_("Lexical expert alone"),
+    "lexical": N_("Without the encoder"),
     "words": N_("Without the encoder"),
 }
 _STAGES = {
@@ -25,8 +25,8 @@ _STAGES = {
 
 
 def system_name(name: str) -> str:
-    """A baseline, or an expert on its own."""
-    return _(_SYSTEMS[name]) if name in _SYSTEMS else _("Expert “%(name)s” alone", name=name)
+    """A baseline, or a part of the model on its own."""
+    return _(_SYSTEMS[name]) if name in _SYSTEMS else name
 
 
 def stage_name(name: str) -> str:

@@ -37,6 +37,7 @@ def review_page(predictions: Iterable["Prediction"]) -> str:
     return render_page(
         "review.html",
         notes=[(p, marked_passages(p.text, p.reasons or (), p.scopes or ())) for p in ordered],
+        models=sorted({prediction.model for prediction in ordered} - {""}),
         totals={
             N_("marked for review"): sum(bool(prediction.review) for prediction in ordered),
             N_("outside the model"): sum(prediction.outside for prediction in ordered),

@@ -1,24 +1,114 @@
-"""The three plain sentences with which a report opens, for a reader who knows no statistics."""
+"""What a report opens with, for a reader who knows no statistics: cautions and plain sentences."""
 
-from cascade.reports.language import _, number, percent
-from cascade.reports.tasks import Figures, Wording, wording_of
+from scipy.stats import binomtest
+
+from cascade.reports.diagnoses import diagnosis_rows, worst
+from cascade.reports.language import _, number, percent, points
+from cascade.reports.names import has_encoder
+from cascade.reports.tasks import Figures, columns_of, has_several, span
 
 _ACCEPT = 0.9
 # A cause is named when it is behind this share of the misses.
 _MAIN_CAUSE = 1 / 3
 
 
+def cautions(metrics: Figures) -> list[str]:
+    """Why the figures may mislead."""
+    found, notes = [], number(metrics["notes"])
+    if seen := metrics.get("seen_notes"):
+        text = _(
+            "The model was built with %(seen)s of these %(notes)s notes, so every figure here "
+            "flatters it. Evaluate on notes that it has not seen.",
+            seen=number(seen),
+            notes=notes,
+        )
+        found.append(text)
+    if depth := metrics.get("other_depth"):
+        text = _(
+            "The notes and the model code at different depths. %(count)s of the %(total)s "
+            "diagnoses count as missed though it gave a code above or below, such as %(assigned)s "
+            "for %(true)s. Evaluate on notes that are coded as deeply as the model.",
+            count=number(depth["diagnoses"]),
+            total=number(metrics["diagnoses"]),
+            assigned=depth["assigned"],
+            true=depth["true"],
+        )
+        found.append(text)
+    if several := metrics.get("several_codes"):
+        text = _(
+            "The model gives one diagnosis, and %(count)s of the %(notes)s notes have several. "
+            "Only the first one listed counts as right. Counting any of them, it is right for "
+            "%(share)s of the notes.",
+            count=number(several["notes"]),
+            notes=notes,
+            share=percent(several["accuracy"], 0),
+        )
+        found.append(text)
+    has_one_each = has_several(metrics) and metrics["diagnoses"] == metrics["notes"]
+    if has_one_each and metrics["recall"] > 1.25 * metrics["precision"]:
+        text = _(
+            "The model gives several diagnoses, and these notes have only one each. Any other "
+            "that it gives counts as wrong, even if the patient has it."
+        )
+        found.append(text)
+    return found + calibration_caution(metrics["model"])
+
+
+def calibration_caution(model: Figures) -> list[str]:
+    text = _(
+        "The model learned from no notes, so its probabilities are not calibrated on yours. They "
+        "order its suggestions, and don't say how often these are right."
+    )
+    return [] if model.get("calibrated", True) else [text]
+
+
 def plain_summary(metrics: Figures) -> list[str]:
     """How often a model is right, how much could be accepted unseen, and where it fails."""
-    wording = wording_of(metrics)
-    return [
-        wording.how_often_right(metrics, metrics["notes"]),
-        how_much_accepted(metrics, wording),
-        _where_it_fails(metrics),
-    ]
+    sentences = [_how_often_right(metrics)]
+    if "whole_record" in metrics:
+        text = _(
+            "The principal diagnosis was right in %(principal)s of the notes, and the whole "
+            "record in %(whole)s.",
+            principal=percent(metrics["principal"], 0),
+            whole=percent(metrics["whole_record"], 0),
+        )
+        sentences.append(text)
+    sentences += [how_much_accepted(metrics, has_several(metrics)), _where_it_fails(metrics)]
+    if has_encoder(metrics["model"]["settings"]):
+        sentences.append(_whether_the_encoder_helps(metrics))
+    return sentences
 
 
-def how_much_accepted(figures: Figures, wording: Wording) -> str:
+def _how_often_right(metrics: Figures) -> str:
+    notes = number(metrics["notes"])
+    if has_several(metrics):
+        if not metrics["recall"]:
+            return _(
+                "In a test on %(notes)s notes, it assigned none of their diagnoses.", notes=notes
+            )
+        return _(
+            "In a test on %(notes)s notes, it found %(recall)s of their diagnoses, and "
+            "%(precision)s of those that it assigned were right.",
+            notes=notes,
+            recall=percent(metrics["recall"], 0),
+            precision=percent(metrics["precision"], 0),
+        )
+    values = {"notes": notes, "first": percent(metrics["accuracy_all_notes"], 0)}
+    if metrics["k"] == 1:
+        return _(
+            "In a test on %(notes)s notes, the first suggestion was right for %(first)s of them.",
+            **values,
+        )
+    return _(
+        "In a test on %(notes)s notes, the first suggestion was right for %(first)s of them, "
+        "and one of the first %(k)s for %(top)s.",
+        k=metrics["k"],
+        top=percent(metrics["top_k_accuracy_all_notes"], 0),
+        **values,
+    )
+
+
+def how_much_accepted(figures: Figures, several: bool) -> str:
     row = next((row for row in figures.get("acceptance", ()) if row["target"] == _ACCEPT), None)
     if row is None:
         return _("How much could be accepted without review was not measured.")
@@ -29,17 +119,66 @@ def how_much_accepted(figures: Figures, wording: Wording) -> str:
         )
     if not row["accepted"]:
         return _("None of its suggestions was sure enough to be accepted without review.")
-    return wording.accepted(row)
+    values = {"share": percent(row["share_of_notes"], 0), "right": percent(row["accuracy"], 0)}
+    sentence = _(
+        "For %(share)s of the notes it was sure enough to be accepted without review, and it was "
+        "right for %(right)s of those.",
+        **values,
+    )
+    if several:
+        sentence = _(
+            "In %(share)s of the notes at least one code was sure enough to be accepted without "
+            "review: %(codes)s codes in all, of which %(right)s were right.",
+            codes=number(row["accepted"]),
+            **values,
+        )
+    remarks = {
+        "clear": _("That is well short of the 90%% promised: don't accept such notes unreviewed."),
+        "slight": _("That is short of the 90%% promised, though it may be chance."),
+    }
+    return " ".join(filter(None, [sentence, remarks.get(shortfall(row))]))
+
+
+def shortfall(row: Figures) -> str:
+    """Whether a row of `acceptance` is under its target: "clear", "slight" (maybe chance) or ""."""
+    if not row.get("accepted") or row["accuracy"] >= row["target"]:
+        return ""
+    right = round(row["accuracy"] * row["accepted"])
+    test = binomtest(right, row["accepted"], row["target"], alternative="less")
+    return "clear" if test.pvalue < 0.05 else "slight"
+
+
+def _whether_the_encoder_helps(metrics: Figures) -> str:
+    figure, parts = columns_of(metrics).overall[0], metrics["parts"]
+    words = parts.get("words") or parts.get("lexical")
+    if not (words and figure.key in words["model_lead"]):
+        return _(
+            "Whether its encoder is worth having was not measured: train one with encoder=none."
+        )
+    lead = words["model_lead"][figure.key]
+    verdict = {
+        "better": _("Its encoder was worth having"),
+        "worse": _("It did better without its encoder, so train with encoder=none"),
+        "noise": _("These notes can't show that its encoder is worth having"),
+    }[lead["outcome"]]
+    return _(
+        "%(verdict)s. %(figure)s: %(whole)s with it and %(words)s without (%(lead)s points, 95%% "
+        "interval %(interval)s).",
+        verdict=verdict,
+        figure=figure.title,
+        whole=figure.show(metrics[figure.key]),
+        words=figure.show(words[figure.key]),
+        lead=points(lead["difference"]),
+        interval=span(lead["interval"], points),
+    )
 
 
 def _where_it_fails(metrics: Figures) -> str:
-    missed = {
-        name: round(row["notes"] * (1 - row["accuracy"]))
-        for name, row in metrics["per_class"].items()
-        if row["evaluated"]
-    }
-    lacking = sum(metrics["unknown_labels"].values())
-    if not (misses := lacking + sum(missed.values())):
+    missed, lacking = (
+        worst(diagnosis_rows(metrics), "missed"),
+        sum(metrics["unknown_labels"].values()),
+    )
+    if not (misses := sum(row["missed"] for row in missed)):
         return _("It missed none of these diagnoses, but these notes may not show its weak points.")
     if lacking >= _MAIN_CAUSE * misses:
         return _(
@@ -49,12 +188,11 @@ def _where_it_fails(metrics: Figures) -> str:
         )
     if rare := _rare_diagnoses(metrics, misses):
         return rare
-    worst = max(missed, key=lambda name: missed[name])
     return _(
         "It fails most often on “%(disease)s”, which it missed in %(missed)s of %(notes)s notes.",
-        disease=worst,
-        missed=number(missed[worst]),
-        notes=number(metrics["per_class"][worst]["notes"]),
+        disease=missed[0]["name"],
+        missed=number(missed[0]["missed"]),
+        notes=number(missed[0]["notes"]),
     )
 
 

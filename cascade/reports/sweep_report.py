@@ -8,7 +8,7 @@ from cascade.reports.model_report import breakdown_context
 from cascade.reports.names import design_name, system_name
 from cascade.reports.page import render_page
 from cascade.reports.summary import plain_summary
-from cascade.reports.tasks import Column, Figures, wording_of
+from cascade.reports.tasks import Column, Figures, columns_of
 from cascade.reports.verdict import baseline_limits, best_baseline, judge
 
 _PLOTTED_ROWS = 32
@@ -65,7 +65,7 @@ def _statistical_verdict(results: Figures) -> list[str]:
     sentences.append(_("The winner on validation, saved in best/: %(winner)s.", winner=winner))
     if results["blended_accuracy"] is not None:
         sentences[-1] += " " + _(
-            "There it has its other experts too, and scores %(figure)s.",
+            "There it has its sources on words too, and scores %(figure)s.",
             figure=figure.show(
                 (results.get("best") or {}).get(figure.key, results["blended_accuracy"])
             ),
@@ -110,7 +110,7 @@ def _comparisons(contest: Figures, varied: list[str], figure: Column) -> list[st
 
 def _figure(results: Figures) -> Column:
     """The one by which the trials were ranked."""
-    return wording_of(results).sweep_columns()[0]
+    return columns_of(results).sweep[0]
 
 
 def _varied(results: Figures) -> list[str]:

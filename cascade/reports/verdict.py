@@ -1,9 +1,9 @@
 """A model against its baselines, in sentences."""
 
-from cascade.reports.language import _, number, points
+from cascade.reports.language import _, number, percent, points
 from cascade.reports.names import has_encoder, system_name
 from cascade.reports.summary import plain_summary
-from cascade.reports.tasks import Figures, span, wording_of
+from cascade.reports.tasks import Figures, columns_of, has_several, span
 
 
 def model_verdict(metrics: Figures) -> list[str]:
@@ -12,17 +12,15 @@ def model_verdict(metrics: Figures) -> list[str]:
 
 
 def statistical_verdict(metrics: Figures) -> list[str]:
-    wording = wording_of(metrics)
-    rivals = dict(metrics["baselines"])
-    rivals |= {name: own for name, own in metrics["parts"].items() if name != "cascade"}
-    figure = wording.columns()[0]
-    # The strongest on these very notes, which can only make the model's case harder.
-    best = max(rivals, key=lambda name: rivals[name][figure.key])
-    leads = rivals[best]["model_lead"]
-    rival = best_baseline(best, figure.show(rivals[best][figure.key]))
-    # Older results have a lead on the covered notes only.
-    sentences = [judge(_("the model"), rival, leads.get(figure.key) or leads["accuracy"])]
-    sentences += wording.in_detail(metrics)
+    figure, baselines, sentences = columns_of(metrics).overall[0], metrics["baselines"], []
+    if baselines:
+        # The strongest on these very notes, which can only make the model's case harder.
+        best = max(baselines, key=lambda name: baselines[name][figure.key])
+        other = best_baseline(best, figure.show(baselines[best][figure.key]))
+        # Older results have a lead on the covered notes only.
+        leads = baselines[best]["model_lead"]
+        sentences.append(judge(_("the model"), other, leads.get(figure.key) or leads["accuracy"]))
+    sentences += _coverage(metrics)
     sentences += baseline_limits(metrics)
     if metrics["model"]["order"] and has_encoder(metrics["model"]["settings"]):
         sentences.append(
@@ -32,6 +30,28 @@ def statistical_verdict(metrics: Figures) -> list[str]:
             )
         )
     return sentences
+
+
+def _coverage(metrics: Figures) -> list[str]:
+    """How much of the notes the model's diseases cover, where that is not all."""
+    if not (lacking := sum(metrics["unknown_labels"].values())):
+        return []
+    if has_several(metrics):
+        text = _(
+            "Its diseases cover %(share)s of the %(diagnoses)s diagnoses.",
+            share=percent(1 - lacking / metrics["diagnoses"]),
+            diagnoses=number(metrics["diagnoses"]),
+        )
+        return [text]
+    text = _(
+        "Its diseases cover %(share)s of the notes. Its first suggestion is right for %(accuracy)s "
+        "of those %(notes)s (95%% interval %(interval)s).",
+        share=percent(metrics["covered_share"]),
+        accuracy=percent(metrics["accuracy"]),
+        notes=number(metrics["covered_notes"]),
+        interval=span(metrics["accuracy_interval"], percent),
+    )
+    return [text]
 
 
 def best_baseline(name: str, figure: str) -> str:
@@ -67,8 +87,8 @@ def baseline_limits(results: Figures) -> list[str]:
     return sentences
 
 
-def judge(subject: str, rival: str, lead: Figures) -> str:
-    """Say whether `subject` beats `rival`, from their paired difference."""
+def judge(subject: str, other: str, lead: Figures) -> str:
+    """Say whether `subject` beats `other`, from their paired difference."""
     low, high = lead["interval"]
     size = _(
         "%(difference)s points, 95%% interval %(interval)s",
@@ -77,12 +97,12 @@ def judge(subject: str, rival: str, lead: Figures) -> str:
     )
     if lead["outcome"] == "noise" and not low <= 0 <= high:
         size += _(", but from only %(count)s of the patients", count=lead["patients_differing"])
-    values = {"subject": subject, "rival": rival, "size": size}
+    values = {"subject": subject, "other": other, "size": size}
     sentence = {
-        "better": _("%(subject)s is better than %(rival)s: %(size)s.", **values),
-        "worse": _("%(subject)s is worse than %(rival)s: %(size)s.", **values),
+        "better": _("%(subject)s is better than %(other)s: %(size)s.", **values),
+        "worse": _("%(subject)s is worse than %(other)s: %(size)s.", **values),
         "noise": _(
-            "%(subject)s can't be told apart from %(rival)s: the difference may be noise "
+            "%(subject)s can't be told apart from %(other)s: the difference may be noise "
             "(%(size)s).",
             **values,
         ),

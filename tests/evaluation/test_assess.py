@@ -43,6 +43,11 @@ def test_a_class_without_notes_is_not_evaluated(metrics):
     assert (acne["notes"], acne["accuracy"], acne["top_k_accuracy"]) == (3, approx(2 / 3), 1)
 
 
+def test_giving_a_disease_to_a_note_of_an_unknown_one_lowers_its_precision(metrics):
+    psoriasis = metrics["per_class"]["psoriasis"]
+    assert (psoriasis["right"], psoriasis["given"], psoriasis["precision"]) == (1, 3, 1 / 3)
+
+
 def test_each_stage_is_judged_by_its_own_guess(metrics):
     assert metrics["per_stage"]["type"]["accuracy"] == approx(4 / 6)
     assert metrics["per_stage"]["type"]["top_k_accuracy"] == approx(5 / 6)
@@ -65,8 +70,8 @@ def test_calibration_and_sets(metrics):
     assert assess(ScriptedModel(), NOTES).metrics["conformal"] == []
 
 
-def test_each_expert_and_the_majority_stand_beside_the_blend(metrics):
-    assert metrics["parts"]["lexical"]["accuracy"] == approx(3 / 6)
+def test_each_part_and_the_majority_stand_beside_the_blend(metrics):
+    assert metrics["parts"]["words"]["accuracy"] == approx(3 / 6)
     assert metrics["parts"]["cascade"]["model_lead"]["accuracy"]["difference"] == approx(3 / 6)
     assert list(metrics["baselines"]) == ["majority"]
     assert metrics["baselines"]["majority"]["top_k_accuracy"] == approx(4 / 6)

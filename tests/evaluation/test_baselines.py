@@ -1,9 +1,8 @@
 import numpy as np
-import pytest
 
 from cascade.evaluation import baselines, classifiers
-from cascade.evaluation.answers import AnswerKey
-from cascade.evaluation.baselines import rank_baselines, tfidf_scores
+from cascade.evaluation.answers import NONE, AnswerKey
+from cascade.evaluation.baselines import mark_baselines
 from cascade.records.notes import read_notes
 from cascade.reports.verdict import baseline_limits
 from tests.evaluation.scripted import notes_of
@@ -17,34 +16,31 @@ TRAINING = notes_of(
 )
 
 
-def test_every_baseline_learns_and_ranks_an_untrained_class_last():
-    scores = tfidf_scores(TRAINING, LABELS, ["PUSTULAS", "placa descamativa"])
-    assert set(scores) == {"tfidf_svm", "tfidf_logistic", "tfidf_forest"}
-    for values in scores.values():
-        assert values.argmax(axis=1).tolist() == [0, 2]
-        assert (values[:, 1] == values.min(axis=1)).all()
+def marked(*pairs, training=TRAINING):
+    notes = notes_of(*pairs)
+    return mark_baselines(AnswerKey.of(notes, LABELS), notes, training, 2)
+
+
+def test_every_baseline_learns_and_suggests_no_untrained_class():
+    marks, _ = marked(("acné", "PUSTULAS"), ("psoriasis", "placa descamativa"))
+    for name in ("tfidf_svm", "tfidf_logistic", "tfidf_forest"):
+        assert marks[name].top.columns.tolist() == [[0, 2, NONE], [2, 0, NONE]]
 
 
 def test_a_score_owes_nothing_to_the_other_test_notes():
-    alone = tfidf_scores(TRAINING, LABELS, ["placas cara"])
-    among = tfidf_scores(TRAINING, LABELS, ["placas cara", "placas placas", "cara"])
-    for name, values in alone.items():
-        np.testing.assert_array_equal(values[0], among[name][0])
-
-
-def test_a_forest_grown_a_few_trees_at_a_time_has_them_all(monkeypatch):
-    monkeypatch.setattr(classifiers, "_TREES_AT_ONCE", 40)
-    assert tfidf_scores(TRAINING, LABELS, ["placas"])["tfidf_forest"].sum() == pytest.approx(200)
+    alone, _ = marked(("acné", "placas cara"))
+    among, _ = marked(("acné", "placas cara"), ("acné", "placas placas"), ("acné", "cara"))
+    for name, marks in alone.items():
+        np.testing.assert_array_equal(marks.top.scores[0], among[name].top.scores[0])
 
 
 def test_a_sample_and_a_skipped_baseline_are_declared(monkeypatch):
     monkeypatch.setattr(baselines, "MOST_CHARACTERS", 130)
     monkeypatch.setattr(classifiers, "_EXACT_WORK", 10)
     monkeypatch.setattr(classifiers, "_FEW_CLASSES", 1)
-    key = AnswerKey.of(notes_of(("acné", "pústulas")), LABELS)
-    rankings, fit = rank_baselines(key, ["pústulas"], TRAINING, 2)
-    assert list(rankings) == ["majority", "tfidf_svm"]
-    assert baseline_limits({"baselines": rankings, "baseline_fit": fit}) == [
+    marks, fit = marked(("acné", "pústulas"))
+    assert list(marks) == ["majority", "tfidf_svm"]
+    assert baseline_limits({"baselines": marks, "baseline_fit": fit}) == [
         "The TF-IDF baselines learned from a sample of 5 of the 6 training notes, which favours "
         "the model.",
         "To save time the SVM was fitted approximately, which may weaken it.",
@@ -54,7 +50,7 @@ def test_a_sample_and_a_skipped_baseline_are_declared(monkeypatch):
 
 
 def test_one_class_is_nothing_to_fit():
-    assert tfidf_scores(TRAINING[:3], LABELS, ["cara"]) == {}
+    assert marked(("acné", "cara"), training=TRAINING[:3])[1] is None
 
 
 def test_the_svm_is_hard_to_beat_on_referrals(shared):
@@ -62,5 +58,4 @@ def test_the_svm_is_hard_to_beat_on_referrals(shared):
         list(read_notes(shared / f"data/notes/referrals/{n}.jsonl")) for n in ("train", "dev")
     )
     key = AnswerKey.of(dev, sorted({note.label for note in train}))
-    scores = tfidf_scores(train, key.classes.names, [note.text for note in dev])
-    assert key.hits(key.rank(scores["tfidf_svm"], 1)).mean() >= 0.80
+    assert mark_baselines(key, dev, train, 1)[0]["tfidf_svm"].hits().mean() >= 0.80

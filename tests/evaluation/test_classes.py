@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from cascade.evaluation.answers import AnswerKey, Ranking
+from cascade.evaluation.answers import NONE, AnswerKey, TopCodes
 from cascade.evaluation.classes import Classes
 from cascade.models.tree import Disease
 from cascade.note import Diagnosis, Note
@@ -112,4 +112,8 @@ def test_a_class_under_another_name_is_neither_gained_nor_lost():
 )
 def test_the_best_few_are_the_start_of_the_whole_ranking(scores, depth):
     whole = np.argsort(-scores, axis=1, kind="stable")
-    np.testing.assert_array_equal(Ranking.of(scores, depth).columns, whole[:, :depth])
+    shape = whole[:, :depth].shape
+    top = TopCodes(np.zeros(shape, int), np.zeros(shape), np.ones(len(scores), int))
+    top.put_best(np.arange(len(scores)), np.arange(scores.shape[1]), scores)
+    whole[np.sort(-scores) == np.inf] = NONE
+    np.testing.assert_array_equal(top.columns, whole[:, :depth])

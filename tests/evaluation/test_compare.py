@@ -3,6 +3,7 @@ import json
 import pytest
 
 from cascade import CascadeError, compare, train
+from cascade.reports.comparison_report import comparison_verdict
 from tests.reports.browser import open_page
 from tests.support.toy import toy_notes, write_jsonl
 
@@ -37,8 +38,10 @@ def test_the_command_names_what_was_gained_and_lost(cli, models, tmp_path):
     assert (worst["label"], worst["new_right"], worst["outcome"]) == (MARKUP, 0, "worse")
     with open_page(tmp_path / "out" / "report.html") as page:
         assert "can't be told apart from the old one" in page.inner_text("#verdict")
-        assert page.inner_text("#lost") == MARKUP
+        assert page.inner_text("#lost").startswith(MARKUP)
         assert "anonymize\tclinical\tnone" in page.inner_text("#changed")
+        names = page.inner_text("#names")
+        assert all(name in names for name in ("notes.jsonl", *(m.manifest.id for m in models)))
         assert "comedones" not in page.content()
 
 
@@ -49,6 +52,15 @@ def test_dropping_a_disease_counts_against_a_model(models):
     assert metrics["outcome"] == "worse"
     assert metrics["difference"] == pytest.approx(new - old)
     assert metrics["shared_classes"]["outcome"] == "noise"
+
+
+def test_the_summary_names_a_loss_that_a_gain_on_new_diseases_hides(models):
+    metrics = compare(*models, FRESH).metrics | {"outcome": "better"}
+    lost = {"difference": -0.2, "interval": [-0.3, -0.1], "outcome": "worse"}
+    metrics["shared_classes"] |= lost
+    assert comparison_verdict(metrics)[1].startswith(
+        "The new model is worse than the old one on the diagnoses that both know: −20.0 points"
+    )
 
 
 def test_a_model_is_level_with_itself(models):

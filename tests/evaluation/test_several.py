@@ -1,5 +1,7 @@
 """Several diagnoses a note, against scikit-learn's figures and ones worked out on paper."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -52,7 +54,7 @@ def test_each_row_gives_the_true_codes_and_the_assigned_ones(evaluation):
     assert rows == [("K02.1; K04.0", "K02.1; K02.9"), ("K02.9; Z99.9", "K02.1"), ("K04.0", None)]
 
 
-def test_a_rival_assigns_from_its_best_threshold(evaluation):
+def test_a_baseline_assigns_from_its_best_threshold(evaluation):
     # The two commonest codes, given to all three notes, hold three of the five.
     assert evaluation.metrics["baselines"]["majority"]["micro_f1"] == approx(2 * 4 / (9 + 5))
 
@@ -85,11 +87,11 @@ def test_the_linear_baselines_learn_several_codes():
 def test_many_kinds_of_patient_get_the_interval_that_resampling_gives(monkeypatch):
     random = np.random.default_rng(0)
     possible = random.integers(2, 40, (2, 250)).astype(float)
-    own, rival = map(Ratio, random.binomial(possible.astype(int), 0.5).astype(float), possible)
-    by_formula = paired_difference(own, rival, np.arange(250))
+    own, other = map(Ratio, random.binomial(possible.astype(int), 0.5).astype(float), possible)
+    by_formula = paired_difference(own, other, np.arange(250))
     monkeypatch.setattr(bootstrap, "_MOST_KINDS", 1000)
-    resampled = paired_difference(own, rival, np.arange(250))
-    assert by_formula["difference"] == approx(own.value - rival.value)
+    resampled = paired_difference(own, other, np.arange(250))
+    assert by_formula["difference"] == approx(own.value - other.value)
     assert by_formula["interval"] == approx(resampled["interval"], abs=1e-3)
 
 
@@ -101,4 +103,9 @@ def test_the_report_speaks_of_several_diagnoses_in_both_languages(evaluation):
     with in_language("es"):
         page = model_report(evaluation.metrics)
     assert "encontró el 20\xa0% de sus diagnósticos" in page
-    assert "0,653" in page and "Solo el experto «&lt;b&gt;new&lt;/b&gt;»" in page
+    assert "0,653" in page
+
+
+def test_an_empty_note_is_given_no_wrong_code():
+    empty = replace(NOTES[2], text=" ")
+    assert assess(SMALL, [*NOTES, empty]).metrics["precision"] == approx(1 / 3)

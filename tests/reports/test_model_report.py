@@ -4,7 +4,7 @@ from cascade.evaluation.assess import assess
 from cascade.models.tree import Disease
 from cascade.reports.model_report import model_report, training_only_report
 from cascade.reports.verdict import judge, statistical_verdict
-from tests.evaluation.scripted import NOTES, ScriptedModel, notes_of
+from tests.evaluation.scripted import DISEASES, NOTES, ScriptedModel, notes_of
 from tests.reports.browser import open_page
 
 MARKUP = "<script>alert(1)</script><img src=x> $\\frac$ &amp;"
@@ -13,14 +13,17 @@ MARKUP = "<script>alert(1)</script><img src=x> $\\frac$ &amp;"
 def test_the_report_opens_with_its_verdict_and_holds_every_section():
     metrics = assess(ScriptedModel(blended=True, threshold=0.15), NOTES, oracle=True).metrics
     with open_page(model_report(metrics)) as page:
+        page.click("summary")
         verdict = page.inner_text("#verdict")
         assert verdict.startswith("The model can't be told apart from the best baseline")
-        assert "cover 75.0% of the 8 notes. Over all of them, it is right for 37.5%" in verdict
+        assert "cover 75.0% of the notes. Its first suggestion is right for 50.0%" in verdict
         assert "TF-IDF baselines were not measured" in verdict
-        assert "Lexical expert alone" in page.inner_text("#systems")
+        assert "Without the encoder" in page.inner_text("#systems")
         assert "never reads the note\t66.7%" in page.inner_text("#oracle")
-        assert "not evaluated" in page.inner_text("#diseases tr:has-text('nevus')")
-        assert "vitíligo" in page.inner_text("#unknown")
+        assert "type\t2\t66.7%\t83.3%" in page.inner_text("#stages")
+        assert "nevus" not in page.inner_text("#diseases")
+        assert "vitíligo · not on its list\t2 of 2" in page.inner_text("#missed")
+        assert "0123456789ab" in page.inner_text("#names")
         assert "80.0%" in page.inner_text("#conformal")
         assert "f1e2d3" in page.inner_text("main")
         assert page.locator("img").count() == 5
@@ -33,11 +36,11 @@ def test_a_thousand_classes_stay_readable_and_markup_stays_text():
     model.manifest.history[MARKUP] = model.manifest.history["type"]
     notes = notes_of(*[(labels[n], f"{n + n % 2} 999") for n in range(900)], (MARKUP, "1 2"))
     html = model_report(assess(model, notes).metrics)
-    assert len(html) < 1_000_000
+    assert len(html) < 500_000
     with open_page(html) as page:
-        assert page.locator("#diseases tbody tr").count() == 1000
+        assert page.locator("#diseases tbody tr").count() == 30
         assert page.inner_text("#diseases td >> nth=0") == MARKUP
-        assert page.evaluate("document.body.scrollHeight") < 6000
+        assert page.evaluate("document.body.scrollHeight") < 3500
 
 
 def test_an_untested_model_says_so():
@@ -46,6 +49,15 @@ def test_an_untested_model_says_so():
     html = training_only_report(model.manifest)
     assert "Nothing was tested" in html
     assert html.count("<img") == 1
+
+
+def test_a_model_from_no_notes_says_that_it_is_not_calibrated():
+    model = ScriptedModel([disease._replace(notes=0) for disease in DISEASES])
+    metrics = assess(model, NOTES).metrics
+    assert metrics["baselines"] == {}
+    for page in (training_only_report(model.manifest), model_report(metrics)):
+        assert "not calibrated on yours" in page
+    assert "not calibrated" not in model_report(assess(ScriptedModel(), NOTES).metrics)
 
 
 @pytest.mark.parametrize(
@@ -62,6 +74,6 @@ def test_verdicts(interval, outcome, words):
 
 
 def test_the_verdict_is_against_the_strongest_baseline():
-    notes = notes_of(*[("acné", "0 1 granos"), ("nevus", "0 1 lunar")] * 10)
+    notes = notes_of(*[(d, f"0 1 {d} {n}") for d in ("acné", "nevus") for n in range(10)])
     verdict = statistical_verdict(assess(ScriptedModel(), notes, training_notes=notes).metrics)
     assert verdict[0].startswith("The model is worse than the best baseline (TF-IDF")

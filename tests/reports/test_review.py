@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cascade.analysis.patterns import Kind
+from cascade.checking import Check
 from cascade.inference.prediction import Evidence, Prediction, Reason, Suggestion
 from cascade.reports.review import KIND_NAMES, review_page
 from tests.reports.browser import open_page
@@ -60,3 +61,20 @@ def test_overlapping_reasons_neither_lose_nor_repeat_text(text, spans):
 
 def test_every_kind_of_scope_has_a_name():
     assert set(KIND_NAMES) == set(get_args(Kind))
+
+
+def test_a_note_that_is_flagged_for_a_cancer_says_so():
+    suggestions = [Suggestion("nevus", "D22", 0.6), Suggestion("melanoma", "C43", 0.3)]
+    check = Check("suspected_cancer", ("C43",), "The note names a cancer.")
+    page = review_page([Prediction("1", suggestions, {}, {}, outside=True, checks=[check])])
+    assert "The note names a cancer." in page and "something else" not in page
+
+
+def test_a_record_shows_its_principal_diagnosis_and_selected_procedures():
+    principal = Suggestion("apendicitis", "K35.80", 0.9, selected=True, principal=True)
+    done = [
+        Suggestion(name, "0DTJ4ZZ", 0.5, selected=name == "hecho") for name in ("hecho", "otro")
+    ]
+    page = review_page([Prediction("1", [principal], {}, {}, procedures=done, model="0123")])
+    assert all(part in page for part in ("principal diagnosis", "hecho", "<code>0123</code>"))
+    assert "otro" not in page

@@ -1,14 +1,16 @@
 import base64
 import re
 
+import numpy as np
 import pytest
 
 from cascade.evaluation.assess import assess
+from cascade.models.tree import Disease
 from cascade.reports.language import in_language
 from cascade.reports.model_report import model_report
-from cascade.reports.summary import plain_summary
+from cascade.reports.summary import cautions, how_much_accepted, plain_summary
 from cascade.reports.verdict import model_verdict
-from tests.evaluation.scripted import NOTES, ScriptedModel, notes_of
+from tests.evaluation.scripted import NOTES, ScriptedModel, TableModel, coded_note, notes_of
 
 
 def metrics_of(notes):
@@ -45,3 +47,63 @@ def test_a_spanish_page_has_spanish_plots():
     drawn = "".join(base64.b64decode(image).decode() for image in images)
     for text in ("Probabilidad indicada", "100\xa0%", "≥0,3", "0,4", "tipo"):
         assert f"{text} -->" in drawn
+
+
+@pytest.mark.parametrize(
+    ("accepted", "accuracy", "ending"),
+    [
+        (100, 0.02, "2% were right. That is well short of the 90% promised"),
+        (10, 0.8, "80% were right. That is short of the 90% promised, though it may be chance"),
+        (10, 0.9, "90% were right."),
+    ],
+)
+def test_acceptance_counts_notes_and_owns_up_to_a_shortfall(accepted, accuracy, ending):
+    row = {"target": 0.9, "threshold": 0.5, "share_of_notes": 0.39, "recall": 0.01}
+    row |= {"accepted": accepted, "accuracy": accuracy}
+    sentence = how_much_accepted({"acceptance": [row]}, several=True)
+    assert sentence.startswith("In 39% of the notes") and ending in sentence
+    assert ("short" in sentence) == (accuracy < 0.9)
+
+
+def judged(codes, written, *, several=False, chances=(0.9, 0.06, 0.04), words=None):
+    """A model that always gives the first of `codes`, on eight notes with the `written` ones."""
+    diseases = [Disease(code, code, {}, 9) for code in codes]
+    tables = [None if row is None else np.tile(row, (9, 1)) for row in (chances, words)]
+    model = TableModel(diseases, tables[0], several=several, words=tables[1])
+    notes = [coded_note(row, written) for row in range(8)]
+    return assess(model, [*notes, coded_note(8, codes[:1])]).metrics
+
+
+@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize(("given", "true"), [("K02.1", "K02"), ("K02", "K02.1")])
+def test_notes_coded_at_another_depth_are_pointed_out(given, true, several):
+    [caution] = cautions(judged([given, "K04.0", "L40.0"], [true], several=several))
+    assert "8 of the 9 diagnoses" in caution and f"such as {given} for {true}." in caution
+
+
+def test_a_neighbouring_code_is_a_plain_mistake():
+    assert cautions(judged(["K02.1", "K02.9", "L40.0"], ["K02.9"])) == []
+
+
+def test_notes_with_more_or_fewer_codes_than_the_model_gives_are_pointed_out():
+    [caution] = cautions(judged(["K02", "K04", "L40"], ["L40", "K02"]))
+    assert "8 of the 9 notes have several" in caution and "right for 100%" in caution
+    metrics = judged(["K02", "K04", "L40"], ["K02"], several=True, chances=(0.9, 0.8, 0.1))
+    assert "these notes have only one each" in cautions(metrics)[0]
+
+
+@pytest.mark.parametrize(
+    ("true", "words", "opening"),
+    [
+        ("K02", (0.1, 0.8, 0.1), "Its encoder was worth having. Accuracy: 100.0% with it and 0.0%"),
+        ("K04", (0.1, 0.8, 0.1), "It did better without its encoder"),
+        ("K02", (0.5, 0.3, 0.2), "These notes can't show"),
+    ],
+)
+def test_the_last_sentence_says_whether_the_encoder_was_worth_having(true, words, opening):
+    metrics = judged(["K02", "K04", "L40"], [true], words=words)
+    assert plain_summary(metrics)[-1].startswith(opening)
+
+
+def test_a_bare_code_is_shown_by_its_title():
+    assert "“Psoriasis”" in plain_summary(judged(["K02", "K04", "L40"], ["L40"]))[-1]
