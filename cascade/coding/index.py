@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cascade.analysis.tokens import fold, tokenize
-from cascade.coding.lexicon import same_terms, table, term_of
+from cascade.coding.lexicon import SIDES, same_terms, table, terms_listed
 from cascade.coding.terms import AND, LINK, Terms, name_terms, read_terms
 from cascade.coding.typos import Speller
 from cascade.errors import CascadeError
@@ -31,7 +31,6 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _RESIDUAL = re.compile(r"otr[oa]s?\b|other\b", re.IGNORECASE)
-_SIDES = frozenset(map(term_of, ("derecho", "izquierdo", "bilateral")))
 _CODE = re.compile(r"[A-Z]\d[\dA-Z](?:\.[\dA-Z]{1,4})?")
 
 
@@ -67,7 +66,7 @@ class NameIndex:
         for code, text in _sayable({**names, "": list(expand(table()["not_names"]))}, clinical):
             read = terms_of(text)
             terms = name_terms(read.terms)
-            if not 0 < len(terms) <= _MOST_TERMS or (len(terms) == 1 and len(terms[0]) < 2):
+            if not 0 < len(terms) <= _MOST_TERMS or (len(terms) == 1 and _is_empty(terms[0], code)):
                 continue
             named = found[terms[0], *sorted(set(terms[1:]) - {terms[0]})]
             crosses = max((j for j in read.joints[1:] if j in (LINK, AND)), default=0)
@@ -132,16 +131,21 @@ def _sayable(names: Mapping[str, Iterable[str]], clinical: bool) -> Iterator[tup
             yield code, " ".join((_ASIDE.sub(" ", name) if place == 0 else name).split())
 
 
+def _is_empty(term: str, code: str) -> bool:
+    """Whether one word says too little to name a code, as the title "Enfermedad" does."""
+    return len(term) < 2 or bool(_CODE.fullmatch(code) and term in terms_listed("no_names"))
+
+
 def _is_detail(code: str, title: str) -> bool:
-    return len(code) == 8 or (len(code) > 5 and not _SIDES.isdisjoint(terms_of(title).terms))
+    return len(code) == 8 or (len(code) > 5 and not SIDES.isdisjoint(terms_of(title).terms))
 
 
 def _by_head(found: Mapping[tuple[str, ...], Mapping[str, Name]]) -> dict[str, str]:
-    """A line for each name. Spellings are kept only where they may tell two codes apart."""
+    """A line for each name. Spellings are kept where they may tell two things apart."""
     lines = defaultdict(list)
     for (head, *terms), named in found.items():
         for name in named.values():
-            spellings = dict.fromkeys(name.spellings) if len(named) > 1 else ()
+            spellings = dict.fromkeys(name.spellings) if len(named) > 1 or not terms else ()
             fields = (" ".join(terms), str(name.number), str(name.crosses), *spellings)
             lines[head].append("\t".join(fields))
     return {head: "\n".join(own) for head, own in lines.items()}

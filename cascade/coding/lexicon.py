@@ -11,13 +11,19 @@ from ontology.resources import expand
 _SHORTEST_STEM = 4
 
 
-def read_data(name: str) -> str:
+def data_lines(name: str) -> list[str]:
+    """A data file's lines, without its comments."""
+    lines = _read_data(name).splitlines()
+    return [line for line in lines if line.strip("#") and not line.startswith("# ")]
+
+
+def _read_data(name: str) -> str:
     return files("cascade.coding").joinpath("data", name).read_text(encoding="utf-8")
 
 
 @cache
 def table(name: str = "words") -> dict[str, Any]:
-    return tomllib.loads(read_data(f"{name}.toml"))
+    return tomllib.loads(_read_data(f"{name}.toml"))
 
 
 @cache
@@ -73,3 +79,6 @@ def pairs() -> dict[str, dict[str, str]]:
         for first, second in map(str.split, expand(patterns)):
             found[first][second] = word
     return dict(found)
+
+
+SIDES = frozenset(map(term_of, ("derecho", "izquierdo", "bilateral")))

@@ -1,6 +1,6 @@
 """Where an index's names stand among a note's terms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from cascade.coding.index import NAMES, Name, NameIndex
@@ -32,6 +32,38 @@ def find_matches(read: Terms, index: NameIndex) -> list[Match]:
             if other in heads:
                 _match_from(read, at, index.trie(other), _BROADER, index, matches)
     return matches
+
+
+def longest(matches: list[Match], kind_of: Callable[[str], object]) -> list[Match]:
+    """Without the matches that a longer one of their kind holds, or that reach over another."""
+    kept: list[Match] = []
+    at_place: dict[tuple[int, object], list[Match]] = {}
+    for match in sorted(matches, key=lambda match: (-len(match.places), -match.exactness)):
+        names = [
+            name
+            for name in match.names
+            if not any(
+                _outdoes(other, match, name)
+                for kind in (kind_of(name.code), "")
+                for other in at_place.get((match.places[0], kind), ())
+            )
+        ]
+        if names:
+            kept.append(match := match._replace(names=names))
+            for kind in {kind_of(name.code) for name in names}:
+                for place in match.places:
+                    at_place.setdefault((place, kind), []).append(match)
+    return sorted(
+        (m for m in kept if any(name.code for name in m.names)), key=lambda match: min(match.places)
+    )
+
+
+def _outdoes(other: Match, match: Match, name: Name) -> bool:
+    if set(match.places) <= set(other.places):
+        return True
+    # In "carcinoma basocelular nasal", the carcinoma is not also one of the nasal cavity.
+    passed = set(range(match.places[0], max(match.places))) - set(match.places)
+    return match.exactness < 0.85 and not name.crosses and not passed.isdisjoint(other.places)
 
 
 def _match_from(

@@ -8,8 +8,8 @@ from functools import cache
 from cascade.analysis import Analysis, SectionKind, Status, fold
 from cascade.coding import typos
 from cascade.coding.index import Name, NameIndex
-from cascade.coding.lexicon import broader_terms, term_of, terms_listed
-from cascade.coding.matching import Match, find_matches
+from cascade.coding.lexicon import SIDES, broader_terms, listed, term_of, terms_listed
+from cascade.coding.matching import Match, find_matches, longest
 from cascade.coding.specifying import specify, title_terms
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
 from ontology import pcs
@@ -17,13 +17,12 @@ from ontology.codes import DIAGNOSIS, PROCEDURE, kind_of
 
 # How many terms after a name may still describe it.
 _CONTEXT = 10
-_MISSPELT, _OTHER_SPELLING = 0.85, 0.9
-_SIDES = frozenset(map(term_of, ("derecho", "izquierdo", "bilateral")))
+_MISSPELT, _OTHER_SPELLING, _OTHER_FORM, _AMBIGUOUS = 0.85, 0.9, 0.65, 0.5
 _SEXES = {"M": frozenset(map(term_of, ("masculino", "varon", "hombre")))}
 _FEMALE = frozenset(map(term_of, ("femenino", "mujer")))
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Mention:
     """A name in a note.
 
@@ -38,6 +37,7 @@ class Mention:
         kind: "diagnosis", "procedure" or "morphology".
         clinical: Whether its index is ICD-10-CM's.
         context: Its terms and those that describe it.
+        place: The places of its terms, which the mentions of the same words share.
     """
 
     start: int
@@ -51,6 +51,7 @@ class Mention:
     kind: str = DIAGNOSIS
     clinical: bool = False
     context: frozenset[str] = field(default=frozenset(), repr=False)
+    place: tuple[int, ...] = field(default=(), repr=False)
 
 
 def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
@@ -60,7 +61,7 @@ def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
     """
     read = note_terms(analysis)
     misspelt = _correct(analysis.text, read, index.speller)
-    matches = _longest(find_matches(read, index))
+    matches = longest(find_matches(read, index), _kind)
     heads = {match.places[0] for match in matches}
     return [
         mention
@@ -96,36 +97,6 @@ def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:
     return misspelt
 
 
-def _longest(matches: list[Match]) -> list[Match]:
-    """Without the matches that a longer one of their kind holds, or that reach over another."""
-    kept: list[Match] = []
-    at_place: dict[tuple[int, str], list[Match]] = {}
-    for match in sorted(matches, key=lambda match: (-len(match.places), -match.exactness)):
-        names = [
-            name
-            for name in match.names
-            if not any(
-                _outdoes(other, match, name)
-                for kind in (_kind(name.code), "")
-                for other in at_place.get((match.places[0], kind), ())
-            )
-        ]
-        if names:
-            kept.append(match := match._replace(names=names))
-            for kind in {_kind(name.code) for name in names}:
-                for place in match.places:
-                    at_place.setdefault((place, kind), []).append(match)
-    return sorted((m for m in kept if m.names[0].code), key=lambda match: min(match.places))
-
-
-def _outdoes(other: Match, match: Match, name: Name) -> bool:
-    if set(match.places) <= set(other.places):
-        return True
-    # In "carcinoma basocelular nasal", the carcinoma is not also one of the nasal cavity.
-    passed = set(range(match.places[0], max(match.places))) - set(match.places)
-    return match.exactness < 0.85 and not name.crosses and not passed.isdisjoint(other.places)
-
-
 @cache
 def _kind(code: str) -> str:
     return code and kind_of(code)
@@ -138,10 +109,11 @@ def _mentions(
     start, end = read.starts[first], read.ends[last]
     status = analysis.status_of(read.starts[match.places[0]], end)
     section = analysis.section_at(start)
-    exactness = match.exactness * (1.0 if typed.isdisjoint(match.places) else _MISSPELT)
+    is_misspelt = not typed.isdisjoint(match.places)
     around = _around(read, match.places, heads) if clinical else {}
     context = frozenset(around)
     for name, worth in _by_spelling(match.names, analysis.text[start:end]):
+        exactness = match.exactness * (_MISSPELT if is_misspelt else worth)
         kind, specified, span = _kind(name.code), name.code, (start, end)
         if kind == PROCEDURE:
             specified = pcs.specify(name.code, procedure_words(analysis, start))
@@ -152,8 +124,8 @@ def _mentions(
                 places = [first, last, *(around[term] for term in chose)]
                 span = read.starts[min(places)], read.ends[max(places)]
         yield Mention(
-            *span, name.number, name.code, specified, status, section, exactness * worth,
-            kind, clinical, context,
+            *span, name.number, name.code, specified, status, section, exactness,
+            kind, clinical, context, match.places,
         )  # fmt: skip
 
 
@@ -166,12 +138,16 @@ def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
 
 def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     """Of several codes' names with the same terms, those spelt as in the note come first."""
-    if len(names) == 1:
+    if not names[0].spellings:
         return [(names[0], 1.0)]
     folded = fold(written)
-    exact = [(name, 1.0) for name in names if folded in name.spellings]
-    worth = _OTHER_SPELLING if exact else 1.0
-    return exact + [(name, worth) for name in names if folded not in name.spellings and name.code]
+    forms = {folded, folded.removesuffix("s"), folded.removesuffix("es"), folded + "s"}
+    worth = _AMBIGUOUS if folded in listed("ambiguous") else 1.0
+    exact = [(name, worth) for name in names if not forms.isdisjoint(name.spellings)]
+    # One word in another form is often another word: "irradiada", "gangrenada", "alcohol".
+    worth *= _OTHER_FORM if folded.isalpha() else _OTHER_SPELLING if exact else 1.0
+    others = [(name, worth) for name in names if forms.isdisjoint(name.spellings)]
+    return [(name, worth) for name, worth in exact + others if name.code]
 
 
 def _around(read: Terms, places: tuple[int, ...], heads: set[int]) -> dict[str, int]:
@@ -181,7 +157,7 @@ def _around(read: Terms, places: tuple[int, ...], heads: set[int]) -> dict[str, 
     has_side = False
     for at in _described_by(read, places, heads):
         term = terms[at]
-        if term in _SIDES:
+        if term in SIDES:
             if has_side:
                 continue
             has_side = True
@@ -195,6 +171,7 @@ def _described_by(read: Terms, places: tuple[int, ...], heads: set[int]) -> Iter
     first, last = min(places), max(places)
     yield from places
     item = max((at for at in range(first + 1, last + 1) if joints[at] == AND), default=first)
+    yield from (at for at in range(first, item) if terms[at] in terms_listed("acuities"))
     is_denied = False
     for at in range(item + 1, min(last + 1 + _CONTEXT, len(terms))):
         if at > last and (joints[at] >= BREAK or (joints[at] == AND and at in heads)):
@@ -203,7 +180,7 @@ def _described_by(read: Terms, places: tuple[int, ...], heads: set[int]) -> Iter
         if terms[at][0] == DENIED or not is_denied:
             yield at
     for at in range(first - 1, max(first - 4, -1), -1):
-        is_close = joints[at + 1] in (NEXT, OF) or (terms[at] in _SIDES and joints[at + 1] < STOP)
+        is_close = joints[at + 1] in (NEXT, OF) or (terms[at] in SIDES and joints[at + 1] < STOP)
         if not is_close or at in heads or (at and terms[at - 1][0] == DENIED):
             break
         if terms[at] in terms_listed("leading"):

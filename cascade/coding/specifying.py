@@ -17,7 +17,8 @@ from ontology import cie10es
 
 # The parts of a title that say what is absent or unknown.
 _UNSAID = re.compile(
-    r"\bsin (?:(?!\bcon\b|\bpero\b)[^,])*|\([^()]*\)|\[[^][]*\]|\b\w+ o no especificad[oa]s?"
+    r"\bsin (?:especificar si|alteraci[oó]n conductual)[^;]*"
+    r"|\bsin (?:(?!\bcon\b|\bpero\b)[^,])*|\([^()]*\)|\[[^][]*\]|\b\w+ o no especificad[oa]s?"
     r"|\bno (?:especificad[oa]s? (?:si|como)|se especifica|aplicable|habiendo|ha\b)[^,]*"
     r"|\bno especificad[oa]s?|\bno clasificad[oa]s?[^,]*|\bexcepto[^,]*",
     re.IGNORECASE,
@@ -117,6 +118,9 @@ def _branch(code: str, parent: str, given: frozenset[str], counts: Counter[str])
     english, above = cie10es.english(code), cie10es.english(parent)
     is_default = len(_DEFAULT.findall(english)) > len(_DEFAULT.findall(above))
     is_other = _OTHER.search(english) and not (_OTHER.search(above) and is_default)
+    is_other = is_other or (english.count(" with ") > above.count(" with ") and not is_default)
+    if " with unspecified comp" in english:
+        is_other = True
     cost = _OTHER_COST if is_other and not needed else 0.0 if is_default else _UNMARKED_COST
     return _Branch(code, shared, choices, words, cost)
 

@@ -107,7 +107,8 @@ def _joint_of(gap: str) -> int:
 @lru_cache(maxsize=200_000)
 def _reading(word: str) -> _Reading:
     depends = len(word) == 1 or word.isdigit() or word.upper() in table()["short"]
-    return _Reading(_DEPENDS) if depends or word in listed("everyday") else _plain_reading(word)
+    depends = depends or word in listed("everyday") or word in listed("measured")
+    return _Reading(_DEPENDS) if depends else _plain_reading(word)
 
 
 @lru_cache(maxsize=4096)
@@ -133,9 +134,11 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
         if before in listed("grades") or not (is_measure or is_decimal or len(word) > 2):
             return _plain_reading(word)
         return _Reading(_TERM, NEXT, ("#",))
+    if word in listed("measured") and (after.isdigit() or before.isdigit()) and len(after) != 4:
+        return _Reading(_TERM, NEXT, ("#",))
     if written.lower() in ("uña", "uñas", "año"):
         return _Reading(_TERM, NEXT, ("anyo" if word == "ano" else "ungueal",))
-    if not written.isupper() and len(word) > 1:
+    if word in listed("measured") or (not written.isupper() and len(word) > 1):
         return _plain_reading(word)
     around = text[starts[max(at - 2, 0)] : ends[min(at + 2, len(words) - 1)]]
     stands_out = written.isupper() and not around.isupper()

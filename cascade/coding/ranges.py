@@ -1,0 +1,34 @@
+"""Sets of codes, written as "I10 I20-I25 E11.2". A code stands for all those below it."""
+
+from functools import cache, lru_cache
+
+from cascade.coding.lexicon import table
+
+
+@lru_cache(maxsize=200_000)
+def within(code: str, ranges: str) -> bool:
+    return any(first <= code and code[: len(last)] <= last for first, last in _ends(ranges))
+
+
+@lru_cache(maxsize=50_000)
+def classes_of(code: str) -> frozenset[str]:
+    """The classes of data/guidelines.toml that hold a diagnosis. After "but" come exceptions."""
+    classes = (
+        (name, *codes.split("but")) for name, codes in table("guidelines")["classes"].items()
+    )
+    return frozenset(
+        name
+        for name, codes, *exceptions in classes
+        if within(code, codes) and not any(within(code, each) for each in exceptions)
+    )
+
+
+@lru_cache(maxsize=50_000)
+def mapped(code: str, name: str) -> str:
+    """The first code of a table of data/guidelines.toml whose ranges hold this one, or ""."""
+    return next((to for to, codes in table("guidelines")[name].items() if within(code, codes)), "")
+
+
+@cache
+def _ends(ranges: str) -> tuple[tuple[str, str], ...]:
+    return tuple((each.partition("-")[0], each.rpartition("-")[2]) for each in ranges.split())

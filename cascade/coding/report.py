@@ -1,0 +1,122 @@
+"""What the guidelines ask of a note besides its diagnoses: cues, drugs, and a mention's sentence."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from cascade.analysis import Analysis
+from cascade.coding.index import NameIndex
+from cascade.coding.lexicon import SIDES, data_lines, table
+from cascade.coding.matching import find_matches, longest
+from cascade.coding.mentions import Mention, note_terms
+from cascade.coding.ranges import classes_of
+from ontology.codes import DIAGNOSIS
+from ontology.resources import expand
+
+BACKGROUND = ("history", "medication")
+LISTS = ("principal", "diagnoses")
+PLANS = ("treatment", "advice")
+# A drug's cue is this mark and its codes.
+DRUG = "@"
+
+_AFFIRMED = ("present", "uncertain", "past")
+_NEAR_WORDS = 30
+
+
+class Report:
+    """A note with its mentions, and its cues by their names in data/cues.txt."""
+
+    def __init__(self, analysis: Analysis, mentions: Sequence[Mention], clinical: bool) -> None:
+        self.analysis, self.mentions, self.clinical = analysis, mentions, clinical
+        self.cues: dict[str, list[Mention]] = defaultdict(list)
+        self._sentences = [start for start, _ in analysis.sentences] or [0]
+        for cue in _cues(analysis) if clinical else ():
+            self.cues[cue.code].append(cue)
+
+    def sentence(self, mention: Mention) -> int:
+        return max(bisect_right(self._sentences, mention.start) - 1, 0)
+
+    def beside(self, mention: Mention, cue: str) -> list[Mention]:
+        """A cue's mentions in this one's sentence."""
+        found = self.cues.get(cue, ())
+        return [each for each in found if self.sentence(each) == self.sentence(mention)]
+
+    def words(self, start: int, end: int) -> str:
+        starts = self.analysis.starts
+        return " ".join(self.analysis.words[bisect_left(starts, start) : bisect_left(starts, end)])
+
+    def before(self, mention: Mention, phrases: str) -> bool:
+        """Whether one of these phrases of data/guidelines.toml precedes it in its sentence."""
+        start = max(self._sentences[self.sentence(mention)], mention.start - 6 * _NEAR_WORDS)
+        return bool(phrase(phrases).search(self.words(start, mention.start)))
+
+    def after(self, mention: Mention, phrases: str) -> bool:
+        end = self.analysis.sentences[self.sentence(mention)][1]
+        end = min(end, mention.end + 6 * _NEAR_WORDS)
+        return bool(phrase(phrases).search(self.words(mention.end, end)))
+
+    def is_background(self, mention: Mention) -> bool:
+        """Whether it stands among the antecedents, under their heading or before the story."""
+        if mention.section != "none":
+            return mention.section in BACKGROUND
+        return mention.start < self._story
+
+    def heads_list(self, mention: Mention) -> bool:
+        """Whether it is the first thing that the list of diagnoses names."""
+        return mention.start == self._first_listed
+
+    @cached_property
+    def _first_listed(self) -> int:
+        listed = [m for m in self.mentions if m.section in LISTS and m.kind == DIAGNOSIS]
+        named = [m for m in listed if classes_of(m.specified).isdisjoint(("vague", "status"))]
+        first = min(named, key=lambda m: (m.section != "principal", m.start), default=None)
+        return first.start if first else -1
+
+    @cached_property
+    def side(self) -> frozenset[str]:
+        """The side that this illness is on, if the note tells of only one."""
+        read, section_at = note_terms(self.analysis), self.analysis.section_at
+        sides = Counter(
+            term
+            for term, start in zip(read.terms, read.starts, strict=True)
+            if term in SIDES and section_at(start) not in BACKGROUND
+        ).most_common()
+        is_clear = sides and (len(sides) == 1 or sides[0][1] >= 2 * sides[1][1])
+        return frozenset([sides[0][0]] if is_clear else [])
+
+    @cached_property
+    def _story(self) -> int:
+        """Where a note without headings passes from the antecedents to this illness."""
+        words = self.analysis.words
+        found = phrase("story").search(joined := " ".join(words))
+        return self.analysis.starts[joined.count(" ", 0, found.start())] if found else 0
+
+
+@cache
+def phrase(name: str) -> re.Pattern[str]:
+    """A pattern for folded words that single spaces part."""
+    choices = "|".join(table("guidelines")["phrases"][name].strip().split("\n"))
+    return re.compile(rf"\b(?:{choices})\b")
+
+
+def _cues(analysis: Analysis) -> Iterator[Mention]:
+    read = note_terms(analysis)
+    for match in longest(find_matches(read, _cue_index()), lambda cue: cue[:1] == DRUG or cue):
+        start, end = read.starts[min(match.places)], read.ends[max(match.places)]
+        status, section = analysis.status_of(start, end), analysis.section_at(start)
+        if status in _AFFIRMED and section not in (*PLANS, "family"):
+            for name in match.names:
+                code = name.code
+                yield Mention(start, end, -1, code, code, status, section, match.exactness)
+
+
+@cache
+def _cue_index() -> NameIndex:
+    names: dict[str, list[str]] = defaultdict(list)
+    for mark, file in (("#", "cues.txt"), (DRUG, "drugs.txt")):
+        for line in data_lines(file):
+            heading, patterns = line.split(": ")
+            names[mark + heading] += expand(patterns)
+    return NameIndex.build(names)
