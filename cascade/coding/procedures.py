@@ -52,7 +52,7 @@ def _is_done(report: Report, mention: Mention) -> bool:
 
 
 def _drop_statuses(report: Report, entries: Entries, done: list[Mention]) -> None:
-    """ "Colecistectomía" is an absent organ among the antecedents, and not on the day it is done."""
+    """An operation names an absent organ among the antecedents, but not on the day it is done."""
     for code, entry in list(entries.items()):
         if "surgical" in classes_of(code) and not any(
             _is_earlier(report, mention, done) for mention in entry.mentions

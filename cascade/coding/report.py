@@ -1,4 +1,4 @@
-"""What the guidelines ask of a note besides its diagnoses: cues, drugs, and a mention's sentence."""
+"""What the guidelines ask of a note besides its diagnoses: cues, drugs and sentences."""
 
 import re
 from bisect import bisect_left, bisect_right
