@@ -75,7 +75,7 @@ def _show(found: "Inspection") -> None:
     console.print(summary)
     if found.labels:
         labels = Table(
-            Column("Label", overflow="fold"), Column("Notes", justify="right"), "Training"
+            Column("Label", overflow="fold"), Column("Notes", justify="right"), "In a closed list"
         )
         for one in found.labels[:_LABELS_SHOWN]:
             labels.add_row(
@@ -94,7 +94,7 @@ def _show(found: "Inspection") -> None:
 
 
 def _summary(found: "Inspection") -> dict[str, str]:
-    roles = ("id", "label", "code", "patient", "date")
+    roles = dict.fromkeys(("id", "label", "code", "patient", "date", *found.columns))
     several = ", ".join(f"{name} {count:,}" for name, count in found.several_diagnoses.items())
     return {
         "Source": found.source,
@@ -111,7 +111,7 @@ def _summary(found: "Inspection") -> dict[str, str]:
         "Repeated texts": f"{found.duplicate_texts:,}",
         "Texts with conflicting labels": f"{found.conflicting_texts:,}",
         "Classes": f"{len(found.labels):,}",
-        "Classes that would be dropped": f"{found.dropped_classes:,} "
+        "Classes that a closed list drops": f"{found.dropped_classes:,} "
         f"(notes: {found.dropped_notes:,})",
-        "Notes that the kept classes cover": f"{found.covered_share:.1%}",
+        "Notes that a closed list covers": f"{found.covered_share:.1%}",
     }

@@ -164,8 +164,8 @@ def inspect_notes(
 def _advise_catalogue(found: Inspection) -> None:
     if found.covered_share < _ENOUGH_COVERAGE:
         logger.warning(
-            "The labels that training would keep cover %d%% of the labelled notes, and a model "
-            "can't suggest the others. To keep every class, train with %s.",
+            "A closed list of these labels would cover %d%% of the labelled notes. A catalogue, "
+            "the default where labels have ICD-10 codes, keeps every class: %s.",
             100 * found.covered_share,
             setting("catalogue", "cie10" if found.code_system == ICD10 else "FILE"),
         )

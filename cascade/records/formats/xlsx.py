@@ -1,7 +1,8 @@
 """The cells of an XLSX workbook, in constant memory.
 
 openpyxl reads the workbook's structure and number formats. Its own row reader keeps every text
-of the workbook in memory, and gives nothing for a formula that has no saved result.
+of the workbook in memory, and gives nothing for a formula that has no saved result. python-calamine
+is ten times as fast, but gives 7.0 for a number shown as 007, and its memory grows with the sheet.
 """
 
 import functools

@@ -200,7 +200,7 @@ class _Note:
 
     def _sections(self) -> list[str]:
         """A Composition's titles and narratives."""
-        texts = []
+        texts: list[str] = []
         for section in nested(self._resource, "section"):
             narrative = documents.readable_text(string(section, "text.div"), Notices())
             if narrative or "section" in section:
