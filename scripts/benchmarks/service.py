@@ -45,7 +45,7 @@ JSON = {"Content-Type": "application/json"}
 # Milliseconds from Enter to the frame that shows the next note, and the marks that it has then.
 ACCEPT = """() => new Promise((done) => {
   const start = performance.now();
-  const marks = () => document.querySelectorAll("mark.coded").length;
+  const marks = () => document.querySelectorAll(".text .coded").length;
   const shown = () => done([performance.now() - start, marks()]);
   new MutationObserver(() => requestAnimationFrame(shown)).observe(stage, { childList: true });
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));

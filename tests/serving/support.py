@@ -34,7 +34,7 @@ FILLER = [
     "piel",
     "zona",
 ]
-WORDS_ONLY = {"encoder": "none", "baselines": False}
+WORDS_ONLY = {"encoder": "none", "catalogue": "none", "baselines": False}
 # A word that is in no message, catalogue or model.
 MARKER = "zurumbático"
 

@@ -51,7 +51,7 @@ onSubmit($("#paste"), async (_line, action) => {
     return;
   }
   $("#preview").innerHTML = await response.text();
-  $$("#preview mark").forEach((mark) => mark.classList.add("lit"));
+  $$("#preview .text mark").forEach((mark) => mark.classList.add("lit"));
   $("#preview").scrollIntoView({ block: "start" });
 });
 
