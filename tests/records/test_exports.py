@@ -71,6 +71,15 @@ def test_what_the_cmbd_has_no_column_for_is_kept_and_named(tmp_path, caplog):
     assert "NO_CABEN" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("system", "code", "column"),
+    [("icdo", "8140/3", "M1"), ("icd10pcs", "0DTJ4ZZ", "PROC1"), ("icpc2", "K86", "NO_CABEN")],
+)
+def test_a_code_of_another_system_is_no_diagnosis_of_the_cmbd(tmp_path, system, code, column):
+    [row] = written(tmp_path, "cmbd", Record(id="a", diagnoses=[Coded("", code)], system=system))
+    assert (row["D1"], row[column]) == ("", code)
+
+
 def bundle_of(tmp_path, *records):
     write_records(records, tmp_path / "out.json", "fhir")
     Bundle.model_validate_json((tmp_path / "out.json").read_bytes())

@@ -21,7 +21,7 @@ from cascade.serving.review.sheets import diagnoses_in
 from cascade.serving.review.store import Store
 from cascade.training.corpus import split_notes
 from cascade.training.sources import read_sources
-from tests.serving.support import WORDS_ONLY, code_next, decide, notes
+from tests.serving.support import DISEASES, WORDS_ONLY, code_next, decide, notes
 
 RAW, MASKED = "Acude Ramón Ibáñez con placas.", "Acude [Entidad] con placas."
 PSEUDONYM = "P" + "0a" * 10
@@ -146,6 +146,22 @@ def test_a_masked_text_is_known_for_its_original(pieces):
     masked = Anonymizer("clinical").anonymize(text).text
     assert is_same_text(text, masked) and is_same_text(masked, text)
     assert not is_same_text(f"No {text}", masked)
+
+
+def test_a_disease_that_coders_added_is_learned_by_the_next_model(cli, model, tmp_path):
+    rosacea = {"Rosácea": ("L71", "rubor mejillas eritema centrofacial")}
+    first, export, later = (tmp_path / name for name in ("notes.csv", "coded.csv", "later.csv"))
+    write_rows(notes(), first)
+    write_rows(notes(15, seed=6, diseases=DISEASES | rosacea) + notes()[:20], later)
+    add_notes(model, notes(8, seed=4, diseases=rosacea), tmp_path / "review.db")
+    desk = Desk(Store.open(tmp_path / "review.db"), "ana", "1")
+    for _ in range(8):
+        code_next(desk, [Diagnosis("Rosácea", "L71")])
+    assert cli("review", "export", "--store", desk.store.path, "-o", export).status == 0
+    new = train([first, export], {**WORDS_ONLY, "min_examples": 3}, out=tmp_path / "new")
+    assert cli("compare", model.folder, new.folder, later, "--out", tmp_path / "out").status == 0
+    found = json.loads((tmp_path / "out" / "comparison.json").read_bytes())
+    assert found["seen_notes"] > 10 and found["interval"][0] > 0
 
 
 def test_wrong_labels_are_corrected_and_traced(cli, tmp_path):

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
-from cascade.records.exports.record import Coded, Record, by_episode
+from cascade.records.exports.record import ICD10CM, Coded, Record, by_episode
+from ontology.codes import ICD10
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +18,8 @@ def cmbd_rows(records: Iterable[Record]) -> Iterator[dict[str, str]]:
     overfull = 0
     for episode in by_episode(records):
         diagnoses, procedures, morphologies = (
-            episode.diagnoses[:_DIAGNOSES],
+            # CIAP-2's K86 is hypertension, and the register would read it as a pancreas's disease.
+            episode.diagnoses[:_DIAGNOSES] if episode.system in (None, ICD10, ICD10CM) else [],
             episode.procedures[:_PROCEDURES],
             episode.morphologies[:_MORPHOLOGIES],
         )
@@ -42,7 +44,7 @@ def cmbd_rows(records: Iterable[Record]) -> Iterator[dict[str, str]]:
     if overfull:
         logger.warning(
             "Episodes with more codes than the register has columns, or a diagnosis with no "
-            "code: %d. Those are in the column %s.",
+            "ICD-10 code: %d. Those are in the column %s.",
             overfull,
             _LEFT_OVER,
         )

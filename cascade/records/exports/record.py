@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from ontology.codes import ICD10
+from ontology.codes import ICD10, ICDO, PCS
 from ontology.editions import CM, edition_of
 
 logger = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ def by_episode(records: Iterable[Record]) -> list[Record]:
 
     The last note to come in, which is usually the discharge report, names the principal diagnosis.
     """
-    records = list(records)
+    records = list(map(_by_kind, records))
     patients = defaultdict(set)
     for record in records:
         if record.patient:
@@ -95,6 +95,15 @@ def by_episode(records: Iterable[Record]) -> list[Record]:
             disputed,
         )
     return [_joined(notes) for notes in episodes.values()]
+
+
+def _by_kind(record: Record) -> Record:
+    """A model of morphologies alone, or of procedures, gives them in the diagnoses' place."""
+    if record.system == ICDO:
+        return replace(record, diagnoses=(), morphologies=[*record.diagnoses, *record.morphologies])
+    if record.system == PCS:
+        return replace(record, diagnoses=(), procedures=[*record.diagnoses, *record.procedures])
+    return record
 
 
 def _joined(notes: list[Record]) -> Record:
