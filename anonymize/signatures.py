@@ -15,6 +15,8 @@ from anonymize.words import Kind, Word
 
 _LONGEST_OPENING = 70
 _LONGEST_GAP = 120
+# MSD and Roche are on the list of clinical words, and no active ingredient is as short.
+_SHORT_MAKER = 5
 # What the line has before the signer's name, in folded text.
 _OPENING = re.compile(
     r"(?:(?:remitid|responsable|firma|fdo|atte|medic|correspond|direccion para)[a-z .]{0,50}[:.,]"
@@ -52,7 +54,8 @@ def makers(text: str, found: list[Found], vocabulary: Vocabulary) -> Iterator[Fo
     for bracket in brackets:
         words = [vocabulary[word] for word in _WORD.findall(bracket["maker"])]
         is_proper = all(word.title or word.upper or len(word.key) < 4 for word in words)
-        is_other = words[0].kind == Kind.CLINICAL or words[0].key in ("ver", "tabla", "figura")
+        is_ingredient = words[0].kind == Kind.CLINICAL and len(words[0].key) > _SHORT_MAKER
+        is_other = is_ingredient or words[0].key in ("ver", "tabla", "figura")
         if is_proper and not is_other:
             yield from trimmed(text, *bracket.span("maker"), "institution")
 

@@ -30,7 +30,7 @@ from cascade.records.diagnoses import RecordReader
 from cascade.records.files import file_table
 from cascade.records.formats.documents import readable_text
 from cascade.records.joining import Part, join_parts
-from cascade.records.roles import find_roles, named_columns, role_option
+from cascade.records.roles import ColumnError, find_roles, named_columns, role_option
 from cascade.records.rows import (
     BadRecord,
     ReadContext,
@@ -139,20 +139,6 @@ def _age(given: dict[str, str]) -> float | None:
     if age is None and given.get("birth"):
         return age_on(given["birth"], given.get("admission") or given.get("date", ""))
     return age
-
-
-class ColumnError(CascadeError):
-    """The columns' roles are not clear. It has what a page needs to offer the choice."""
-
-    def __init__(
-        self,
-        message: str,
-        header: tuple[str, ...] = (),
-        sheets: tuple[str, ...] = (),
-        sheet: str | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.header, self.sheets, self.sheet = header, sheets, sheet
 
 
 class NoteReader:

@@ -25,6 +25,20 @@ _NUMBER = re.compile(r"(?:[^\s\d]{0,30}+\s?\d)[\d\s]*+\S*+")
 _WHOLE_NOTES = frozenset().union(*USUAL_NAMES["text"][:2])
 
 
+class ColumnError(CascadeError):
+    """The columns' roles are not clear. It has what a page needs to offer the choice."""
+
+    def __init__(
+        self,
+        message: str,
+        header: tuple[str, ...] = (),
+        sheets: tuple[str, ...] = (),
+        sheet: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.header, self.sheets, self.sheet = header, sheets, sheet
+
+
 def named_columns(options: ReadOptions) -> dict[str, tuple[str, ...]]:
     """The columns that the user named, by role, but for the text's."""
     given = {role: getattr(options, f"{role}_column") for role in ROLES}

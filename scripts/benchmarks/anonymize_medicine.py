@@ -15,7 +15,7 @@ from typing import Any
 from sklearn.svm import LinearSVC
 
 from anonymize import Anonymizer
-from cascade.evaluation.classifiers import Features
+from cascade.evaluation.classifiers import tfidf_features
 
 
 def read(path: Path) -> list[dict[str, Any]]:
@@ -25,11 +25,11 @@ def read(path: Path) -> list[dict[str, Any]]:
 
 def svm_accuracy(folder: Path, mask: Callable[[str], str]) -> float:
     train, dev = read(folder / "train.jsonl"), read(folder / "dev.jsonl")
-    features = Features()
-    table = features.fit([mask(note["text"]) for note in train])
+    features = tfidf_features()
+    table = features.fit_transform([mask(n["text"]) for n in train], [n["label"] for n in train])
     svm = LinearSVC(class_weight="balanced", random_state=0)
     svm.fit(table, [note["label"] for note in train])
-    tested = features.of([mask(note["text"]) for note in dev])
+    tested = features.transform([mask(note["text"]) for note in dev])
     return round(float(svm.score(tested, [note["label"] for note in dev])), 4)
 
 
