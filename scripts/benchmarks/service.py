@@ -246,15 +246,17 @@ def coding(folder: Path, texts: list[str], _options: argparse.Namespace) -> None
         with started("-m", "cascade", "serve", folder, "--store", store) as server:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             page.goto(f"http://127.0.0.1:{server.port}")
-            before, turns = server.cpu(), []
+            # The server, the browser and its driver.
+            programs = [Server(child, 0) for child in psutil.Process().children(recursive=True)]
+            before, turns = sum(each.cpu() for each in programs), []
             for _ in texts[1:]:
                 page.wait_for_selector("#stage[aria-busy=false]")
                 turns.append(page.evaluate(ACCEPT))
-            cpu = 1000 * (server.cpu() - before) / len(turns)
+            cpu = 1000 * (sum(each.cpu() for each in programs) - before) / len(turns)
     times = sorted(milliseconds for milliseconds, _ in turns)
     print(
         f"From Enter to the next note: median {statistics.median(times):.0f} ms, slowest "
-        f"{times[-1]:.0f}, with {cpu:.0f} of the server's CPU. "
+        f"{times[-1]:.0f}, with {cpu:.0f} of CPU in server and browser. "
         f"Marked at once: {sum(bool(marks) for _, marks in turns)} of {len(turns)}"
     )
 

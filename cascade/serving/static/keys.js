@@ -11,7 +11,21 @@ const COMMANDS = /^(?:[1-9]{0,3}(?:([pomz])\1*|[sx])?)$/i;
 // These can be taken back if they turn out to start a word. The others wait for the pause.
 const AT_ONCE = { p: () => sheet.makePrincipal(), o: sheet.nextPoa, m: sheet.nextMention };
 
+// The keys since the last pause, and a way back to the sheet as it was before them.
 let run = null;
+
+/** Gives its keys. */
+function dropRun() {
+  const keys = run?.keys ?? "";
+  clearTimeout(run?.timer);
+  run = null;
+  return keys;
+}
+
+function typeRun() {
+  if (run?.restore) run.restore();
+  search.begin(dropRun());
+}
 
 /** `actions` has decide(action), undo(), help(), and isBusy(). */
 export function listen(actions) {
@@ -28,10 +42,7 @@ export function listen(actions) {
   };
 
   async function endRun() {
-    const keys = run?.keys.toLowerCase() ?? "";
-    clearTimeout(run?.timer);
-    run = null;
-    for (const key of keys) await later[key]?.();
+    for (const key of dropRun().toLowerCase()) await later[key]?.();
   }
 
   function onCharacter(key) {
@@ -39,15 +50,10 @@ export function listen(actions) {
     clearTimeout(run?.timer);
     run ??= { keys: "", restore: hasNote && sheet.snapshot() };
     run.keys += key;
-    if (hasNote && !(COMMANDS.test(run.keys) && $("#shortcuts").checked)) {
-      run.restore();
-      search.begin(run.keys);
-      run = null;
-      return;
-    }
+    if (hasNote && !(COMMANDS.test(run.keys) && $("#shortcuts").checked)) return typeRun();
     if (hasNote) (AT_ONCE[key.toLowerCase()] ?? (() => sheet.toggleNumber(key)))();
     const isUndo = /^z+$/i.test(run.keys) && $("#shortcuts").checked;
-    run.timer = setTimeout(hasNote || isUndo ? endRun : () => (run = null), PAUSE_MILLISECONDS);
+    run.timer = setTimeout(hasNote || isUndo ? endRun : dropRun, PAUSE_MILLISECONDS);
   }
 
   document.addEventListener("keydown", (event) => {
@@ -56,7 +62,11 @@ export function listen(actions) {
     if (target.closest("dialog, #search, #coder, select")) return;
     // A key that is held down must not accept note after note.
     const isIgnored = actions.isBusy() || (event.repeat && !key.startsWith("Arrow"));
-    if (/^[\p{L}\p{N}]$/u.test(key)) {
+    const isWaiting = /[sxz]$/i.test(run?.keys ?? "");
+    if (isWaiting && (key === "Escape" || key === "Backspace")) return dropRun();
+    // An accent is a key of its own, and its letter must land in the box.
+    if (key === "Dead" && $(".desk") && !isIgnored) return typeRun();
+    if (/^[\p{L}\p{N}]$/u.test(key) || (isWaiting && key.length === 1)) {
       event.preventDefault();
       if (!isIgnored) onCharacter(key);
       return;

@@ -99,10 +99,11 @@ def test_with_one_diagnosis_a_digit_chooses_and_plus_drops_nothing(model, store,
 def test_typing_fires_no_command_and_a_typed_code_is_never_ignored(reports, visit):
     coder = visit()
     coder.keys("ArrowDown")
-    for word in ("sinusitis", "xeroderma", "ooforitis", "P07.30", "8140/3", "Z79.4"):
+    for word in ("sinusitis", "xeroderma", "ooforitis", "P07.30", "x 2", "8140/3", "Z79.4"):
         coder.page.keyboard.type(word)
         assert (coder.page.input_value("#search"), coder.codes()) == (word, SUGGESTED)
         coder.keys("Escape")
+    coder.keys("x", "Backspace", "ArrowUp")
     assert coder.row("N13.1").locator(".poa").input_value() == "S"
     coder.page.keyboard.type("rosacea")
     coder.page.click("[data-action=code]")
