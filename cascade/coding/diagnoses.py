@@ -9,7 +9,7 @@ from cascade.coding.lexicon import SIDES, table
 from cascade.coding.mentions import Mention, specify_for
 from cascade.coding.ranges import classes_of, mapped
 from cascade.coding.report import LISTS, PLANS, Report
-from cascade.coding.specifying import title_terms
+from cascade.coding.specifying import is_unspecified, title_terms
 from ontology import checks
 from ontology.codes import DIAGNOSIS
 
@@ -89,6 +89,8 @@ def _is_past(report: Report, mention: Mention) -> bool:
         is_told = report.is_background(mention) or mention.section == "diagnoses"
         is_over = is_told and (report.after(mention, "cured") or report.before(mention, "former"))
         return is_over and not report.after(mention, "active")
+    if "episode" in classes and mention.section != "principal" and report.after(mention, "dated"):
+        return True
     is_old = mention.section in ("history", "medication") or report.before(mention, "former")
     return is_old and "episode" in classes and not report.after(mention, "ongoing")
 
@@ -105,19 +107,28 @@ def _is_reported(report: Report, mention: Mention) -> bool:
     classes, section = classes_of(mention.specified), mention.section
     if section in PLANS or "by_rule" in classes:
         return False
+    if "vague" in classes or (mention.exactness < _EXACT and not report.stands_alone(mention)):
+        return False
     if section in LISTS:
-        return "vague" not in classes and ("symptom" not in classes or "notable" in classes)
-    if mention.exactness < _EXACT or "vague" in classes:
+        return "symptom" not in classes or "notable" in classes
+    if report.before(mention, "mistaken") or (
+        "tested" in classes and report.after(mention, "negative")
+    ):
         return False
     if mention.status == "uncertain":
         return report.before(mention, "concluded") and "symptom" not in classes
     if "status" in classes:
         return True
     if "symptom" in classes or "encounter" in classes:
-        return "notable" in classes and section not in _FINDINGS
+        is_told = section not in (*_FINDINGS, "reason", "illness") or not report.has_list
+        return "notable" in classes and is_told and section not in _FINDINGS
     if section in _FINDINGS:
         return "telling" in classes or report.before(mention, "concluded")
-    return "finding" not in classes or report.is_background(mention) or _is_late(report, mention)
+    if report.is_background(mention) or _is_late(report, mention):
+        return True
+    if report.has_list and section in ("reason", "illness"):
+        return classes.isdisjoint(("episode", "finding")) or "telling" in classes
+    return "finding" not in classes or ("injury" in classes and report.tells_of_accident)
 
 
 def _can_lead(report: Report, mention: Mention) -> bool:
@@ -155,10 +166,18 @@ def _enter_reported(
         by_code[code].append(mention)
     for code, own in by_code.items():
         family = families[_family(report, own[0])]
-        same = [m for m in family if m not in own and m.specified[:5] == code[:5]]
-        is_late = _is_late(report, min(own + same, key=lambda m: (m.section in LISTS, m.start)))
+        same = [m for m in family if m not in own and _is_same(m.specified, code)]
+        told = [m for m in own + same if m.specified[:5] == code[:5]] or own
+        if "comorbidity" not in classes_of(code):
+            told = [m for m in told if "comorbidity" not in classes_of(m.specified)] or told
+        is_late = _is_late(report, min(told, key=lambda m: (m.section in LISTS, m.start)))
         claim = _claim(report, own + same) - is_late * _weights()["late"]
         enter(entries, code, own + same, claim, "N" if is_late else "S")
+
+
+def _is_same(named: str, code: str) -> bool:
+    is_one_of_several = "several" in classes_of(code)
+    return named == code or not is_one_of_several or (named[:5] == code[:5] and code[0] != "Z")
 
 
 def _is_another(
@@ -181,14 +200,25 @@ def _family(report: Report, mention: Mention) -> str:
 def _pooled(report: Report, mention: Mention, family: Sequence[Mention]) -> str:
     if "status" in classes_of(mention.specified):
         return mention.specified
-    context = mention.context
+    code, context = mention.specified, mention.context
+    if "several" in classes_of(code):
+        family = [other for other in family if other.specified[:5] == code[:5]]
+    if is_unspecified(code):
+        code = next((m.specified for m in family if not is_unspecified(m.specified)), code)
+    for other in family:
+        # "TVP" after "trombosis de la vena poplítea" is the same one.
+        if other.specified[:5] == code[:5] and title_terms(other.specified) > title_terms(code):
+            code = other.specified
     for other in family:
         if other is not mention:
             said = other.context | title_terms(other.specified)
             context |= said - SIDES if context & SIDES else said
-    if not context & SIDES and "sided" in classes_of(mention.specified):
-        context |= report.side
-    return specify_for(report.analysis, mention.specified, context)
+    code = specify_for(report.analysis, code, context)
+    for said in report.lesions if "sited" in classes_of(code) else ():
+        code = specify_for(report.analysis, code, said - SIDES if context & SIDES else said)
+    if "sided" in classes_of(code) and not report.is_background(mention):
+        code = specify_for(report.analysis, code, context if context & SIDES else report.side)
+    return code
 
 
 def _is_late(report: Report, mention: Mention) -> bool:
@@ -197,6 +227,8 @@ def _is_late(report: Report, mention: Mention) -> bool:
         return False
     if "cancer" in classes_of(mention.specified) or report.is_background(mention):
         return False
+    if "complication" in classes_of(mention.specified) and report.tells_of_procedure:
+        return not report.heads_list(mention)
     return report.before(mention, "late") or report.after(mention, "acquired")
 
 

@@ -47,7 +47,7 @@ def _enter_use(
         is_late = own.poa == "N" if own else report.before(effect, "late")
         own = own or enter(entries, effect.specified, [effect], 0.0, "N" if is_late else "S")
         enter(entries, stem + _ADVERSE_EFFECT, [drug, effect], poa=own.poa or "S")
-    if long_term != _NONE and drug.status != "past" and _is_habitual(report, drug):
+    if long_term != _NONE and _is_habitual(report, drug):
         enter(entries, long_term, [drug])
 
 
@@ -64,6 +64,12 @@ def _effect_of(report: Report, drug: Mention, affirmed: list[Mention]) -> Mentio
 def _is_habitual(report: Report, drug: Mention) -> bool:
     if report.before(drug, "stopped") or report.after(drug, "ended"):
         return False
-    if report.is_background(drug) or report.before(drug, "habitual"):
+    if drug.status == "past" and not report.before(drug, "habitual"):
+        return report.analysis.text[drug.start - 1] == "("
+    if (
+        report.is_background(drug)
+        or report.before(drug, "comorbid")
+        or report.before(drug, "habitual")
+    ):
         return True
     return drug.section in LISTS and report.before(drug, "treated")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cascade.analysis.tokens import fold, tokenize
-from cascade.coding.lexicon import SIDES, same_terms, table, terms_listed
+from cascade.coding.lexicon import SIDES, listed, same_terms, table, terms_listed
 from cascade.coding.terms import AND, LINK, Terms, name_terms, read_terms
 from cascade.coding.typos import Speller
 from cascade.errors import CascadeError
@@ -66,6 +66,8 @@ class NameIndex:
         for code, text in _sayable({**names, "": list(expand(table()["not_names"]))}, clinical):
             read = terms_of(text)
             terms = name_terms(read.terms)
+            if _opens_with_verb(text):
+                continue
             if not 0 < len(terms) <= _MOST_TERMS or (len(terms) == 1 and _is_empty(terms[0], code)):
                 continue
             named = found[terms[0], *sorted(set(terms[1:]) - {terms[0]})]
@@ -129,6 +131,11 @@ def _sayable(names: Mapping[str, Iterable[str]], clinical: bool) -> Iterator[tup
             if is_title and (_RESIDUAL.match(name) or (clinical and _is_detail(code, name))):
                 continue
             yield code, " ".join((_ASIDE.sub(" ", name) if place == 0 else name).split())
+
+
+def _opens_with_verb(name: str) -> bool:
+    """Without the verb, which is no term, "consulta de diabetes" would be the disease."""
+    return name.partition(" ")[0].lower() in listed("breaks")
 
 
 def _is_empty(term: str, code: str) -> bool:

@@ -12,7 +12,7 @@ from cascade.coding.lexicon import SIDES, broader_terms, listed, term_of, terms_
 from cascade.coding.matching import Match, find_matches, longest
 from cascade.coding.specifying import specify, title_terms
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
-from ontology import pcs
+from ontology import cie10es, pcs
 from ontology.codes import DIAGNOSIS, PROCEDURE, kind_of
 
 # How many terms after a name may still describe it.
@@ -98,6 +98,11 @@ def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:
 
 
 @cache
+def _is_final(code: str) -> bool:
+    return cie10es.is_final(code)
+
+
+@cache
 def _kind(code: str) -> str:
     return code and kind_of(code)
 
@@ -110,10 +115,12 @@ def _mentions(
     status = analysis.status_of(read.starts[match.places[0]], end)
     section = analysis.section_at(start)
     is_misspelt = not typed.isdisjoint(match.places)
-    around = _around(read, match.places, heads) if clinical else {}
-    context = frozenset(around)
+    around = describing(read, match.places, heads) if clinical else {}
+    own = {read.terms[at] for at in match.places} - SIDES
     for name, worth in _by_spelling(match.names, analysis.text[start:end]):
         exactness = match.exactness * (_MISSPELT if is_misspelt else worth)
+        # A name's own words may choose below its code, but do not lead away from a final one.
+        context = frozenset(around.keys() - own if clinical and _is_final(name.code) else around)
         kind, specified, span = _kind(name.code), name.code, (start, end)
         if kind == PROCEDURE:
             specified = pcs.specify(name.code, procedure_words(analysis, start))
@@ -130,7 +137,9 @@ def _mentions(
 
 
 def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
-    """`specify`, for this patient: the breast's codes are parted by sex."""
+    """`specify`, for this patient: by default the left side is not the dominant one."""
+    if code.startswith(("G81", "G83", "I69")) and term_of("izquierdo") in context:
+        context |= {DENIED + term_of("dominante")}
     if code.startswith("C50"):
         context |= _SEXES.get(analysis.sex or "", _FEMALE)
     return specify(code, context)
@@ -142,6 +151,8 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
         return [(names[0], 1.0)]
     folded = fold(written)
     forms = {folded, folded.removesuffix("s"), folded.removesuffix("es"), folded + "s"}
+    forms |= {form[:-1] + "o" for form in forms if len(form) > 5 and form[-1] == "a"}
+    forms |= {form[:-1] for form in forms if form.endswith("ora")}
     worth = _AMBIGUOUS if folded in listed("ambiguous") else 1.0
     exact = [(name, worth) for name in names if not forms.isdisjoint(name.spellings)]
     # One word in another form is often another word: "irradiada", "gangrenada", "alcohol".
@@ -150,12 +161,14 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     return [(name, worth) for name, worth in exact + others if name.code]
 
 
-def _around(read: Terms, places: tuple[int, ...], heads: set[int]) -> dict[str, int]:
+def describing(
+    read: Terms, places: tuple[int, ...], heads: set[int], reach: int = _CONTEXT
+) -> dict[str, int]:
     """The terms that describe a name, with their places. Only the nearest side counts."""
     terms, broader = read.terms, broader_terms("broader", "within")
     around: dict[str, int] = {}
     has_side = False
-    for at in _described_by(read, places, heads):
+    for at in _described_by(read, places, heads, reach):
         term = terms[at]
         if term in SIDES:
             if has_side:
@@ -166,14 +179,16 @@ def _around(read: Terms, places: tuple[int, ...], heads: set[int]) -> dict[str, 
     return around
 
 
-def _described_by(read: Terms, places: tuple[int, ...], heads: set[int]) -> Iterator[int]:
+def _described_by(
+    read: Terms, places: tuple[int, ...], heads: set[int], reach: int
+) -> Iterator[int]:
     terms, joints = read.terms, read.joints
     first, last = min(places), max(places)
     yield from places
     item = max((at for at in range(first + 1, last + 1) if joints[at] == AND), default=first)
     yield from (at for at in range(first, item) if terms[at] in terms_listed("acuities"))
     is_denied = False
-    for at in range(item + 1, min(last + 1 + _CONTEXT, len(terms))):
+    for at in range(item + 1, min(last + 1 + reach, len(terms))):
         if at > last and (joints[at] >= BREAK or (joints[at] == AND and at in heads)):
             break
         is_denied = terms[at][0] == DENIED or (is_denied and joints[at] not in (LINK, AND))

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterator
 
-from cascade.coding.entries import Entries, Entry
+from cascade.coding.entries import Entries, Entry, enter
 from cascade.coding.mentions import Mention, procedure_words
-from cascade.coding.ranges import classes_of
-from cascade.coding.report import LISTS, PLANS, Report
+from cascade.coding.ranges import classes_of, mapped
+from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
 from ontology import pcs
 from ontology.codes import PROCEDURE
 
-_INSPECTION, _DIAGNOSTIC = "J", "X"
+_INSPECTION = "J"
+_EXACT = 0.7
 
 
 def read_procedures(report: Report, entries: Entries) -> Entries:
     """The procedures done. The status codes that their words also name leave `entries`."""
     done = [m for m in report.mentions if m.kind == PROCEDURE and _is_done(report, m)]
     _drop_statuses(report, entries, done)
+    _enter_statuses(report, entries, done)
     found: Entries = {}
     by_operation: dict[str, Mention] = {}
     for mention in sorted(done, key=lambda m: (m.section != "procedures", m.start)):
-        first = by_operation.setdefault(_operation(mention), mention)
-        is_repeat = (
-            report.sentence(first) != report.sentence(mention) and first.code == mention.code
-        )
+        first = by_operation.setdefault(mention.specified[:3], mention)
+        is_same = first.code == mention.code or first.specified[:4] == mention.specified[:4]
+        is_repeat = is_same and report.sentence(first) != report.sentence(mention)
         for code in _codes(report, first if is_repeat else mention, entries):
             found.setdefault(code, Entry(code, PROCEDURE)).mentions.append(mention)
     # Guideline B3.11: looking at a part is not coded beside an operation on it.
@@ -34,18 +35,18 @@ def read_procedures(report: Report, entries: Entries) -> Entries:
     }
 
 
-def _operation(mention: Mention) -> str:
-    return mention.code
-
-
 def _is_done(report: Report, mention: Mention) -> bool:
     if mention.status != "present" or not pcs.is_reported(mention.specified):
         return False
+    if mention.exactness < _EXACT or report.after(mention, "dated"):
+        return False
+    if mention.section in LISTS and (mention.code[0] not in "01" or mention.code[2] == "Y"):
+        return False
     if mention.section == "procedures":
         return not report.before(mention, "former")
-    if mention.section in (*PLANS, "family") and not report.before(mention, "done"):
-        return False
-    if report.is_background(mention) and not report.before(mention, "done"):
+    if report.before(mention, "done"):
+        return mention.section != "history" and not report.after(mention, "elsewhere")
+    if mention.section in (*PLANS, "family") or report.is_background(mention):
         return False
     is_other_time = report.before(mention, "planned") or report.after(mention, "elsewhere")
     return not is_other_time and not report.before(mention, "former")
@@ -60,17 +61,38 @@ def _drop_statuses(report: Report, entries: Entries, done: list[Mention]) -> Non
             del entries[code]
 
 
+def _enter_statuses(report: Report, entries: Entries, done: list[Mention]) -> None:
+    """What an earlier operation left: an absent organ, a graft or an implant."""
+    for mention in report.mentions if report.clinical else ():
+        if mention.kind == PROCEDURE and mention.status in ("present", "past"):
+            code = mapped(mention.specified, "operated")
+            is_new = code and not any(other[:5] == code[:5] for other in entries)
+            is_old = mention.status == "past" or mention.section in BACKGROUND
+            if is_new and is_old and mention not in done and mention.section not in PLANS:
+                enter(entries, code, [mention])
+
+
 def _is_earlier(report: Report, mention: Mention, done: list[Mention]) -> bool:
+    named = (each for each in report.mentions if each.kind == PROCEDURE)
     if any(each.start < mention.end and mention.start < each.end for each in done):
         return False
     if mention.status == "past" or report.is_background(mention):
         return not report.before(mention, "planned")
-    return report.before(mention, "former") or not (done or report.before(mention, "planned"))
+    if report.before(mention, "former") or report.after(mention, "dated"):
+        return True
+    if report.before(mention, "done") or report.before(mention, "planned"):
+        return False
+    is_named_again = any(each.start < mention.end and mention.start < each.end for each in named)
+    is_done_now = any(mapped(m.specified, "operated")[:5] == mention.specified[:5] for m in done)
+    return mention.section != "procedures" and not is_done_now and not (done and is_named_again)
 
 
 def _codes(report: Report, mention: Mention, entries: Entries) -> Iterator[str]:
     """A side or a site that the procedure's sentence lacks is that of the main diagnosis."""
     words = procedure_words(report.analysis, mention.start)
+    if mention.code[0] == "0":
+        cues = (cue for cue in report.cues.get("#keyhole", ()) if not report.is_background(cue))
+        words += ["laparoscopia"] * any(cue.status == "present" for cue in cues)
     if entries and pcs.lacks_side(mention.code, words):
         main = max(entries.values(), key=lambda entry: entry.claim)
         for each in sorted(main.mentions, key=lambda each: each.section not in LISTS):

@@ -12,7 +12,7 @@ from cascade.coding.procedures import read_procedures
 from cascade.coding.ranges import classes_of
 from cascade.coding.report import PLANS, Report
 from cascade.coding.rules import apply_rules
-from cascade.coding.specifying import specify
+from cascade.coding.specifying import is_unspecified, specify
 from ontology import checks, cie10es
 from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE
 
@@ -59,8 +59,7 @@ def _mend(diagnoses: Entries) -> None:
 def _worth(entry: Entry) -> tuple[bool, bool, float]:
     """Of two codes that exclude each other, the one that says more stays."""
     says_less = not classes_of(entry.code).isdisjoint(("symptom", "status", "vague"))
-    is_unspecified = cie10es.english(entry.code).endswith("unspecified")
-    return not says_less, not is_unspecified, entry.claim
+    return not says_less, not is_unspecified(entry.code), entry.claim
 
 
 def _in_order(diagnoses: Entries, clinical: bool) -> list[Entry]:

@@ -10,9 +10,9 @@ from cascade.analysis import Analysis
 from cascade.coding.index import NameIndex
 from cascade.coding.lexicon import SIDES, data_lines, table
 from cascade.coding.matching import find_matches, longest
-from cascade.coding.mentions import Mention, note_terms
+from cascade.coding.mentions import Mention, describing, note_terms
 from cascade.coding.ranges import classes_of
-from ontology.codes import DIAGNOSIS
+from ontology.codes import DIAGNOSIS, PROCEDURE
 from ontology.resources import expand
 
 BACKGROUND = ("history", "medication")
@@ -23,6 +23,7 @@ DRUG = "@"
 
 _AFFIRMED = ("present", "uncertain", "past")
 _NEAR_WORDS = 30
+_EXACT = 0.75
 
 
 class Report:
@@ -62,6 +63,34 @@ class Report:
         if mention.section != "none":
             return mention.section in BACKGROUND
         return mention.start < self._story
+
+    def stands_alone(self, mention: Mention) -> bool:
+        """Whether it is the only diagnosis that an item of the list of diagnoses names."""
+        return mention.section in LISTS and not any(
+            other.exactness > mention.exactness and self.sentence(other) == self.sentence(mention)
+            for other in self.mentions
+            if other.kind == DIAGNOSIS and other.section in LISTS
+        )
+
+    @property
+    def has_list(self) -> bool:
+        return self._first_listed >= 0
+
+    @property
+    def tells_of_accident(self) -> bool:
+        return not self.cues.keys().isdisjoint(("#fall", "#trip", "#traffic", "#assault", "#blow"))
+
+    @cached_property
+    def tells_of_procedure(self) -> bool:
+        done = (m for m in self.mentions if m.kind == PROCEDURE and m.status == "present")
+        return any(m.code[0] in "01" and not self.is_background(m) for m in done)
+
+    @cached_property
+    def lesions(self) -> list[frozenset[str]]:
+        """The words that describe each lesion of this illness, which say where it is."""
+        read = note_terms(self.analysis)
+        cues = [cue for cue in self.cues.get("#lesion", ()) if cue.section not in BACKGROUND]
+        return [frozenset(describing(read, cue.place, set(), 14)) for cue in cues]
 
     def heads_list(self, mention: Mention) -> bool:
         """Whether it is the first thing that the list of diagnoses names."""
@@ -106,10 +135,14 @@ def _cues(analysis: Analysis) -> Iterator[Mention]:
     for match in longest(find_matches(read, _cue_index()), lambda cue: cue[:1] == DRUG or cue):
         start, end = read.starts[min(match.places)], read.ends[max(match.places)]
         status, section = analysis.status_of(start, end), analysis.section_at(start)
-        if status in _AFFIRMED and section not in (*PLANS, "family"):
+        if match.exactness >= _EXACT and status in _AFFIRMED and section not in (*PLANS, "family"):
             for name in match.names:
                 code = name.code
-                yield Mention(start, end, -1, code, code, status, section, match.exactness)
+                yield Mention(
+                    *(start, end, -1, code, code, status, section, 1.0),
+                    context=SIDES.intersection(read.terms[match.places[0] : match.places[-1] + 4]),
+                    place=match.places,
+                )
 
 
 @cache

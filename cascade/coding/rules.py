@@ -6,14 +6,14 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from cascade.coding.entries import NO_CLAIM, Entries, Entry, enter
-from cascade.coding.lexicon import data_lines
+from cascade.coding.lexicon import SIDES, data_lines
 from cascade.coding.mentions import Mention, specify_for
 from cascade.coding.ranges import within
 from cascade.coding.report import Report
 from cascade.coding.specifying import title_terms
 from ontology.codes import PROCEDURE, kind_of
 
-_MARKS = "#~?^*"
+_MARKS = "#~?^*<>"
 
 
 class Condition(NamedTuple):
@@ -89,6 +89,11 @@ def _meeting(
         found = [c for name in value.split() for m in own for c in report.beside(m, "#" + name)]
     elif mark == "?":
         found = [mention for mention in affirmed if within(mention.specified, value)]
+    elif mark in ("<", ">"):
+        has = report.before if mark == "<" else report.after
+        found = [
+            mention for mention in (subject.mentions if subject else ()) if has(mention, value)
+        ]
     elif mark == "=":
         return [Entry("")] if _is_patient(report, value) else []
     else:
@@ -140,10 +145,14 @@ def _fire(
 def _add(sign: str, code: str, reasons: list[Entry], report: Report, entries: Entries) -> Entry:
     subject = reasons[0]
     mentions = [mention for entry in reasons for mention in entry.mentions]
-    said = frozenset().union(*(m.context for e in reasons for m in e.mentions[:1]))
-    code = specify_for(report.analysis, code, said | title_terms(subject.code))
+    said = title_terms(subject.code)
+    for mention in mentions:
+        said |= mention.context - SIDES if said & SIDES else mention.context
+    code = specify_for(report.analysis, code, said)
     claim = NO_CLAIM if sign == "+" else max(entry.claim for entry in reasons) + 0.5 * (sign == "^")
-    is_late = subject.poa == "N" or (sign == "+" and any(e.poa == "N" for e in reasons))
+    is_late = subject.poa == "N" or (sign != "=" and any(e.poa == "N" for e in reasons))
+    if is_late and subject.poa != "N":
+        claim = NO_CLAIM
     if sign == "=":
         entries.pop(subject.code, None)
     if kind_of(code) == PROCEDURE:

@@ -11,129 +11,152 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from cascade.coding.index import terms_of
-from cascade.coding.lexicon import terms_listed
-from cascade.coding.terms import AND, DENIED
+from cascade.coding.lexicon import SIDES, terms_listed
+from cascade.coding.terms import DENIED, name_terms
 from ontology import cie10es
 
 # The parts of a title that say what is absent or unknown.
 _UNSAID = re.compile(
-    r"\bsin (?:especificar si|alteraci[oó]n conductual)[^;]*"
-    r"|\bsin (?:(?!\bcon\b|\bpero\b)[^,])*|\([^()]*\)|\[[^][]*\]|\b\w+ o no especificad[oa]s?"
-    r"|\bno (?:especificad[oa]s? (?:si|como)|se especifica|aplicable|habiendo|ha\b)[^,]*"
-    r"|\bno especificad[oa]s?|\bno clasificad[oa]s?[^,]*|\bexcepto[^,]*",
+    r"\bsin (?:especificar si|alteraci[oó]n conductual).*|\bsin (?:(?!\bcon\b|\bpero\b)[^,])*"
+    r"|\([^()]*\)|\[[^][]*\]|\b\w+ o no especificad[oa]s?|\bexcepto[^,]*|\bno clasificad[^,]*"
+    r"|\bno (?:especificad[oa]s? (?:si|como)|se especifica|aplicable)[^,]*|\bno especificad[oa]s?",
     re.IGNORECASE,
 )
-_DEFAULT = re.compile(r"unspecified|without|uncomplicated|\bnot\b|initial", re.IGNORECASE)
-_OTHER = re.compile(r"\bother\b(?! and unspecified)", re.IGNORECASE)
+_ALTERNATIVES = re.compile(r" [yeou] | incluyendo |, (?=[^,]*(?:,[^,]*)? [yeou] )")
+_DEFAULT = re.compile(
+    r"unspecified|without|uncomplicated|\bnot\b|initial|^Other and", re.IGNORECASE
+)
+_OTHER = re.compile(r"\bother\b(?! (?:and|or) unspecified)|with unspecified comp", re.IGNORECASE)
 # What a step costs that the note gives no reason for. A word that it has is worth 1.
-_OTHER_COST, _UNMARKED_COST, _GUESS_COST = 0.1, 0.01, 3.0
+_UNMARKED_COST, _OTHER_COST, _GUESS_COST = 0.01, 0.1, 3.0
+
+Words = frozenset[str]
 
 
 class _Branch(NamedTuple):
-    """A child needs all of `shared`, which siblings have too, and one of its own `choices`."""
+    """A child needs all of `shared`, which siblings have too, and one choice of each group."""
 
     code: str
-    shared: frozenset[str]
-    choices: tuple[frozenset[str], ...]
-    words: frozenset[str]
+    shared: Words
+    groups: tuple[tuple[Words, ...], ...]
+    words: Words
     cost: float
 
 
 @lru_cache(maxsize=100_000)
-def specify(code: str, context: frozenset[str]) -> str:
-    """The final code that these terms choose. It says all that `code` does."""
+def specify(code: str, context: Words) -> str:
+    """The final code that these terms choose, which says all that `code` does.
+
+    With no terms it is the code's default. What is no code of ICD-10-CM comes back as it is.
+    """
     if not cie10es.exists(code):
         return code
     root, path, kept = _origin(code)
     said = context | title_terms(code)
-    best = _descend(root, said, path, kept)
-    return (best or _descend(code, said, path, frozenset()) or (0.0, code))[1]
+    below = (_descend(code, said, path, frozenset()) or (0.0, code))[1]
+    if root != code and (beside := _descend(root, said, path, kept)) and beside[0] > -1:
+        # Only a word of the note's is a reason to leave the code that the name gave.
+        new = (title_terms(beside[1]) - title_terms(below)) & context
+        if any(term[0] != DENIED or beside[1][:5] == below[:5] for term in new):
+            return beside[1]
+    return below
 
 
 @cache
-def title_terms(code: str) -> frozenset[str]:
-    return frozenset(term for part in _parts(code) for term in part)
+def is_unspecified(code: str) -> bool:
+    """Whether the code says no more than its category, as J18.9 and L03.90 do."""
+    return code == specify(code[:3], frozenset()) and "nspecified" in cie10es.english(code)
 
 
-def _descend(
-    code: str, said: frozenset[str], path: frozenset[str], kept: frozenset[str]
-) -> tuple[float, str] | None:
-    """The best final code below this one, and its score."""
+@cache
+def title_terms(code: str) -> Words:
+    return frozenset(term for group in _groups(code) for choice in group for term in choice)
+
+
+def _descend(code: str, said: Words, path: Words, kept: Words) -> tuple[float, str] | None:
+    """The best final code below this one that has the words `kept`, and its score."""
     branches = _branches(code)
     if not branches:
         return (0.0, code) if kept <= title_terms(code) else None
-    steps = [(gain, b) for b in branches if (gain := _gain(b, said, path)) is not None]
+    steps = [(gain, b.code) for b in branches if (gain := _gain(b, said, path)) is not None]
     if not steps:
-        steps = [(-_GUESS_COST - len(b.words - said) / 10 - b.cost, b) for b in branches]
-        steps = [max(steps, key=lambda step: step[0])]
+        least = min(branches, key=lambda b: len(b.words - said) - len(b.words & said) + b.cost)
+        steps = [(-_GUESS_COST, least.code)]
     best = None
-    for gain, branch in steps:
-        below = _descend(branch.code, said, path, kept)
+    for gain, child in steps:
+        below = _descend(child, said, path, kept)
         if below and (best is None or gain + below[0] > best[0] + 1e-6):
             best = (gain + below[0], below[1])
     return best
 
 
-def _gain(branch: _Branch, said: frozenset[str], path: frozenset[str]) -> float | None:
+def _gain(branch: _Branch, said: Words, path: Words) -> float | None:
     if branch.code in path:
         return len(branch.words & said) + 2 * _UNMARKED_COST
-    if branch.shared <= said and (not branch.choices or any(c <= said for c in branch.choices)):
+    if branch.shared <= said and all(any(c <= said for c in group) for group in branch.groups):
         return len(branch.words & said) - branch.cost
     return None
 
 
 @cache
-def _origin(code: str) -> tuple[str, frozenset[str], frozenset[str]]:
+def _origin(code: str) -> tuple[str, Words, Words]:
     """Where the search starts, the way down to `code`, and the words that any answer must keep.
 
     It climbs no higher than an "other" code, whose title does not say what the name did.
     """
-    path, kept = {code}, set[str]()
+    own, path, kept = title_terms(code), {code}, set[str]()
     while parent := cie10es.parent(code):
         branch = next(b for b in _branches(parent) if b.code == code)
         if branch.cost >= _OTHER_COST:
             break
-        kept |= branch.words
+        kept |= {term for term in branch.words if term[0] != DENIED or branch.cost}
         path.add(code := parent)
-    return code, frozenset(path), frozenset(kept & title_terms(max(path, key=len)))
+    return code, frozenset(path), frozenset(kept & own)
 
 
 @cache
 def _branches(code: str) -> tuple[_Branch, ...]:
     children = cie10es.children(code)
     counts = Counter(term for child in children for term in title_terms(child))
-    common = {term for term, count in counts.items() if count == len(children) > 1}
-    inherited = title_terms(code)
+    given = title_terms(code)
     # A parent such as "Náuseas y vómitos" lists its children, so its words may still part them.
-    if sum(title_terms(child) <= inherited for child in children) > 1:
-        inherited = frozenset(t for t in inherited if counts[t] == len(children))
-    return tuple(_branch(child, code, inherited | common, counts) for child in children)
+    if sum(title_terms(child) <= given for child in children) > 1:
+        given = frozenset(term for term in given if counts[term] >= len(children) - 1 > 1)
+    given |= {term for term, count in counts.items() if count == len(children)}
+    branches = [_branch(child, code, given, counts) for child in children]
+    if not any(b.cost < _OTHER_COST and not b.shared and not b.groups for b in branches):
+        # The title of the unspecified child may have a word of its own, which no note need say.
+        unspecified = [b for b in branches if not b.cost or b.code.endswith(".9")]
+        for b in sorted(unspecified, key=lambda b: (b.code[-1] != "9", len(b.words)))[:1]:
+            branches.append(_Branch(b.code, frozenset(), (), frozenset(), _UNMARKED_COST))
+    return tuple(branches)
 
 
-def _branch(code: str, parent: str, given: frozenset[str], counts: Counter[str]) -> _Branch:
-    words = title_terms(code) - given
-    needed = frozenset(term for term in words if term[0] != DENIED)
-    shared = frozenset(term for term in needed if counts[term] > 1)
-    choices = tuple(own for part in _parts(code) if (own := (part & needed) - shared))
+def _branch(code: str, parent: str, given: Words, counts: Counter[str]) -> _Branch:
     english, above = cie10es.english(code), cie10es.english(parent)
     is_default = len(_DEFAULT.findall(english)) > len(_DEFAULT.findall(above))
-    is_other = _OTHER.search(english) and not (_OTHER.search(above) and is_default)
-    is_other = is_other or (english.count(" with ") > above.count(" with ") and not is_default)
-    if " with unspecified comp" in english:
-        is_other = True
+    is_default |= english.endswith(("unspecified", "unspecified severity"))
+    words = title_terms(code) - given
+    affirmed = frozenset(term for term in words if term[0] != DENIED)
+    needed = affirmed - terms_listed("light") or (frozenset() if is_default else affirmed)
+    shared = frozenset(term for term in needed if counts[term] > 1)
+    choices = ([own for c in group if (own := c & needed - shared)] for group in _groups(code))
+    groups = tuple(tuple(group) for group in choices if group)
+    is_other = len(_OTHER.findall(english)) > (is_default and bool(_OTHER.search(above)))
+    is_other |= not is_default and (" with " in english.replace(above, "") or "Non" in english)
     cost = _OTHER_COST if is_other and not needed else 0.0 if is_default else _UNMARKED_COST
-    return _Branch(code, shared, choices, words, cost)
+    return _Branch(code, shared, groups, words, cost)
 
 
 @cache
-def _parts(code: str) -> tuple[frozenset[str], ...]:
-    """A title's terms, parted where it has a comma, "y" or "o"."""
-    read = terms_of(_UNSAID.sub(",", cie10es.title(code)))
-    parts: list[set[str]] = []
-    for at, term in enumerate(read.terms):
-        if read.joints[at] >= AND:
-            parts.append(set())
-        is_denied = at > 0 and read.terms[at - 1][0] == DENIED
-        if not is_denied and term not in terms_listed("idle"):
-            parts[-1].add(term)
-    return tuple(map(frozenset, parts))
+def _groups(code: str) -> tuple[tuple[Words, ...], ...]:
+    """A title's terms, in groups that "con" parts, each of choices that "y" or "o" part."""
+    title = cie10es.title(code)
+    groups = [_ALTERNATIVES.split(group) for group in _UNSAID.sub(" ", title).split(" con ")]
+    side = (SIDES.intersection(_terms(title)),)
+    return (*(tuple(_terms(choice) - SIDES for choice in group) for group in groups), side)
+
+
+@lru_cache(maxsize=4096)
+def _terms(text: str) -> Words:
+    return frozenset(name_terms(terms_of(text).terms)) - terms_listed("idle")

@@ -128,13 +128,15 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
     before = words[at - 1] if at else ""
     is_last = at + 1 == len(words) or bool(text[ends[at] : starts[at + 1]].strip(" "))
     after = "" if is_last else words[at + 1]
+    is_joined = at > 0 and starts[at] - ends[at - 1] == 1
     if word.isdigit():
         is_measure = after in listed("units") or _DECIMAL.match(text, ends[at])
-        is_decimal = before.isdigit() and starts[at] - ends[at - 1] == 1
+        is_decimal = is_joined and before.isdigit() and text[starts[at] - 1] != " "
         if before in listed("grades") or not (is_measure or is_decimal or len(word) > 2):
             return _plain_reading(word)
         return _Reading(_TERM, NEXT, ("#",))
-    if word in listed("measured") and (after.isdigit() or before.isdigit()) and len(after) != 4:
+    is_beside_number = after.isdigit() or (is_joined and before.isdigit())
+    if word in listed("measured") and is_beside_number and len(after) != 4:
         return _Reading(_TERM, NEXT, ("#",))
     if written.lower() in ("uña", "uñas", "año"):
         return _Reading(_TERM, NEXT, ("anyo" if word == "ano" else "ungueal",))
