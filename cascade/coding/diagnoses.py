@@ -104,31 +104,34 @@ def _without_cured(report: Report, current: list[Mention], past: list[Mention]) 
 
 def _is_reported(report: Report, mention: Mention) -> bool:
     """Whether a record holds this mention, whatever else the note says."""
-    classes, section = classes_of(mention.specified), mention.section
-    if section in PLANS or "by_rule" in classes:
+    classes = classes_of(mention.specified)
+    if mention.section in PLANS or "by_rule" in classes or "vague" in classes:
         return False
-    if "vague" in classes or (mention.exactness < _EXACT and not report.stands_alone(mention)):
+    if mention.exactness < _EXACT and not report.stands_alone(mention):
         return False
-    if section in LISTS:
+    if mention.section in LISTS:
         return "symptom" not in classes or "notable" in classes
     if report.before(mention, "mistaken") or (
         "tested" in classes and report.after(mention, "negative")
     ):
         return False
     if mention.status == "uncertain":
-        return report.before(mention, "concluded") and "symptom" not in classes
-    if "status" in classes:
-        return True
+        return "symptom" not in classes and report.before(mention, "concluded")
+    return "status" in classes or _is_told_as_diagnosis(report, mention, classes)
+
+
+def _is_told_as_diagnosis(report: Report, mention: Mention, classes: frozenset[str]) -> bool:
+    """Outside the list of diagnoses, much that a note names is only a complaint or a finding."""
+    is_complaint = report.has_list and mention.section in ("reason", "illness")
     if "symptom" in classes or "encounter" in classes:
-        is_told = section not in (*_FINDINGS, "reason", "illness") or not report.has_list
-        return "notable" in classes and is_told and section not in _FINDINGS
-    if section in _FINDINGS:
-        return "telling" in classes or report.before(mention, "concluded")
+        return "notable" in classes and not is_complaint and mention.section not in _FINDINGS
+    if "telling" in classes or ("injury" in classes and report.tells_of_accident):
+        return True
+    if mention.section in _FINDINGS:
+        return "finding" not in classes and report.before(mention, "concluded")
     if report.is_background(mention) or _is_late(report, mention):
         return True
-    if report.has_list and section in ("reason", "illness"):
-        return classes.isdisjoint(("episode", "finding")) or "telling" in classes
-    return "finding" not in classes or ("injury" in classes and report.tells_of_accident)
+    return "finding" not in classes and not (is_complaint and "episode" in classes)
 
 
 def _can_lead(report: Report, mention: Mention) -> bool:

@@ -41,7 +41,7 @@ def stem(word: str) -> str:
     """Without number and gender. A short word keeps its vowel, as "coma" is not "come"."""
     if word in listed("whole") or not word.isalpha():
         return word
-    if len(word) >= _SHORTEST_STEM and word[-1] == "s":
+    if len(word) >= _SHORTEST_STEM and word[-1] == "s" and word[-2:] not in ("is", "us"):
         word = word[:-1]
     if word.endswith("ce") and len(word) > _SHORTEST_STEM:
         return word[:-2] + "z"

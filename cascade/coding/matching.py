@@ -95,7 +95,11 @@ def _window(read: Terms, head: int) -> dict[str, int]:
             window[term] = at
             for other in broader.get(term, ()):
                 window.setdefault(other, at)
-    if joints[head] == NEXT and terms[head - 1][0].isalpha():
+    if (
+        joints[head] == NEXT
+        and terms[head] in terms_listed("nouns")
+        and terms[head - 1][0].isalpha()
+    ):
         window.setdefault(terms[head - 1], head - 1)
     return window
 

@@ -10,7 +10,7 @@ from ontology import pcs
 from ontology.codes import PROCEDURE
 
 _INSPECTION = "J"
-_EXACT = 0.7
+_EXACT = 0.6
 
 
 def read_procedures(report: Report, entries: Entries) -> Entries:

@@ -11,6 +11,7 @@ from cascade.coding.mentions import Mention, specify_for
 from cascade.coding.ranges import within
 from cascade.coding.report import Report
 from cascade.coding.specifying import title_terms
+from ontology import cie10es
 from ontology.codes import PROCEDURE, kind_of
 
 _MARKS = "#~?^*<>"
@@ -148,7 +149,8 @@ def _add(sign: str, code: str, reasons: list[Entry], report: Report, entries: En
     said = title_terms(subject.code)
     for mention in mentions:
         said |= mention.context - SIDES if said & SIDES else mention.context
-    code = specify_for(report.analysis, code, said)
+    if not cie10es.is_final(code):
+        code = specify_for(report.analysis, code, said)
     claim = NO_CLAIM if sign == "+" else max(entry.claim for entry in reasons) + 0.5 * (sign == "^")
     is_late = subject.poa == "N" or (sign != "=" and any(e.poa == "N" for e in reasons))
     if is_late and subject.poa != "N":

@@ -52,12 +52,12 @@ def specify(code: str, context: Words) -> str:
     if not cie10es.exists(code):
         return code
     root, path, kept = _origin(code)
-    said = context | title_terms(code)
-    below = (_descend(code, said, path, frozenset()) or (0.0, code))[1]
-    if root != code and (beside := _descend(root, said, path, kept)) and beside[0] > -1:
+    below = (_descend(code, context, path, frozenset()) or (0.0, code))[1]
+    if root != code and (beside := _descend(root, context | title_terms(code), path, kept)):
         # Only a word of the note's is a reason to leave the code that the name gave.
         new = (title_terms(beside[1]) - title_terms(below)) & context
-        if any(term[0] != DENIED or beside[1][:5] == below[:5] for term in new):
+        new = {term for term in new if term[0] != DENIED or beside[1][:5] == below[:5]}
+        if new and beside[0] > len(kept) - 1:
             return beside[1]
     return below
 

@@ -56,7 +56,8 @@ def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool])
         if start < done:
             continue
         if (gap := text[done:start]) != " ":
-            joint = max(joint, _punctuation(gap, start, opens_sentence))
+            parting = _punctuation(gap, start, opens_sentence)
+            joint, denial = max(joint, parting), -1 if parting > NEXT else denial
         if word in paired and at + 1 < len(words) and words[at + 1] in paired[word]:
             word, end = paired[word][words[at + 1]], ends[at + 1]
         done = end
@@ -67,7 +68,7 @@ def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool])
             joint = max(joint, parting)
             denial = start if role == _DENIAL else denial
             continue
-        if denial >= 0 and joint < STOP:
+        if denial >= 0:
             own, term_starts[len(terms) :] = (DENIED + own[0], *own), [denial]
         for term in own:
             if len(term_starts) == len(terms):

@@ -11,7 +11,7 @@ from cascade.coding.lexicon import same_terms
 
 SHORTEST = 6
 # A word this common in Spanish, on the Zipf scale, was meant as it stands.
-_REAL_WORD = 2.3
+_REAL_WORD = 1.3
 # A prefix that changes the meaning is no slip: "afebril", "asintomático", "eutiroideo".
 _KEPT_LETTERS = 1
 
