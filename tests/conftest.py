@@ -1,3 +1,4 @@
+import gc
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,18 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.support.machine")
+
+
+def pytest_runtest_setup():
+    """Each stage of a training ends with a full collection, which need not walk older objects."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def unfrozen():
+    """What was garbage already when it was frozen goes in a later automatic collection."""
+    yield
+    gc.unfreeze()
 
 
 @dataclass
@@ -49,7 +62,9 @@ def encoder(tmp_path_factory):
     """The folder of a tiny random RoBERTa."""
     from tests.support.toy import tiny_encoder
 
-    return tiny_encoder(tmp_path_factory.mktemp("encoder"))
+    folder = tiny_encoder(tmp_path_factory.mktemp("encoder"))
+    gc.freeze()
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -62,16 +77,17 @@ def quick(encoder):
 
 @pytest.fixture(scope="session")
 def chain_model(tmp_path_factory, quick):
-    """A default chain trained on the toy notes. Tests must not change its folder."""
+    """A chain and the linear model, on a closed list. Tests must not change its folder."""
     from cascade import train
     from tests.support.toy import toy_notes
 
-    return train(toy_notes(), quick, out=tmp_path_factory.mktemp("chain") / "model")
+    settings = {**quick, "baselines": True}
+    return train(toy_notes(), settings, out=tmp_path_factory.mktemp("chain") / "model")
 
 
 @pytest.fixture(scope="session")
 def fused_model(tmp_path_factory, quick):
-    """Its lexical side is the ranker, as it is by default where labels have ICD-10 codes."""
+    """A fused cascade and every source on words, on a closed list."""
     from cascade import train
     from tests.support.toy import toy_notes
 

@@ -29,6 +29,15 @@ def test_a_file_of_the_first_release_keeps_its_defaults(tmp_path):
     assert (new.anonymize, new.assertions, new.hide_context) == ("clinical", "auto", 0.5)
 
 
+def test_version_1_means_the_same_in_a_dict_as_in_a_file(tmp_path, caplog):
+    (tmp_path / "old.yaml").write_text("format_version: 1\nepochs: 3\n")
+    settings = {"format_version": 1, "epochs": 3}
+    assert load_config(tmp_path / "old.yaml") == load_config(settings) == Config(**settings)
+    assert load_config(settings) == Config(**FIRST_DEFAULTS, epochs=3) != Config(epochs=3)
+    assert "assertions=false" in caplog.text
+    assert load_config(settings | {"format_version": 2}) == Config(epochs=3)
+
+
 def test_the_chain_is_the_default_and_fused_has_a_config():
     assert Config().architecture == "chain"
     assert load_config(CONFIGS / "fused.yaml").architecture == "fused"
@@ -58,7 +67,7 @@ def test_assignments_are_yaml_and_win_over_the_file():
         (["test_size=0.8"], "too little to train on"),
         (["context=predicted", "decoding=paths"], "needs context=gold"),
         (["architecture=fused", "context=predicted"], "architecture=fused needs"),
-        (["format_version=2"], "Upgrade"),
+        (["format_version=3"], "Upgrade"),
     ],
 )
 def test_mistakes_name_the_setting(assignments, message):

@@ -1,9 +1,12 @@
 """The manual's examples run, its links lead somewhere, and it knows every setting."""
 
+import ast
 import json
+import pkgutil
 import re
 import shlex
 import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -78,6 +81,29 @@ def test_the_python_example_runs(empty_folder, capsys):
     [example] = blocks("docs/reference/python.md", "python")
     exec(example, {})
     assert capsys.readouterr().out.startswith("psoriasis L40 0.")
+
+
+def names_shown(page):
+    """The dotted names in its code spans, and what its examples import or call from a package."""
+    own = r"(?:cascade|ontology|anonymize)"
+    yield from re.findall(rf"`({own}(?:\.\w+)+)(?<!\.md)(?<!\.py)[`(]", text_of(page))
+    for example in blocks(page, "python"):
+        for node in ast.walk(ast.parse(textwrap.dedent(example))):
+            if isinstance(node, ast.ImportFrom) and re.match(own, node.module):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            elif isinstance(node, ast.Attribute) and re.fullmatch(own, ast.unparse(node.value)):
+                yield ast.unparse(node)
+
+
+def test_every_name_that_the_manual_shows_imports():
+    # The changelog also names what is gone.
+    names = {name for page in PAGES if page.name != "CHANGELOG.md" for name in names_shown(page)}
+    table = re.findall(r"^\| (`[^|]*)\|", text_of("docs/reference/python.md"), re.MULTILINE)
+    for name in re.findall(r"(?:^|, )`([\w.]+)", ", ".join(map(str.strip, table))):
+        names.add(f"cascade.Cascade{name}" if name.startswith(".") else f"cascade.{name}")
+    assert {"cascade.train", "cascade.Cascade.predict", "anonymize.Anonymizer"} <= names
+    for name in sorted(names):
+        pkgutil.resolve_name(name)
 
 
 def test_every_setting_is_documented():

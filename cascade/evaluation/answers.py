@@ -182,6 +182,3 @@ class AnswerKey:
 def texts_of(notes: Sequence[Note]) -> list[str]:
     """The texts to score: those of the notes that have one."""
     return [note.text for note in notes if note.text.strip()]
-
-
-Ranking = TopCodes

@@ -52,10 +52,3 @@ def mark_baselines(
         marks[name] = Marks.of_baseline(key, top)
     fit = {"notes": len(rows), "of_notes": len(usable)}
     return marks, fit | {"exact": fitted.exact, "skipped": fitted.skipped}
-
-
-def rank_baselines(
-    key: AnswerKey, texts: Sequence[str], training_notes: Sequence[Note], k: int
-) -> tuple[dict[str, Any], dict[str, Any] | None]:
-    marks, fit = mark_baselines(key, [Note("", text) for text in texts], training_notes, k)
-    return {name: own.top for name, own in marks.items()}, fit

@@ -14,7 +14,6 @@ from cascade.evaluation.stages import StageGuesses
 from cascade.inference.deciding import accept_threshold, coverage_threshold, decide
 from cascade.inference.scorer import Scorer
 from cascade.models.scores import Ranked
-from cascade.models.task import Task
 from cascade.note import Note
 
 logger = logging.getLogger(__name__)
@@ -99,11 +98,3 @@ def _granted(threshold: Callable[[Scorer, float], float], scorer: Scorer) -> dic
         with suppress(CascadeError):
             granted[target] = threshold(scorer, target)
     return granted
-
-
-def rank_model(scorer: Scorer, key: AnswerKey, notes: Sequence[Note], k: int) -> TopCodes:
-    return Answers(scorer, key, notes, k).top
-
-
-def assigning(task: Task, top: TopCodes) -> TopCodes:
-    return TopCodes(top.columns, top.scores, task.selected(np.exp(top.scores)).sum(axis=1))

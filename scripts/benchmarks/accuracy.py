@@ -13,18 +13,20 @@ from typing import Any
 import numpy as np
 
 from cascade import Cascade, train
-from cascade.analysis import affirmed
 from cascade.config import SMALL_ENCODER, load_config
 from cascade.console import log_to_stderr
 from cascade.evaluation.answers import AnswerKey, texts_of
-from cascade.evaluation.baselines import majority_scores, tfidf_scores
+from cascade.evaluation.baselines import mark_baselines
 from cascade.evaluation.bootstrap import paired_difference
+from cascade.evaluation.classes import Classes
 from cascade.evaluation.confidence import calibration
+from cascade.evaluation.metrics import Marks
 from cascade.models.chain import Chain
+from cascade.models.scores import Ranked
 from cascade.note import Note
 from cascade.records.tables import read_table
 
-SETTINGS = {"encoder": SMALL_ENCODER, "min_examples": 2, "test_size": 0}
+SETTINGS = {"encoder": SMALL_ENCODER, "catalogue": None, "min_examples": 2, "test_size": 0}
 VARIANTS: dict[str, dict[str, Any]] = {
     "fused": {"architecture": "fused"},
     "single": {"order": []},
@@ -36,7 +38,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 SVM = "TF-IDF SVM"
 RAW_SVM = "TF-IDF SVM, not anonymized"
 CUT_SVM = "TF-IDF SVM, first window"
-LEXICAL = "lexical expert alone"
+WORDS = "words alone"
 COVERAGE = 0.9
 # Beside every system against the SVM.
 PAIRS = [
@@ -46,10 +48,10 @@ PAIRS = [
     ("chain, bare", "plain-chain, bare"),
     ("fused, bare", "first-window, bare"),
     ("fused, bare", "first-passages, bare"),
-    ("fused, blended", "first-window, blended"),
-    ("fused, blended", LEXICAL),
-    ("chain, blended", LEXICAL),
-    ("fused, blended", RAW_SVM),
+    ("fused, with words", "first-window, with words"),
+    ("fused, with words", WORDS),
+    ("chain, with words", WORDS),
+    ("fused, with words", RAW_SVM),
 ]
 
 # For each system, its outcomes note by note: "first", "top_2", and for some "confidence" and so on.
@@ -70,28 +72,39 @@ def notes_of(model: Cascade, path: Path) -> list[Note]:
 
 def hits(key: AnswerKey, scores: np.ndarray) -> dict[str, np.ndarray]:
     """Over all dev notes: one whose label the model lacks counts as wrong."""
-    ranking = key.rank(scores, 2)
-    return {"first": key.hits(ranking), "top_2": key.hits(ranking, 2), "patients": key.patients}
+    return outcomes_of(Marks(key, key.rank(scores.__getitem__, np.arange(scores.shape[1]), 2)))
+
+
+def outcomes_of(marks: Marks) -> dict[str, np.ndarray]:
+    return {"first": marks.hits(), "top_2": marks.hits(2), "patients": marks.key.patients}
+
+
+def baseline(
+    model: Cascade, learned: list[Note], tested: list[Note], name: str = "tfidf_svm"
+) -> dict[str, np.ndarray]:
+    key = AnswerKey.of(tested, Classes.of(model.manifest))
+    return outcomes_of(mark_baselines(key, tested, learned, 2)[0][name])
+
+
+def by_label(model: Cascade, ranked: Ranked) -> np.ndarray:
+    """Shortlists as a table with a column for each of the model's labels."""
+    return ranked.at(np.tile(np.arange(len(model.labels)), (len(ranked.codes), 1)))
 
 
 def baseline_outcomes(model: Cascade, corpus: Path) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     """The SVM learns from the whole of train.jsonl, which is more than the encoder is given."""
     dev = notes_of(model, corpus / "dev.jsonl")
-    key, texts = AnswerKey.of(dev, model.labels), texts_of(dev)
-    counts = [disease.notes for disease in model.manifest.diseases]
-    yield "majority", hits(key, majority_scores(counts, len(texts)))
-    scores = tfidf_scores(notes_of(model, corpus / "train.jsonl"), model.labels, texts)
-    yield SVM, hits(key, scores["tfidf_svm"])
+    yield "majority", baseline(model, [], dev, "majority")
+    yield SVM, baseline(model, notes_of(model, corpus / "train.jsonl"), dev)
     # With the digits and names that the anonymizer keeps from every other system.
     raw_train, raw_dev = (
         list(model.preparer.read(corpus / f"{part}.jsonl")) for part in ("train", "dev")
     )
-    scores = tfidf_scores(raw_train, model.labels, texts_of(raw_dev))
-    yield RAW_SVM, hits(key, scores["tfidf_svm"])
+    yield RAW_SVM, baseline(model, raw_train, raw_dev)
 
 
 def first_window_svm(model: Cascade, corpus: Path) -> dict[str, np.ndarray]:
-    """What a cut costs a linear model. The lexical expert always reads the whole note."""
+    """What a cut costs a linear model. The sources on words always read the whole note."""
     assert model.scorer.cascade
     tokenizer = model.scorer.cascade.architecture.tokenizer
 
@@ -104,8 +117,7 @@ def first_window_svm(model: Cascade, corpus: Path) -> dict[str, np.ndarray]:
         [cut(note) for note in notes_of(model, corpus / f"{part}.jsonl")]
         for part in ("train", "dev")
     )
-    scores = tfidf_scores(learned, model.labels, texts_of(dev))
-    return hits(AnswerKey.of(dev, model.labels), scores["tfidf_svm"])
+    return baseline(model, learned, dev)
 
 
 def decode(model: Cascade, texts: list[str], beam: int | None) -> np.ndarray:
@@ -114,7 +126,7 @@ def decode(model: Cascade, texts: list[str], beam: int | None) -> np.ndarray:
     chain = model.scorer.cascade.architecture
     assert isinstance(chain, Chain)
     other = Chain(chain.networks, chain.tree, chain.tokenizer, beam)
-    read = list(map(affirmed, texts)) if model.manifest.components.assertions else texts
+    read = model.scorer.analyse(texts).texts
     return other.score(chain.tokenizer.encode(read), model.scorer.cascade.batch_tokens).log_probs
 
 
@@ -138,24 +150,26 @@ def model_outcomes(
 ) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     dev = notes_of(model, corpus / "dev.jsonl")
     key, texts = AnswerKey.of(dev, model.labels), texts_of(dev)
-    scores = model.scorer.score(texts)
+    scorer = model.scorer
+    assert scorer.cascade
+    log_probs = by_label(model, scorer.score(dev))
     if variant == "chain":
         report_decodings(model, corpus)
         yield "chain, greedy", hits(key, decode(model, texts, beam=None))
-    yield f"{variant}, bare", hits(key, scores.parts["cascade"])
+    yield f"{variant}, bare", hits(key, scorer.cascade.score(scorer.analyse(dev).texts).log_probs)
     if variant == "first-window":
         yield CUT_SVM, first_window_svm(model, corpus)
     # The same in every variant.
-    yield LEXICAL, hits(key, scores.parts["lexical"])
+    yield WORDS, hits(key, by_label(model, scorer.score_words(dev)))
 
-    probabilities = np.exp(scores.log_probs)
+    probabilities = np.exp(log_probs)
     confidence = probabilities.max(axis=1)
     members = (
         probabilities >= np.minimum(model.scorer.set_threshold(COVERAGE) or 0, confidence)[:, None]
     )
     covered = key.covered & members[np.arange(len(dev)), key.truth]
     honesty = {"confidence": confidence, "in_set": covered, "set_size": members.sum(axis=1)}
-    yield f"{variant}, blended", hits(key, scores.log_probs) | honesty
+    yield f"{variant}, with words", hits(key, log_probs) | honesty
 
 
 def pool(corpora: list[Outcomes]) -> Outcomes:

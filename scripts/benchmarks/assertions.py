@@ -8,7 +8,6 @@ python scripts/benchmarks/assertions.py scaling
 """
 
 import argparse
-import dataclasses
 import json
 import re
 import textwrap
@@ -113,8 +112,6 @@ def frames(given: argparse.Namespace) -> None:
         print(f"{name}: denied and first at 0.5 or more, {first(0, 0.5)}; ", end="")
         print(f"affirmed or suspected and first, {first(1, 0)}")
         model.manifest.components.assertions = None
-        if coder := model.scorer.coder:
-            model.scorer.coder = dataclasses.replace(coder, assertions=False)
 
 
 def corpora(given: argparse.Namespace) -> None:

@@ -42,7 +42,7 @@ def cold_start(model: Path, note: Path) -> dict[str, float]:
 def plain_classifier(encoder: str, labels: Sequence[str], work: Path) -> Rows:
     """What ONNX Runtime's guide gives: export, quantize, then batches sorted by length.
 
-    It has no anonymizer and no other expert. Its head is random, so only its speed counts.
+    It has no anonymizer and no other source. Its head is random, so only its speed counts.
     """
     import numpy as np
     from scipy.special import softmax
@@ -101,8 +101,8 @@ def quality(model: Any, notes: Path, originals: Sequence[str]) -> dict[str, floa
     from cascade.evaluation.confidence import calibration
 
     truth = [note.label for note in model.preparer.relabel(model.preparer.read(notes))]
-    # The largest sets hold all the others.
-    answers = model.predict(notes, k=len(model.labels))
+    # Longer than any shortlist, and so than any set.
+    answers = model.predict(notes, k=min(len(model.labels), 300))
     ranked = [[suggestion.label for suggestion in answer.suggestions] for answer in answers]
     chances = np.array([[each.probability for each in answer.suggestions] for answer in answers])
     hits = np.array(ranked) == np.array(truth)[:, None]
@@ -115,15 +115,15 @@ def quality(model: Any, notes: Path, originals: Sequence[str]) -> dict[str, floa
             figures[f"held by sets of {coverage}"] = (hits & in_set).any(axis=1).mean()
             figures[f"size of sets of {coverage}"] = in_set.sum(axis=1).mean()
     acceptance = model.manifest.components.acceptance
-    if level := acceptance and acceptance.level(0.9):
-        accepted = np.array([not a.outside for a in answers]) & (chances[:, 0] >= level.threshold)
+    if acceptance and acceptance.level(0.9):
+        accepted = np.array([answer.accepted for answer in model.predict(notes, accept=0.9)])
         figures["accepted at 0.9"] = accepted.mean()
         figures["right among accepted"] = hits[accepted, 0].mean()
     if rule := model.manifest.components.early_exit:
         from cascade.inference.early_exit import skips
 
         texts = [answer.text for answer in answers]
-        cheap = model.scorer.score_cheaply(texts).log_probs
+        cheap = model.scorer.score_words(texts).log_probs
         figures["skipped the encoder"] = skips(model.manifest.task, rule, cheap, texts).mean()
     return figures
 

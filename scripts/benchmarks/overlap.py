@@ -2,7 +2,7 @@
 
     python scripts/benchmarks/overlap.py MODEL notes.jsonl --notes 20000 --milliseconds 2
 
-Everything else is real: reading, the anonymizer, the cheap experts, the tokenizer, the decisions
+Everything else is real: reading, the anonymizer, the other sources, the tokenizer, the decisions
 and the file of rows. The clock runs from the loaded model to the last row, so it counts the
 workers' start. The stand-in sleeps, and so says nothing of what it costs to launch real kernels.
 """

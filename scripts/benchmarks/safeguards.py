@@ -112,19 +112,19 @@ def bound(given: argparse.Namespace) -> None:
     """On synthetic notes, how often the threshold's true share of right suggestions falls short."""
     draw = np.random.default_rng(0)
     chances = draw.beta(1.2, 0.6, POPULATION)
-    practice = np.exp(draw.uniform(0, 6, POPULATION)).astype(int) - 1
+    class_sizes = np.exp(draw.uniform(0, 6, POPULATION)).astype(int) - 1
     print(f"The guarantee allows a shortfall in {1 - CONFIDENCE:.0%} of trainings.")
     for name, world in WORLDS.items():
-        truth = world(chances, practice)
+        truth = world(chances, class_sizes)
         for notes, per_note in ((120, 1), (1200, 1), (1200, 4)):
             shares, short = [], 0
             for _ in range(given.trials):
                 # A note's suggestions are all right or all wrong, which is the hardest case.
                 rows = draw.integers(POPULATION, size=(notes, 1)).repeat(per_note, 1)
                 right = draw.uniform(size=(notes, 1)) < truth[rows]
-                fitted = fit_acceptance(chances[rows], right, [given.target], practice[rows])
+                fitted = fit_acceptance(chances[rows], right, [given.target], class_sizes[rows])
                 if level := fitted.level(given.target):
-                    taken = fitted.reliability.of(chances, practice) >= level.threshold
+                    taken = fitted.reliability.of(chances, class_sizes) >= level.threshold
                     shares.append(taken.mean())
                     short += bool(taken.any() and truth[taken].mean() < given.target)
             print(

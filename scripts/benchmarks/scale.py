@@ -1,19 +1,15 @@
 """What training costs outside the encoder, on synthetic notes.
 
     python scripts/benchmarks/scale.py train napkinxc --notes 200000 --codes 5000
-    python scripts/benchmarks/scale.py blend --earlier CHECKOUT --notes 20000 --codes 1000
 
 train     all of `cascade train` with encoder=none, from anonymizing to the baselines
-blend     beside an encoder, with no catalogue: two fits of the lexical expert, and the baselines
 napkinxc  that library's label trees on the baselines' features (pip install napkinxc)
 
 Each job has a process of its own. Times are CPU seconds, those of its workers included.
 """
 
 import argparse
-import importlib
 import json
-import os
 import resource
 import signal
 import subprocess
@@ -26,8 +22,7 @@ from typing import Any
 
 import numpy as np
 
-# `Note` has moved since the first release, and this module holds it in both.
-from cascade.evaluation.baselines import Note, tfidf_scores
+from cascade.note import Note
 
 Figures = dict[str, Any]
 
@@ -57,35 +52,23 @@ def train(folder: Path) -> Figures:
     return spent | {"model_mb": round(size / 1e6), "accuracy": accuracy(first, test)}
 
 
-def blend(folder: Path) -> Figures:
-    moved = (Path(sys.modules["cascade"].__file__ or "").parent / "models/experts").is_dir()
-    lexical = importlib.import_module(f"cascade.models.{'experts.' * moved}lexical")
-    notes, test = read(folder / "train.jsonl"), read(folder / "test.jsonl")
-    labels, targets = np.unique([note.label or "" for note in notes], return_inverse=True)
-    texts, unseen = [note.text for note in notes], [note.text for note in test]
-    for count in (len(notes) * 9 // 10, len(notes)):
-        expert = lexical.LinearModel.fit(texts[:count], targets[:count], labels.tolist())
-    scores = {"lexical": expert.margins(unseen)}
-    print(json.dumps({"the two fits": cost()}), flush=True)
-    scores |= tfidf_scores(notes, labels.tolist(), unseen)
-    accuracies = {name: accuracy(labels[s.argmax(axis=1)], test) for name, s in scores.items()}
-    return cost() | {"accuracy": accuracies}
-
-
 def napkinxc(folder: Path) -> Figures:
     from napkinxc.models import PLT
 
-    from cascade.evaluation.classifiers import Features
+    from cascade.evaluation.classifiers import tfidf_features
 
     notes, test = read(folder / "train.jsonl"), read(folder / "test.jsonl")
     labels, targets = np.unique([note.label or "" for note in notes], return_inverse=True)
-    features, trees = Features(), PLT(str(folder / "trees"), threads=1, seed=0)
-    trees.fit(features.fit([note.text for note in notes]), targets[:, None].tolist())
-    spent, best = cost(), trees.predict(features.of([note.text for note in test]), top_k=1)
+    features, trees = tfidf_features(), PLT(str(folder / "trees"), threads=1, seed=0)
+    trees.fit(
+        features.fit_transform([note.text for note in notes], np.zeros(len(notes))),
+        targets[:, None].tolist(),
+    )
+    spent, best = cost(), trees.predict(features.transform([note.text for note in test]), top_k=1)
     return spent | {"accuracy": accuracy([labels[column] for [column] in best], test)}
 
 
-JOBS: dict[str, Callable[[Path], Figures]] = {j.__name__: j for j in (train, blend, napkinxc)}
+JOBS: dict[str, Callable[[Path], Figures]] = {j.__name__: j for j in (train, napkinxc)}
 
 
 def cost() -> Figures:
@@ -131,7 +114,6 @@ def main() -> None:
     parser.add_argument("jobs", nargs="+", choices=JOBS)
     parser.add_argument("--notes", type=int, default=20_000)
     parser.add_argument("--codes", type=int, default=1_000)
-    parser.add_argument("--earlier", type=Path, help="a checkout of an earlier release, for blend")
     parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.folder:
@@ -140,15 +122,11 @@ def main() -> None:
         print(json.dumps(JOBS[arguments.jobs[0]](arguments.folder)))
         signal.setitimer(signal.ITIMER_REAL, 0)
         return
-    runs: list[tuple[str, str, dict[str, str]]] = [(job, job, {}) for job in arguments.jobs]
-    if arguments.earlier:
-        runs.append(("blend, earlier", "blend", {"PYTHONPATH": str(arguments.earlier)}))
     with tempfile.TemporaryDirectory() as folder:
         write_notes(Path(folder), arguments.notes, arguments.codes)
-        for title, job, variables in runs:
-            print(title, flush=True)
-            command = [sys.executable, __file__, job, "--folder", folder]
-            subprocess.run(command, env=os.environ | variables, check=True)
+        for job in arguments.jobs:
+            print(job, flush=True)
+            subprocess.run([sys.executable, __file__, job, "--folder", folder], check=True)
 
 
 if __name__ == "__main__":

@@ -26,12 +26,11 @@ import workload
 
 from cascade import Cascade, Config
 from cascade.doctor.workload import forward_flops, peak_flops, random_roberta_base
-from cascade.models.calibration import Temperature
 from cascade.models.encoders import Pretrained
 from cascade.models.hardware import Hardware
 from cascade.models.tree import RelationTree
 from cascade.training.assemble import assemble
-from cascade.training.stages import Job, train_stage
+from cascade.training.jobs import Training
 from cascade.training.train import prepare_corpus
 
 BARE: dict[str, Any] = {
@@ -53,7 +52,7 @@ TRAINED: dict[str, dict[str, Any]] = {
 # Further models that a training's stages give, with other settings for prediction alone.
 DERIVED: dict[str, dict[str, dict[str, Any]]] = {
     "chain": {"chain-greedy": {"decoding": "greedy"}},
-    "fused": {"fused-blended": {"lexical": True}},
+    "fused": {"fused-with-words": {"lexical": True}},
 }
 
 
@@ -90,7 +89,7 @@ def time_training(bench: Bench, system: str) -> Measure:
     # A few batches of random words teach nothing, which is not worth a warning here.
     logging.getLogger("cascade").setLevel(logging.ERROR)
     config = Config(**BARE, **TRAINED[system], encoder=bench.encoder, epochs=bench.epochs)
-    corpus = prepare_corpus(bench.training_notes, config)
+    corpus, config = prepare_corpus(bench.training_notes, config)
     if system == "stock":
         tree = RelationTree(corpus.diseases, config.order)
         paths = [tree.paths[disease] for disease in corpus.targets("train")]
@@ -106,14 +105,15 @@ def time_training(bench: Bench, system: str) -> Measure:
         return timed(train_stock, bench.repeats)
 
     def train_ours(repeat: int) -> None:
-        job = Job(corpus, config, encoder, bench.folder / f"{system}-stages-{repeat}")
-        for place in job.places(config.order):
-            train_stage(job, *place)
+        job = Training(corpus, config, encoder, bench.folder / f"{system}-stages-{repeat}")
+        job.train_stages(config.order)
 
     encoder = Pretrained(bench.encoder)
     measure = timed(train_ours, bench.repeats)
     for name, changes in {system: {}, **DERIVED.get(system, {})}.items():
-        job = Job(corpus, config.replace(**changes), encoder, bench.folder / f"{system}-stages-0")
+        job = Training(
+            corpus, config.replace(**changes), encoder, bench.folder / f"{system}-stages-0"
+        )
         (bench.folder / name).mkdir()
         assemble(job, config.order, bench.folder / name)
     return measure
@@ -127,9 +127,6 @@ def time_prediction(bench: Bench, system: str) -> Measure:
         stock_chain.predict(stages, bench.texts[:4])
         return timed(lambda _: stock_chain.predict(stages, bench.texts), bench.repeats)
     model = Cascade.load(bench.folder / system)
-    if model.manifest.components.lexical:
-        # Any temperature costs the same, and this model had no validation notes to fit one on.
-        model.manifest.components.temperature = Temperature(value=1)
     model.predict(bench.texts[:4])
     return timed(lambda _: model.predict(bench.texts), bench.repeats)
 

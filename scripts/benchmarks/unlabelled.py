@@ -11,12 +11,11 @@ import json
 import random
 from pathlib import Path
 
-from accuracy import Outcomes, hits, lead, notes_of
+from accuracy import Outcomes, baseline, by_label, hits, lead, notes_of
 
 from cascade import train
 from cascade.console import log_to_stderr
-from cascade.evaluation.answers import AnswerKey, texts_of
-from cascade.evaluation.baselines import tfidf_scores
+from cascade.evaluation.answers import AnswerKey
 
 BARE = {"order": [], "lexical": False, "min_examples": 1}
 NOTHING_HELD_OUT = {"test_size": 0, "calibration_size": 0, "validation_size": 0}
@@ -45,9 +44,9 @@ def main() -> None:
         model = train(labelled + unlabelled, settings)
         dev = notes_of(model, given.corpus / "dev.jsonl")
         key = AnswerKey.of(dev, model.labels)
-        outcomes[name] = hits(key, model.scorer.score(texts_of(dev)).log_probs)
+        outcomes[name] = hits(key, by_label(model, model.scorer.score(dev)))
     learned = list(model.preparer.anonymize(model.preparer.relabel(model.preparer.read(labelled))))
-    outcomes["SVM"] = hits(key, tfidf_scores(learned, model.labels, texts_of(dev))["tfidf_svm"])
+    outcomes["SVM"] = baseline(model, learned, dev)
 
     print(f"{len(labelled)} labelled notes, {len(unlabelled)} unlabelled, {len(dev)} in dev")
     for figure in ("first", "top_2"):

@@ -26,10 +26,11 @@ def test_train_reports_its_test_figures_on_stdout_and_progress_on_stderr(cli, tm
 def test_piped_predictions_are_json_lines(cli, chain_model, notes):
     done = cli("predict", chain_model.folder, notes, "-k", 3, "--keep", "sala")
     first, empty, _ = map(json.loads, done.out.splitlines())
-    assert list(first) == ["id", "sala", "suggestions", "relations", "stages", "model", "outside"]
-    assert [list(s) for s in first["suggestions"]] == [["label", "code", "probability"]] * 3
+    assert " ".join(first) == "id sala suggestions relations stages model outside checks"
+    assert [" ".join(s) for s in first["suggestions"]] == ["label code probability mentions"] * 3
     assert (first["id"], first["sala"], first["suggestions"][0]["label"]) == ("1", "007", "acné")
     assert (empty.pop("model"), empty.pop("outside")) == (chain_model.manifest.id, True)
+    assert empty.pop("checks") == []
     assert empty == {"id": "2", "sala": "008", "suggestions": [], "relations": {}, "stages": {}}
     assert "Empty notes, which get no suggestion: 1" in done.err
 
@@ -60,7 +61,7 @@ def test_a_replaced_review_page_stays_as_private_as_it_was(cli, chain_model, not
 def test_a_relation_never_takes_another_columns_place(cli, quick, notes, tmp_path):
     table = tmp_path / "relations.csv"
     table.write_text("label,set\nacné,folículo\n", encoding="utf-8")
-    model = train(toy_notes(), {**quick, "order": [], "relations": table})
+    model = train(toy_notes(), {**quick, "order": [], "relations": table, "test_size": 0})
     cli("predict", model.folder, notes, "--coverage", 0.8, "-o", tmp_path / "out.csv")
     first, *_ = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert (first["set"], first["relation_set"]) == ("acné", "folículo")

@@ -88,6 +88,7 @@ def test_words_alone_have_no_order_to_try():
 def test_a_sweep_sets_an_encoder_beside_words_alone(quick, tmp_path):
     settings = {
         **quick,
+        "baselines": True,
         "encoder": ["none", quick["encoder"]],
         "orders": [["type"]],
         "epochs": 1,

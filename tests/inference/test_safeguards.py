@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from cascade import Cascade, CascadeError, drift, train
-from cascade.inference.held_out import best_first
 from cascade.inference.safeguards import carry_over, refit_safeguards
 from cascade.models.sources.words import hashed
 from cascade.note import Note
@@ -49,6 +48,7 @@ def referrals(count, seed=0, diagnoses=KNOWN, each=1):
 
 
 SETTINGS = {"encoder": "none", "baselines": False, "test_size": 0, "anonymize": "none"}
+SETTINGS["catalogue"] = "none"
 
 
 @pytest.fixture(scope="module")
@@ -210,12 +210,3 @@ def test_the_thresholds_can_be_set_anew_or_carried_over(model):
     before = components.acceptance.reliability.of(probabilities, notes)
     carry_over(components, lambda probabilities: probabilities / 2)
     assert components.acceptance.reliability.of(probabilities / 2, notes) == pytest.approx(before)
-
-
-def test_ranking_a_few_of_many_is_the_start_of_the_whole_ranking():
-    scores = np.random.default_rng(0).integers(0, 9, 200).astype(float)
-    for count in (1, 30, 200, 300):
-        assert (
-            best_first(scores, count).tolist()
-            == np.argsort(-scores, kind="stable")[:count].tolist()
-        )

@@ -11,7 +11,7 @@ import torch
 from datasets import Dataset
 
 from cascade import Cascade, CascadeError, train
-from cascade.inference.explain import phrases, without
+from cascade.inference.explain import blanked
 from cascade.models.chain import Chain
 from tests.support.toy import DISEASES, toy_notes, write_jsonl
 
@@ -40,7 +40,7 @@ def test_it_suggests_the_right_disease_with_its_code_and_relations(model):
     assert acne.stages == {**acne.relations, "disease": "acné"}
 
 
-def test_the_encoder_learns_without_the_lexical_expert(model):
+def test_the_encoder_learns_without_the_words(model):
     guesses = [prediction.stages["disease"] for prediction in model.predict(NEW)]
     assert np.mean([guess == note["label"] for guess, note in zip(guesses, NEW, strict=True)]) > 0.8
 
@@ -77,7 +77,9 @@ def test_an_empty_note_keeps_its_row(model):
 
 
 def test_stream_answers_before_it_has_read_everything(tmp_path, quick):
-    model = train(toy_notes(), {**quick, "order": [], "epochs": 1, "anonymize": "none"})
+    model = train(
+        toy_notes(), {**quick, "order": [], "epochs": 1, "anonymize": "none", "test_size": 0}
+    )
     notes = iter(["placas codos"] * 100_000)
     assert next(model.stream(notes)).id == "1"
     assert len(list(notes)) > 50_000
@@ -91,7 +93,7 @@ def test_notes_are_anonymized_before_they_are_read(chain_model):
 
 def test_a_doubtful_note_gets_a_wider_set_and_a_review_mark(quick):
     noisy = [{**n, "label": "acné"} if i % 4 == 0 else n for i, n in enumerate(toy_notes(40))]
-    model = train(noisy, {**quick, "order": [], "calibration_size": 0.3})
+    model = train(noisy, {**quick, "order": [], "calibration_size": 0.3, "test_size": 0})
     texts = ["comedones pústulas espalda", "placas perlada fisuras"]
     bar = np.mean([prediction.suggestions[0].probability for prediction in model.predict(texts)])
     clear, vague = model.predict(texts, coverage=0.9, min_confidence=bar)
@@ -113,16 +115,15 @@ def test_a_request_that_cant_be_met_says_why(chain_model, arguments, message):
         chain_model.predict(TEXTS, **arguments)
 
 
-def test_reasons_matter_more_than_other_phrases(model):
-    text = "control desde hace meses, sin picor. perlada con telangiectasias. zona leve, revisión"
+def test_the_reason_is_the_telling_word_and_weighs_what_is_lost_without_it(model):
+    text = "control desde hace meses, sin picor. lesión perlada. zona leve, revisión"
     [prediction] = model.predict([text], explain=True)
-    first = prediction.reasons[0]
-    assert first.phrase == "perlada con telangiectasias"
-    column = list(DISEASES).index(prediction.suggestions[0].label)
-    left = probabilities(model, [without(text, [span]) for span in phrases(text)])[:, column]
-    assert prediction.suggestions[0].probability - left.min() == pytest.approx(
-        first.weight, abs=1e-4
-    )
+    first, [reason] = prediction.suggestions[0], prediction.reasons
+    assert reason.phrase in ("perlada", "lesión perlada")
+    rest = blanked(text, [(reason.start, reason.end)])
+    left = probabilities(model, [rest])[0, list(DISEASES).index(first.label)]
+    assert reason.weight == pytest.approx(first.probability - left, abs=1e-4)
+    assert reason.weight > 0.3
 
 
 def test_a_model_without_a_folder_can_be_saved_and_leaves_nothing_behind(quick, tmp_path):
@@ -149,7 +150,7 @@ def test_running_out_of_memory_names_the_option(chain_model, monkeypatch):
 
 
 def test_each_missing_or_damaged_file_gets_a_message(chain_model, tmp_path):
-    needed = ["manifest.json", "encoder/config.json", "encoder/tokenizer.json"]
+    needed = ["manifest.json", "codes.json", "encoder/config.json", "encoder/tokenizer.json"]
     needed += [f"weights/{name}.safetensors" for name in ("shared", "stage-2", "lexical")]
     folder = shutil.copytree(chain_model.folder, tmp_path / "model")
     for name in needed:
@@ -172,10 +173,15 @@ def test_one_changed_byte_in_any_file_is_refused_by_name(kind, request, tmp_path
         with pytest.raises(CascadeError, match=f"{path.name} is damaged"):
             Cascade.load(folder)
         path.write_bytes(whole)
-    manifest = folder / "manifest.json"
-    manifest.write_bytes(manifest.read_bytes().replace(b'"L40"', b'"L41"'))
-    with pytest.raises(CascadeError, match=r"manifest\.json is damaged"):
-        Cascade.load(folder)
+    for name, old, new in [
+        ("codes.json", b"L40", b"L41"),
+        ("manifest.json", b"clinical", b"strict"),
+    ]:
+        whole = (folder / name).read_bytes()
+        (folder / name).write_bytes(whole.replace(old, new, 1))
+        with pytest.raises(CascadeError, match=f"{name} is damaged"):
+            Cascade.load(folder)
+        (folder / name).write_bytes(whole)
 
 
 def test_rows_carry_the_id_of_a_dated_model(chain_model, fused_model):
@@ -189,6 +195,7 @@ def test_rows_carry_the_id_of_a_dated_model(chain_model, fused_model):
 def test_a_model_from_a_later_release_asks_for_an_upgrade(chain_model, tmp_path, change):
     manifest = json.loads((chain_model.folder / "manifest.json").read_bytes())
     (tmp_path / "manifest.json").write_text(json.dumps({**manifest, **change}))
+    shutil.copy(chain_model.folder / "codes.json", tmp_path)
     with pytest.raises(CascadeError, match="Upgrade"):
         Cascade.load(tmp_path)
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade.inference.explain import find_reasons, phrases, without
+from cascade.inference.explain import phrases, weightiest_phrases, without
 
 
 @given(st.text("aé1 ,.\n[]\u0301", max_size=60))
@@ -23,11 +23,10 @@ def test_one_deciding_word_is_found_in_a_long_note_at_a_bounded_cost():
     text = "sin cambios. " * 900 + "lesión perlada. " + "sin cambios. " * 300
     scored = []
 
-    def score(texts):
+    def probability(texts):
         scored.extend(texts)
-        return np.log([[0.9] if "perlada" in trial else [0.2] for trial in texts])
+        return np.array([0.9 if "perlada" in trial else 0.2 for trial in texts])
 
-    [reason] = find_reasons(text, 0, np.exp(np.log(0.9)), score)
-    assert reason.phrase == text[reason.start : reason.end] == "lesión perlada"
-    assert round(reason.weight, 6) == 0.7
+    [(weight, (start, end))] = weightiest_phrases(text, probability)
+    assert (text[start:end], round(weight, 6)) == ("lesión perlada", 0.7)
     assert len(scored) < 90

@@ -1,12 +1,12 @@
-from cascade.models.sources.profiles import ProfileExpert
+from cascade.models.sources.profiles import _cosines
 from cascade.models.sources.words import Words
 
 PROFILES = ["gota. dedo gordo hinchado y rojo", "colelitiasis. dolor tras comer frituras", ""]
 
 
 def test_a_note_is_likest_the_profile_that_shares_its_words_typos_and_all():
-    expert = ProfileExpert.of(PROFILES, Words.of(["control"]))
-    likeness = expert.margins(["se le hincha el dedo", "le caen mal las fritura", ""])
+    profiles = _cosines(PROFILES, Words.of(["control"]))
+    likeness = profiles.margins(["se le hincha el dedo", "le caen mal las fritura", ""])
     assert likeness[:2].argmax(axis=1).tolist() == [0, 1]
     assert not likeness[2].any()
     assert not likeness[:, 2].any()
@@ -14,13 +14,11 @@ def test_a_note_is_likest_the_profile_that_shares_its_words_typos_and_all():
 
 def test_a_word_that_most_notes_have_counts_for_less():
     def likeliest(usual):
-        return ProfileExpert.of(PROFILES, Words.of([usual] * 200)).margins(["dolor gordo"]).argmax()
+        return _cosines(PROFILES, Words.of([usual] * 200)).margins(["dolor gordo"]).argmax()
 
     assert (likeliest("dolor"), likeliest("gordo")) == (0, 1)
 
 
 def test_the_notes_add_no_term_of_their_own():
-    plain, named = (
-        ProfileExpert.of(PROFILES, Words.of([note] * 3)) for note in ("", "zubizarreta")
-    )
+    plain, named = (_cosines(PROFILES, Words.of([note] * 3)) for note in ("", "zubizarreta"))
     assert plain.buckets.tolist() == named.buckets.tolist()

@@ -33,7 +33,7 @@ if __name__ == "__main__":
         out, model = Path(sys.argv[1], str(number)), Cascade.load(folder)
         out.mkdir()
         run("predict", folder, notes, "--explain", flag, "-o", out / "rows.jsonl")
-        oracle = [] if model.manifest.components.ranking else ["--oracle"]
+        oracle = [] if model.manifest.components.selection else ["--oracle"]
         run("evaluate", folder, notes, *oracle, "--out", out / "evaluation")
         run("compare", folder, folder, notes, "--out", out / "comparison")
         if model.manifest.components.drift:

@@ -1,13 +1,14 @@
-"""The early exit's rule and the thresholds, on simulated experts with enough notes to judge."""
+"""The early exit's rule and the thresholds, on simulated answers with enough notes to judge."""
 
 import numpy as np
 import pytest
 from scipy.special import log_expit, log_softmax
 
 from cascade.inference.early_exit import leads, rescaled, skips
-from cascade.models.calibration import Blend, conformal_threshold
+from cascade.models.calibration import conformal_threshold
 from cascade.models.manifest import Components
 from cascade.models.optimized import EarlyExit
+from cascade.models.ranking.encoder_weights import EncoderWeights
 from cascade.models.task import OneDiagnosis, SeveralDiagnoses
 from cascade.training.optimizing.exit_rule import changed_answers, fit_exit, usual_exit
 from cascade.training.optimizing.recalibration import carry_thresholds
@@ -15,8 +16,8 @@ from cascade.training.optimizing.recalibration import carry_thresholds
 USUAL = EarlyExit(lead=2)
 
 
-def experts(task, notes, seed, disagreement=1.0):
-    """The cheap experts' log-probabilities, and the whole model's."""
+def answers(task, notes, seed, disagreement=1.0):
+    """The words' log-probabilities, and the whole model's."""
     random = np.random.default_rng(seed)
     cheap = 4 * random.normal(size=(notes, 6))
     full = cheap + disagreement * random.normal(size=cheap.shape)
@@ -29,11 +30,11 @@ def fitted(task, cheap, full):
 
 @pytest.mark.parametrize("task", [OneDiagnosis(), SeveralDiagnoses(0.4)])
 def test_new_notes_change_no_more_often_than_was_asked(task):
-    cheap, full = experts(task, 5000, seed=0)
+    cheap, full = answers(task, 5000, seed=0)
     changed = changed_answers(task, cheap, full)
     texts = ["a" * length for length in np.random.default_rng(0).integers(20, 400, 5000)]
     rules = [
-        fit_exit(task, texts[:300], *experts(task, 300, seed), 0.03, USUAL) for seed in range(1, 30)
+        fit_exit(task, texts[:300], *answers(task, 300, seed), 0.03, USUAL) for seed in range(1, 30)
     ]
     shares = [changed[skips(task, rule, cheap, texts)].sum() / 5000 for rule in rules]
     assert 0.005 < np.mean(shares) < 0.03
@@ -53,23 +54,24 @@ def test_a_longer_note_needs_less_of_a_lead_but_no_length_excuses_a_tie():
 
 def test_an_encoder_that_knows_better_is_seldom_skipped():
     task = OneDiagnosis()
-    cheap, full = experts(task, 1000, seed=0, disagreement=20)
+    cheap, full = answers(task, 1000, seed=0, disagreement=20)
     assert (leads(task, cheap) >= fitted(task, cheap, full).lead).mean() < 0.05
 
 
 def test_a_few_notes_cannot_loosen_the_usual_rule():
     task = OneDiagnosis()
-    assert fitted(task, *experts(task, 20, 0, disagreement=0)).lead == USUAL.lead
+    assert fitted(task, *answers(task, 20, 0, disagreement=0)).lead == USUAL.lead
 
 
 def test_without_notes_a_strong_encoder_is_skipped_less():
-    asked = [usual_exit(Components(lexical=Blend(weight=w))).lead for w in (0.8, 0.5, 0.2)]
+    weights = [EncoderWeights(slope=w, weights={"cascade": 2 * (1 - w)}) for w in (0.8, 0.5, 0.2)]
+    asked = [usual_exit(Components(encoder_weights=each)).lead for each in weights]
     assert asked == pytest.approx([1, 2, 8])
 
 
-def test_overconfident_experts_are_scaled_to_the_whole_model():
+def test_overconfident_words_are_scaled_to_the_whole_model():
     task = OneDiagnosis()
-    _, full = experts(task, 500, seed=0)
+    _, full = answers(task, 500, seed=0)
     cheap = log_softmax(2 * full, axis=1)
     rule = fitted(task, cheap, full)
     assert np.exp(rescaled(task, cheap, rule.scale)) == pytest.approx(np.exp(full), abs=0.01)

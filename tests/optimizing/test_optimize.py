@@ -11,6 +11,7 @@ from cascade import Cascade, CascadeError, optimize, train
 from cascade.inference.early_exit import leads
 from cascade.models.optimized import EarlyExit
 from cascade.training.optimizing import export
+from tests.support.scores import by_code
 from tests.support.toy import coded_notes, toy_notes, write_catalogue, write_jsonl
 
 DATA = Path(__file__).parent / "data"
@@ -22,6 +23,10 @@ TEXTS = [note["text"] for note in NOTES[:12]] + ["piel zona " * 400 + "comedones
 def digests(folder):
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+def with_no_exit(model, texts):
+    return model.scorer.rank(model.scorer.analyse(texts))
 
 
 def report_of(model):
@@ -65,14 +70,14 @@ def exported_once(copy, monkeypatch):
 def half_sure(copy):
     """The copy with an exit that half of the texts take, and which those are."""
     model = Cascade.load(copy.folder)
-    lead = leads(model.manifest.task, model.scorer.score_cheaply(TEXTS).log_probs)
+    lead = leads(model.manifest.task, model.scorer.score_words(TEXTS).log_probs)
     model.manifest.components.early_exit = EarlyExit(lead=np.median(lead))
     return model, lead >= np.median(lead)
 
 
 def test_int8_gives_the_originals_probabilities(copy, fused_model):
-    ours, theirs = copy.scorer.score_fully(TEXTS), fused_model.scorer.score(TEXTS)
-    assert np.exp(ours.parts["cascade"]) == pytest.approx(np.exp(theirs.parts["cascade"]), abs=0.03)
+    ours, theirs = (model.scorer.cascade.score(TEXTS) for model in (copy, fused_model))
+    assert np.exp(ours.log_probs) == pytest.approx(np.exp(theirs.log_probs), abs=0.03)
     # Each fork's logits too, from which `stages` comes. They reach 6, and int8 moves them 1%.
     ours, theirs = (model.scorer.cascade.architecture for model in (copy, fused_model))
     notes = [theirs.tokenizer.windows(note) for note in theirs.tokenizer.encode(TEXTS)]
@@ -99,7 +104,7 @@ def test_a_catalogue_model_of_several_diagnoses_keeps_its_selections(coding_copy
     assert measured["optimized"]["accuracy"] > 0.9
     assert report_of(made)["thresholds"] == {"accept": "unaffected"}
     texts = [note["text"] for note in coded_notes(30, seed=2)]
-    ours, theirs = (np.exp(each.scorer.score_fully(texts).log_probs) for each in (made, model))
+    ours, theirs = (np.exp(by_code(with_no_exit(each, texts))) for each in (made, model))
     assert ours == pytest.approx(theirs, abs=0.03)
     ours, theirs = (
         [{s.code for s in answer.suggestions if s.selected} for answer in each.predict(texts)]
@@ -145,11 +150,10 @@ def test_labels_count_in_any_spelling(copy, fused_model, exported_once, tmp_path
 
 def test_only_unsure_notes_reach_the_encoder(half_sure):
     model, sure = half_sure
-    scores, cheap = model.scorer.score(TEXTS), model.scorer.score_cheaply(TEXTS)
-    full = model.scorer.score_fully(TEXTS)
-    assert scores.log_probs == pytest.approx(
-        np.where(sure[:, None], cheap.log_probs, full.log_probs), abs=1e-5
-    )
+    scores, cheap = model.scorer.score(TEXTS), model.scorer.score_words(TEXTS)
+    full = with_no_exit(model, TEXTS)
+    expected = np.where(sure[:, None], by_code(cheap), by_code(full))
+    assert by_code(scores) == pytest.approx(expected, abs=1e-5)
     assert scores.stages.keys() == full.stages.keys()
     model.scorer.cascade.architecture.network = None
     for prediction in model.predict(
@@ -168,9 +172,9 @@ def test_a_notes_answer_depends_on_no_other(half_sure, monkeypatch):
     from cascade.models import onnx_runtime
 
     model, _ = half_sure
-    alone = np.vstack([model.scorer.score([text]).log_probs for text in TEXTS])
+    alone = np.vstack([by_code(model.scorer.score([text])) for text in TEXTS])
     monkeypatch.setattr(onnx_runtime, "_thread_count", lambda: 3)
-    assert model.scorer.score(TEXTS).log_probs == pytest.approx(alone, abs=1e-5)
+    assert by_code(model.scorer.score(TEXTS)) == pytest.approx(alone, abs=1e-5)
 
 
 def test_the_command_takes_unlabelled_notes(cli, fused_model, exported_once, tmp_path):
@@ -257,5 +261,6 @@ def test_a_version_1_copy_answers_as_it_did_without_torch():
     )
     command = [sys.executable, "-c", program, DATA / "v1-optimized", *expected]
     firsts, heavy, no_telemetry = json.loads(subprocess.check_output(command))
-    assert firsts == [pytest.approx(first, abs=2e-3) for first in expected.values()]
+    for first, then in zip(firsts, expected.values(), strict=True):
+        assert {key: first[key] for key in then} == pytest.approx(then, abs=2e-3)
     assert (heavy, no_telemetry) == ([], "1")

@@ -1,6 +1,7 @@
 """Prediction with workers gives what it gives without, and ends well however it ends."""
 
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -36,12 +37,15 @@ def workers():
     return [child for child in children if "popen_loky" in " ".join(child.cmdline())]
 
 
-def assert_as_without_workers(shared, model):
+def assert_as_without_workers(shared, model, **options):
     model.scorer.cascade.on_accelerator = False
-    for one, other in zip(shared, model.predict(NOTES), strict=True):
+    for one, other in zip(shared, model.predict(NOTES, **options), strict=True):
         assert (one.id, one.text, one.stages) == (other.id, other.text, other.stages)
-        close = [pytest.approx(each.to_dict(), abs=1e-5) for each in other.suggestions]
-        assert [each.to_dict() for each in one.suggestions] == close
+        close = [
+            replace(each, probability=pytest.approx(each.probability, abs=1e-5))
+            for each in other.suggestions
+        ]
+        assert one.suggestions == close
 
 
 def test_workers_change_no_answer_and_one_thread_drives_the_device(model, caplog):
@@ -54,7 +58,7 @@ def test_workers_change_no_answer_and_one_thread_drives_the_device(model, caplog
     assert "Empty notes, which get no suggestion: 1." in caplog.text
     assert workers() == before
 
-    assert_as_without_workers(shared, model)
+    assert_as_without_workers(shared, model, explain=True)
     assert any(prediction.reasons for prediction in shared)
 
 

@@ -48,7 +48,7 @@ def test_a_trial_of_an_unfinished_sweep_is_still_read():
 
 
 def test_no_promised_field_has_gone(quick, tmp_path):
-    settings = {**quick, "epochs": 1, "orders": [["type"]]}
+    settings = {**quick, "baselines": True, "epochs": 1, "orders": [["type"]]}
     result = sweep(toy_notes(10), settings, out=tmp_path / "out", oracle=True)
     fresh = toy_notes(2, seed=1)
     with (FORMATS / "sweep-1.csv").open(encoding="utf-8-sig") as file:

@@ -24,8 +24,8 @@ RELATION_WORDS = re.findall(
 )
 # Settings with which a tiny encoder converges on the toy notes.
 QUICK = {"epochs": 8, "learning_rate": 1e-2, "head_learning_rate": 3e-2, "precision": "fp32"}
-# The ranker would double the time of a toy training.
-QUICK["titles"] = False
+# Each of these would take longer than all the rest of a toy training.
+QUICK |= {"catalogue": "none", "titles": False, "baselines": False}
 
 
 def toy_notes(per_class=20, seed=0):

@@ -20,7 +20,14 @@ UNLABELLED = [{"id": note["id"], "text": note["text"]} for note in toy_notes(10,
 
 @pytest.fixture
 def settings(quick):
-    return {**quick, "order": [], "epochs": 2, "unlabelled_epochs": 3, "baselines": False}
+    return {
+        **quick,
+        "order": [],
+        "epochs": 2,
+        "unlabelled_epochs": 3,
+        "lexical": False,
+        "test_size": 0,
+    }
 
 
 def test_only_words_are_hidden_and_a_fifth_of_them():
@@ -84,7 +91,8 @@ def test_unlabelled_notes_beyond_the_users_split_are_left_out(split, inside, bey
 
 
 def test_with_no_encoder_the_setting_is_said_to_do_nothing(caplog):
-    train(toy_notes(8) + UNLABELLED, {"encoder": "none", "unlabelled_epochs": 1, "test_size": 0})
+    settings = {"encoder": "none", "catalogue": "none", "unlabelled_epochs": 1, "test_size": 0}
+    train(toy_notes(8) + UNLABELLED, settings)
     assert "unlabelled_epochs has no effect" in caplog.text
     assert "Rows with no label, set aside: 60" in caplog.text
 

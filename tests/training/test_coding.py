@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from cascade import Cascade, CascadeError, evaluate, train
-from cascade.training import ranking
+from cascade.models.sources.linear import Linear
 from tests.support.toy import CODED, coded_notes, toy_notes, write_catalogue, write_jsonl
 
-WORDS_ONLY = {"encoder": "none", "baselines": False}
+WORDS_ONLY = {"encoder": "none", "catalogue": "none", "baselines": False, "test_size": 0}
 
 
 def first(model, text, **options):
@@ -32,9 +32,14 @@ def test_typical_findings_lead_to_a_code_that_no_note_had(coding_model):
     assert prediction.suggestions[0].code == "M10"
 
 
-def test_it_stays_at_the_depth_of_the_labels_and_learns_the_deeper_titles(coding_model):
-    assert {len(disease.code) for disease in coding_model.manifest.diseases} == {3}
-    assert first(coding_model, "miopía").code == "H52"
+def test_it_goes_to_the_final_codes_unless_the_labels_stop_short_of_them(coding_model, tmp_path):
+    assert first(coding_model, "miopía").code == "H52.1"
+    catalogue = write_catalogue(tmp_path)
+    with catalogue.open("a", encoding="utf-8") as file:
+        file.writelines(f"{code}.9,{title} sin especificar\n" for code, (title, _) in CODED.items())
+    model = train(coded_notes(40), {**WORDS_ONLY, "catalogue": catalogue})
+    assert {len(disease.code) for disease in model.manifest.diseases} == {3}
+    assert first(model, "miopía").code == "H52"
 
 
 def test_it_selects_each_of_a_notes_diagnoses_and_shows_its_sentence(coding_model):
@@ -72,7 +77,7 @@ def test_a_words_only_model_predicts_without_torch(coding_model):
 
 def test_a_catalogue_drops_no_rare_class_and_joins_the_labels_of_a_code(tmp_path):
     notes = [*toy_notes(8), {"text": "nódulo umbilical", "label": "rareza", "code": "Q99.7"}]
-    settings = {**WORDS_ONLY, "catalogue": write_catalogue(tmp_path), "test_size": 0}
+    settings = {**WORDS_ONLY, "catalogue": write_catalogue(tmp_path)}
     model = train(notes, settings | {"calibration_size": 0})
     notes_of = {disease.code: disease.notes for disease in model.manifest.diseases}
     assert (notes_of["Q99.7"], notes_of["C44"], notes_of["K80"]) == (1, 16, 0)
@@ -101,13 +106,13 @@ def test_without_a_catalogue_it_shows_titles_and_advises_one(caplog):
 
 
 def test_several_diagnoses_get_a_fused_encoder_and_refuse_a_chain(quick, tmp_path, caplog):
-    settings = {**quick, "epochs": 2, "baselines": False, "catalogue": write_catalogue(tmp_path)}
+    settings = {**quick, "epochs": 2, "test_size": 0, "catalogue": write_catalogue(tmp_path)}
     with pytest.raises(CascadeError, match="architecture=fused"):
         train(coded_notes(60), settings | {"architecture": "chain"})
     with caplog.at_level("INFO"):
         model = train(coded_notes(80), settings)
     assert "the architecture is fused" in caplog.text
-    assert model.manifest.components.ranking.fusion.weights
+    assert model.manifest.components.encoder_weights.weights
     [prediction] = model.predict(["placas escamas. comedones pústulas"])
     assert {s.code for s in prediction.suggestions if s.selected} == {"L40", "L70"}
 
@@ -115,7 +120,7 @@ def test_several_diagnoses_get_a_fused_encoder_and_refuse_a_chain(quick, tmp_pat
 def test_a_killed_fit_resumes_to_the_same_model(tmp_path, monkeypatch):
     notes = write_jsonl(tmp_path / "notes.jsonl", toy_notes(8))
     unbroken = train(notes, WORDS_ONLY)
-    fit, calls = ranking.Panel.fit, []
+    fit, calls = Linear.fit, []
 
     def counted(*arguments):
         calls.append(1)
@@ -123,7 +128,7 @@ def test_a_killed_fit_resumes_to_the_same_model(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return fit(*arguments)
 
-    monkeypatch.setattr(ranking.Panel, "fit", counted)
+    monkeypatch.setattr(Linear, "fit", staticmethod(counted))
     with pytest.raises(KeyboardInterrupt):
         train(notes, WORDS_ONLY, out=tmp_path / "model")
     resumed = train(notes, WORDS_ONLY, out=tmp_path / "model")
@@ -138,7 +143,7 @@ def test_stopping_the_baselines_leaves_the_model(tmp_path, monkeypatch):
 
     monkeypatch.setattr("cascade.evaluation.assess.Assessment.add_baselines", stop)
     with pytest.raises(KeyboardInterrupt):
-        train(toy_notes(8), {"encoder": "none"}, out=tmp_path / "model")
+        train(toy_notes(8), {"encoder": "none", "catalogue": "none"}, out=tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert first(Cascade.load(tmp_path / "model"), "placas escamas").code == "L40"
     assert list(json.loads((tmp_path / "model/metrics.json").read_bytes())["baselines"]) == [
@@ -152,7 +157,7 @@ def test_no_file_depends_on_a_name_in_one_patients_notes(shared_column):
         notes = toy_notes(8)
         for note in random.Random(0).sample(notes, 2):
             note |= {"text": f"{note['text']} {name}", shared_column: "the same"}
-        settings = {"anonymize": "none", "test_size": 0, "calibration_size": 0}
+        settings = {"anonymize": "none", "calibration_size": 0}
         digests = train(notes, WORDS_ONLY | settings).manifest.digests
         return {
             file: digests[file] for file in digests if "seen" not in file and "ranker" not in file
@@ -166,9 +171,13 @@ def test_notes_whose_patient_is_null_are_not_tested_as_one_patients():
     assert model.manifest.components.acceptance.notes > 30
 
 
-def test_notes_that_are_all_one_patients_are_refused_with_the_cause():
-    with pytest.raises(CascadeError, match=r"all tied together .* Check patient_column"):
-        train([note | {"patient": "ANON"} for note in toy_notes(8)], WORDS_ONLY)
+def test_notes_that_are_all_one_patients_give_an_uncalibrated_model_and_the_cause(caplog):
+    model = train([note | {"patient": "ANON"} for note in toy_notes(8)], WORDS_ONLY)
+    assert "Check that the patient column holds one id a patient" in caplog.text
+    assert "the probabilities are uncalibrated" in caplog.text
+    assert first(model, "placas escamas codos").label == "psoriasis"
+    with pytest.raises(CascadeError, match=r"accept=0\.9"):
+        model.predict(["placas"], accept=0.9)
 
 
 def test_codes_in_the_label_column_meet_the_catalogue_at_their_depth(tmp_path):

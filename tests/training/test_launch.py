@@ -50,11 +50,11 @@ def test_two_processes_train_the_model_that_one_would(tmp_path, quick):
 
 
 def test_two_processes_train_a_model_of_several_diagnoses_with_a_catalogue(tmp_path, quick):
-    settings = {**quick, "epochs": 2, "baselines": False, "catalogue": write_catalogue(tmp_path)}
+    settings = {**quick, "epochs": 2, "catalogue": write_catalogue(tmp_path)}
     data = write_jsonl(tmp_path / "notes.jsonl", coded_notes(80))
     assignments = [f"--set={key}={value}" for key, value in settings.items()]
     done = launch("train.py", "--data", data, "--out", tmp_path / "model", *assignments)
-    assert done.stderr.count("Experts, on all") == 1
+    assert done.stderr.count("Fitting the sources on") == 1
     [row] = Cascade.load(tmp_path / "model").predict(["placas escamas. comedones pústulas"])
     assert {s.code for s in row.suggestions if s.selected} == {"L40", "L70"}
 

@@ -1,4 +1,3 @@
-import json
 import random
 from pathlib import Path
 
@@ -7,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade import Cascade, CascadeError, compare, evaluate, sweep, train
+from cascade import Cascade, compare, evaluate, sweep, train
 from cascade.models.encoders import Pretrained
 from cascade.models.sources.linear import LinearModel
 from cascade.models.tokens import NoteTokenizer, Passages, Reading
@@ -35,7 +34,7 @@ def test_the_passage_with_the_notes_own_disease_ranks_first(encoder, monkeypatch
     monkeypatch.setattr(passages, "_NOTES_AT_A_TIME", 2)
     reading = Reading(lowercase=True, window=512, max_windows=8)
     tokenizer = NoteTokenizer(Pretrained(str(encoder)).tokenizer, reading, Passages(tokens=64))
-    guide = LinearModel.fit(["placas zona", "comedones zona"], [0, 1], ["psoriasis", "acné"])
+    guide = LinearModel.fit(["placas zona", "comedones zona"], [[0], [1]], ["psoriasis", "acné"])
     filler = " ".join(random.Random(0).choices(FILLER, k=150))
     texts = [f"placas {filler} comedones"] * 2 + ["zona"]
     rankings = rank_passages(guide, tokenizer, tokenizer.encode(texts), [()] * 3, [[0], [1], [0]])
@@ -100,24 +99,3 @@ def test_a_resumed_run_draws_the_passages_of_an_unbroken_one(tmp_path, bare, mon
     resumed = train(long_notes(6), settings, out=tmp_path / "model")
     assert resumed.manifest.components.passages
     assert weights_of(resumed) == weights_of(train(long_notes(6), settings))
-
-
-@pytest.mark.parametrize("run", [train, sweep])
-def test_a_run_begun_before_there_were_passages_ends_without_them(tmp_path, bare, monkeypatch, run):
-    notes, out = long_notes(6), tmp_path / "out"
-    alike = {**bare, "epochs": 2, "order": []}
-    settings = {**alike, "orders": [[]]} if run is sweep else alike
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        interrupt_second_epoch(patch)
-        run(notes, {**settings, "passages": False}, out=out)
-    record = tmp_path / "out.partial" / "run.json"
-    identity = json.loads(record.read_bytes())
-    del identity["passages"]
-    record.write_text(json.dumps(identity))
-
-    with pytest.raises(CascadeError, match="changed since: passages"):
-        run(notes, {**settings, "passages": True}, out=out)
-    run(notes, settings, out=out)
-    resumed = Cascade.load(out / "best" if run is sweep else out)
-    assert resumed.manifest.components.passages is None
-    assert weights_of(resumed) == weights_of(train(notes, {**alike, "passages": False}))

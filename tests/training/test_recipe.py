@@ -11,6 +11,7 @@ from cascade import Cascade, CascadeError, optimize, train
 from cascade.models.tokens import Window
 from cascade.training.examples import Example
 from cascade.training.loop import Loop
+from tests.support.scores import by_code
 from tests.support.toy import tiny_encoder, toy_notes
 from tests.training.test_resume import weights_of
 
@@ -109,7 +110,7 @@ def test_heads_fitted_first_see_past_what_all_states_share(bare, crowded_encoder
 
     def accuracy(**changes):
         trained = train(toy_notes(), settings | changes)
-        best = trained.scorer.score([note["text"] for note in new]).log_probs.argmax(axis=1)
+        best = trained.scorer.score([note["text"] for note in new]).codes[:, 0]
         return np.mean(
             [trained.labels[i] == note["label"] for i, note in zip(best, new, strict=True)]
         )
@@ -142,7 +143,7 @@ def test_first_and_last_states_are_pooled_after_loading_and_in_int8(
     texts = [note["text"] for note in toy_notes(2, seed=1)]
 
     def probabilities(each):
-        return np.exp(each.scorer.score(texts).log_probs)
+        return np.exp(by_code(each.scorer.score(texts)))
 
     loaded = Cascade.load(model.folder, precision="fp32")
     whole = probabilities(loaded)

@@ -28,7 +28,7 @@ train(sys.argv[1], {settings}, out=sys.argv[2])
 
 @pytest.fixture
 def settings(quick):
-    return {**quick, "order": ["type"], "epochs": 4, "test_size": 0}
+    return {**quick, "order": ["type"], "epochs": 4, "test_size": 0, "lexical": False}
 
 
 def weights_of(model):
@@ -66,18 +66,16 @@ def test_a_killed_run_resumes_from_its_last_epoch_to_the_same_model(tmp_path, se
     assert {path.name for path in tmp_path.iterdir()} == {"notes.jsonl", "model"}
 
 
-@pytest.mark.parametrize("added", [{"pooling": "first_last"}, {"unlabelled_epochs": 1}])
-def test_a_run_begun_before_a_setting_existed_cant_take_it_up(
-    tmp_path, settings, monkeypatch, added
-):
+def test_a_run_that_another_release_began_is_not_resumed(tmp_path, settings, monkeypatch):
     interrupt_second_epoch(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         train(toy_notes(8), settings, out=tmp_path / "model")
-    [key], record = added, tmp_path / "model.partial" / "run.json"
+    record = tmp_path / "model.partial" / "run.json"
     begun = json.loads(record.read_bytes())
-    record.write_text(json.dumps({name: value for name, value in begun.items() if name != key}))
-    with pytest.raises(CascadeError, match=f"changed since: {key}"):
-        train(toy_notes(8), settings | added, out=tmp_path / "model")
+    del begun["the release"]
+    record.write_text(json.dumps(begun))
+    with pytest.raises(CascadeError, match="changed since: the release"):
+        train(toy_notes(8), settings, out=tmp_path / "model")
 
 
 def test_two_runs_cant_share_a_folder(tmp_path, settings):

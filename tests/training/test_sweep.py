@@ -1,5 +1,4 @@
 import csv
-import gc
 import json
 import logging
 import signal
@@ -9,6 +8,7 @@ import sys
 import pytest
 
 from cascade import Cascade, CascadeError, evaluate, train
+from cascade.training import stages
 from cascade.training.sweeps import runner as sweep_runner
 from cascade.training.sweeps.sweep import sweep
 from tests.reports.browser import open_page
@@ -32,14 +32,6 @@ class Killer(logging.Handler):
 logging.getLogger("cascade").addHandler(Killer())
 main(sys.argv[1:])
 """
-
-
-@pytest.fixture(scope="module", autouse=True)
-def quick_collections():
-    """Each stage ends with a full collection, which need not walk all that is imported."""
-    gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +62,7 @@ def unbroken(tmp_path_factory, brief):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sweep_runner, "record_trial", counting)
-        return sweep(NOTES, brief, out=out), held
+        return sweep(NOTES, {**brief, "baselines": True}, out=out), held
 
 
 def test_killed_and_resumed_it_trains_31_stages_and_gives_the_same_table(
@@ -176,7 +168,7 @@ def test_a_grid_averages_seeds_within_one_threshold_and_outlives_failures(tmp_pa
 
 
 def test_a_stage_that_fails_is_tried_once_and_its_message_stays_out(tmp_path, brief, monkeypatch):
-    tried, train_stage = [], sweep_runner.train_stage
+    tried, train_stage = [], stages.train_stage
 
     def failing(job, prefix, target):
         if target == "type":
@@ -184,7 +176,7 @@ def test_a_stage_that_fails_is_tried_once_and_its_message_stays_out(tmp_path, br
             raise KeyError("Ana Ruiz")
         return train_stage(job, prefix, target)
 
-    monkeypatch.setattr(sweep_runner, "train_stage", failing)
+    monkeypatch.setattr(stages, "train_stage", failing)
     orders = {"orders": [[], ["type"], ["type", "site"]], "encoder": [brief["encoder"], "./absent"]}
     result = sweep(NOTES, {**brief, **orders}, out=tmp_path / "out")
     errors = [trial["error"] for trial in result.trials]

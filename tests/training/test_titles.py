@@ -1,4 +1,4 @@
-"""A blend whose lexical side knows the catalogue's names for its diseases."""
+"""A closed list whose sources know the built-in catalogue's names for its diseases."""
 
 import pytest
 
@@ -11,37 +11,32 @@ def brief(quick):
     return {**quick, "titles": True, "order": [], "epochs": 1, "retries": 0, "test_size": 0}
 
 
+def by_words(model, texts):
+    """Each text's first label, without the encoder."""
+    return [model.labels[column] for column in model.scorer.score_words(texts).codes[:, 0]]
+
+
 def test_a_synonym_that_no_note_used_leads_to_its_disease(fused_model):
     model = Cascade.load(fused_model.folder)
-    lexical = model.scorer.score(["espinillas"]).parts["lexical"]
-    assert model.labels[lexical.argmax()] == "acné"
-    assert len(model.labels) == lexical.shape[1] == 6
+    assert by_words(model, ["espinillas"]) == ["acné"]
+    assert len(model.labels) == 6
 
 
-def test_labels_with_no_code_keep_the_linear_expert(brief):
+def test_labels_with_no_code_are_known_by_their_own_words(brief):
     notes = [{"text": note["text"], "label": note["label"]} for note in toy_notes(8)]
-    components = train(notes, brief).manifest.components
-    assert components.lexical
-    assert not components.lexical_ranking
+    model = train(notes, brief | {"catalogue": "auto"})
+    assert by_words(model, ["sospecha de melanoma", "placas codos"]) == ["melanoma", "psoriasis"]
+    assert len(model.labels) == 6
 
 
-@pytest.mark.parametrize("settings", [{"validation_size": 0}, {"temperature": False}])
-def test_it_serves_with_nothing_to_calibrate(brief, settings):
-    model = train(toy_notes(8), brief | settings)
-    assert model.manifest.components.lexical_ranking
-    assert model.predict(["placas escamas codos"])[0].suggestions[0].label == "psoriasis"
-
-
-def test_one_patients_notes_keep_the_linear_expert(brief):
-    model = train([note | {"patient": "the same"} for note in toy_notes(8)], brief)
-    assert not model.manifest.components.lexical_ranking
+def test_it_serves_with_no_validation_notes(brief):
+    model = train(toy_notes(8), brief | {"validation_size": 0})
     assert model.predict(["placas escamas codos"])[0].suggestions[0].label == "psoriasis"
 
 
 def test_labels_that_share_a_code_are_told_apart_by_their_own_names(fused_model):
     labels = ["carcinoma de células basales", "carcinoma de células escamosas"]
-    lexical = fused_model.scorer.score(labels).parts["lexical"]
-    assert [fused_model.labels[column] for column in lexical.argmax(axis=1)] == labels
+    assert by_words(fused_model, labels) == labels
 
 
 def test_a_label_maps_group_is_known_by_its_name_and_its_members(brief, tmp_path):
@@ -49,10 +44,4 @@ def test_a_label_maps_group_is_known_by_its_name_and_its_members(brief, tmp_path
     (tmp_path / "map.csv").write_text(joined, encoding="utf-8")
     model = train(toy_notes(8), brief | {"label_map": tmp_path / "map.csv"})
     texts = ["cáncer de piel", "carcinoma de células basales", "melanoma maligno"]
-    lexical = model.scorer.score(texts).parts["lexical"]
-    assert {model.labels[column] for column in lexical.argmax(axis=1)} == {"cáncer de piel"}
-
-
-def test_only_the_linear_experts_temperature_grows_with_the_lead(fused_model, chain_model):
-    growths = [model.manifest.components.temperature.growth for model in (fused_model, chain_model)]
-    assert growths == [0, 0.6]
+    assert by_words(model, texts) == ["cáncer de piel"] * 3

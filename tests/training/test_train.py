@@ -16,11 +16,21 @@ from tests.support.toy import FILLER, tiny_encoder, toy_notes, write_jsonl
 @pytest.fixture
 def single(quick):
     """The quickest model that still learns."""
-    return {**quick, "order": [], "test_size": 0}
+    return {**quick, "order": [], "test_size": 0, "lexical": False}
 
 
 def rows_of(path):
     return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+
+
+def test_a_chain_with_every_default_knows_its_notes_and_the_rest_of_the_catalogue(encoder):
+    model = train(toy_notes(), {"encoder": str(encoder)})
+    assert list(model.manifest.history) == ["type", "site", "severity", "disease"]
+    texts = ["placas con escamas en codos", "Se descarta psoriasis. Colelitiasis."]
+    firsts = [prediction.suggestions[0].code for prediction in model.predict(texts)]
+    assert firsts == ["L40", "K80"]
+    metrics = json.loads((model.folder / "metrics.json").read_bytes())
+    assert metrics["accuracy"] == 1 > metrics["baselines"]["majority"]["accuracy"]
 
 
 def test_the_folder_stands_alone_and_records_its_split(chain_model):
@@ -41,7 +51,9 @@ def test_the_folder_stands_alone_and_records_its_split(chain_model):
 )
 def test_an_accuracy_given_the_true_relations_says_so(quick, caplog, settings, flattered):
     caplog.set_level(logging.INFO)
-    model = train(toy_notes(), {**quick, "order": ["type"], "epochs": 1, **settings})
+    model = train(
+        toy_notes(), {**quick, "order": ["type"], "epochs": 1, "lexical": False, **settings}
+    )
     marked = [line for line in caplog.messages if line.endswith("given the true relations")]
     assert [line.split(",")[0] for line in marked] == flattered
     report = (model.folder / "report.html").read_text(encoding="utf-8")
@@ -62,10 +74,11 @@ def test_rows_set_aside_and_classes_dropped_are_counted(quick, caplog):
 
 
 def test_absent_components_are_off(single):
-    off = {"lexical": False, "temperature": False, "calibration_size": 0, "anonymize": "none"}
+    off = {"temperature": False, "calibration_size": 0, "anonymize": "none"}
     model = train(toy_notes(), {**single, **off, "freeze_embeddings": False, "assertions": False})
     manifest = json.loads((model.folder / "manifest.json").read_bytes())
-    assert set(manifest["components"]) == {"reading", "chain", "outside", "acceptance", "drift"}
+    safeguards = {"outside", "acceptance", "drift"}
+    assert set(manifest["components"]) == {"reading", "chain", "encoder_weights", *safeguards}
     files = {path.stem for path in (model.folder / "weights").iterdir()}
     assert files == {"stage-0", "rivals", "vocabulary"}
     assert model.predict(["placas escamas"])[0].suggestions[0].label == "psoriasis"
@@ -81,9 +94,9 @@ def test_a_half_precision_encoder_of_each_family_trains_on_full_windows(
     encoder = tiny_encoder(tmp_path, family, torch.float16)
     notes = [*toy_notes(5), {"text": "placas " * 510, "label": "psoriasis"}]
     settings = {"encoder": str(encoder), "architecture": architecture, "order": ["type"]}
-    model = train(notes, {**single, **settings, "epochs": 2, "precision": "bf16"})
-    first, second = model.manifest.history["disease"]
-    assert second["loss"] < first["loss"]
+    model = train(notes, {**single, **settings, "epochs": 4, "precision": "bf16"})
+    first, *_, last = model.manifest.history["disease"]
+    assert last["loss"] < first["loss"]
     stored = [load_file(path) for path in (model.folder / "weights").glob("[sf]*")]
     assert {tensor.dtype for file in stored for tensor in file.values()} == {torch.float32}
     assert len(model.predict(["zona " * 510, "zona " * 5000])[1].suggestions) == 2
@@ -99,7 +112,7 @@ def test_a_deciding_word_past_token_512_is_read(single, architecture, passages, 
             yield {"text": " ".join([*draw.choices(FILLER, k=540), *[word] * 20]), "label": label}
 
     notes, new = list(long_notes(16)), list(long_notes(8))
-    settings = {**single, "architecture": architecture, "order": ["type"], "lexical": False}
+    settings = {**single, "architecture": architecture, "order": ["type"]}
     settings |= {"batch_size": 4, "epochs": 6, "passages": passages}
     assert evaluate(train(notes, settings), new).metrics["accuracy"] == 1
     cut = train(notes, {**settings, "max_windows": 1})
@@ -153,9 +166,9 @@ def test_changed_data_meets_no_stale_cache(single, tmp_path):
     swapped = [{**n, "label": swap.get(n["label"], n["label"])} for n in toy_notes(seed=2)]
     for notes, expected in ((toy_notes(), "psoriasis"), (swapped, "acné")):
         path = write_jsonl(tmp_path / "notes.jsonl", notes)
-        train(path, single, out=tmp_path / "model", overwrite=True)
+        train(path, {**single, "lexical": True}, out=tmp_path / "model", overwrite=True)
         [prediction] = Cascade.load(tmp_path / "model").predict(["placas escamas codos"])
-        assert prediction.stages["disease"] == expected
+        assert prediction.stages["disease"] == prediction.suggestions[0].label == expected
 
 
 def test_a_collapsed_stage_is_reported(single, caplog):
@@ -183,7 +196,7 @@ def test_missing_word_lists_are_warned_of_and_never_stored(single, tmp_path, cap
     lists = tmp_path / "lists"
     lists.mkdir()
     (lists / "deny.txt").write_text("Zuriñaqui\n", encoding="utf-8")
-    model = train(toy_notes(), {**single, "epochs": 1, "lists": lists})
+    model = train(toy_notes(), {**single, "epochs": 1, "lexical": True, "lists": lists})
     files = (path for path in model.folder.rglob("*") if path.is_file())
     assert not any(b"zuri" in path.read_bytes().lower() for path in files)
     caplog.set_level(logging.WARNING)

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cascade.evaluation.answers import AnswerKey, texts_of
-from cascade.evaluation.baselines import rank_baselines
+from cascade.evaluation.answers import AnswerKey
+from cascade.evaluation.baselines import mark_baselines
 from cascade.evaluation.bootstrap import Ratio, paired_difference, share_interval
 from cascade.evaluation.classes import Classes
-from cascade.evaluation.metrics import Marks
-from cascade.evaluation.rubrics import rubric_of
 from cascade.models.task import Task
 from cascade.note import Note
 from cascade.training.corpus import Corpus
@@ -86,7 +84,7 @@ def _contest(
     """Candidates with the same classes, ranked on validation, beside the baselines."""
     split = corpus.split
     part, task = judged_part(corpus), split.task
-    notes, rubric, deciding = split.parts[part], rubric_of(task), task.headline[0]
+    notes, deciding = split.parts[part], task.headline[0]
     classes = Classes(
         corpus.diseases + corpus.untrained,
         split.code_system,
@@ -94,10 +92,9 @@ def _contest(
         has_catalogue=bool(candidates[0].config.catalogue),
     )
     key = AnswerKey.of(notes, classes, task)
-    patients = key.patients[rubric.counted(key)]
-    rankings, fit = rank_baselines(key, texts_of(notes), training, k)
-    marks = {name: Marks(key, ranking) for name, ranking in rankings.items()}
-    baselines = {name: rubric.figures(own, k) for name, own in marks.items()}
+    patients = key.patients[key.counted]
+    marks, fit = mark_baselines(key, notes, training, k)
+    baselines = {name: own.figures(k) for name, own in marks.items()}
     best_baseline = max(baselines, key=lambda name: baselines[name][deciding])
     baseline_right = deciding_by_note(marks[best_baseline], k)
 

@@ -10,13 +10,12 @@ import numpy as np
 from pydantic import BaseModel
 
 from cascade.config import Config
-from cascade.evaluation.answers import AnswerKey, Ranking
+from cascade.evaluation.answers import AnswerKey, TopCodes
 from cascade.evaluation.assess import Assessment
 from cascade.evaluation.bootstrap import Ratio
 from cascade.evaluation.classes import Classes
-from cascade.evaluation.metrics import Marks
-from cascade.evaluation.rubrics import ByNote, rubric_of, within
-from cascade.evaluation.scoring import assigning, rank_model
+from cascade.evaluation.metrics import ByNote, Marks, within
+from cascade.evaluation.scoring import Answers
 from cascade.evaluation.stages import measure_oracle, serves_oracle
 from cascade.files import atomic_file
 from cascade.inference.cascade import Cascade
@@ -136,7 +135,7 @@ def _score(
     model: Cascade, held_out: HeldOut | None, corpus: Corpus, k: int, oracle: bool
 ) -> Record:
     task = model.manifest.task
-    validation = rubric_of(task).figures(_validation_marks(model, held_out, corpus, k), k)
+    validation = _validation_marks(model, held_out, corpus, k).figures(k)
 
     notes = corpus.split.parts[judged_part(corpus)]
     assessment = Assessment(model, notes, k)
@@ -156,17 +155,15 @@ def _validation_marks(model: Cascade, held_out: HeldOut | None, corpus: Corpus, 
     notes, classes, task = corpus.kept(VALIDATION), Classes.of(model.manifest), model.manifest.task
     if not (model.scorer.ranker and held_out):
         key = AnswerKey.of(notes, classes, task)
-        return Marks(key, rank_model(model.scorer, key, notes, k))
+        return Marks(key, Answers(model.scorer, key, notes, k).top)
     # The words have learned from these notes. Their answers from before that are the ones.
     own = set(map(id, notes))
     answers = held_out.select([row for row, note in enumerate(held_out.notes) if id(note) in own])
     key = AnswerKey.of(answers.notes, classes, task)
-    with np.errstate(divide="ignore"):
-        ranking = Ranking(answers.diseases, np.log(answers.probabilities), np.ones(len(key), int))
-    return Marks(key, assigning(task, ranking))
+    assigned = task.selected(answers.probabilities).sum(axis=1)
+    return Marks(key, TopCodes(answers.diseases, answers.probabilities, assigned))
 
 
 def deciding_by_note(marks: Marks, k: int) -> ByNote:
     """The figure by which trials are ranked, for each note that it counts."""
-    task, rubric = marks.key.task, rubric_of(marks.key.task)
-    return within(rubric.by_note(marks, k)[task.headline[0]], rubric.counted(marks.key))
+    return within(marks.by_note(k)[marks.key.task.headline[0]], marks.key.counted)
