@@ -83,9 +83,8 @@ def _network(config: Config) -> FusedNetwork:
 
 def _examples(vocabulary_size: int) -> list[Example]:
     random = np.random.default_rng(0)
-    notes = [
-        random.integers(vocabulary_size, size=n) for n in workload.note_lengths(_NOTES, random)
-    ]
+    lengths = workload.note_lengths(_NOTES, random)
+    notes = [random.integers(vocabulary_size, size=int(length)) for length in lengths]
     return [Example([Window(ids, len(ids))], (row % _DISEASES,)) for row, ids in enumerate(notes)]
 
 

@@ -26,7 +26,7 @@ def prediction_frame(
     positions = [int(note.place.rpartition(" ")[2]) - 1 for note in notes]
     frame = pd.DataFrame(rows, index=index[positions], columns=None if rows else list(blank))
     # An empty column gets the type that it has when filled, so that batches can be put together.
-    return frame.astype({name: _dtype(name) for name in frame if frame[name].isna().all()})
+    return frame.astype({name: _dtype(name) for name in frame.columns if frame[name].isna().all()})
 
 
 def _dtype(column: str) -> str:
