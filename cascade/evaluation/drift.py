@@ -1,5 +1,6 @@
 """Whether new notes, with no labels, are still like those that a model was trained on."""
 
+import functools
 import itertools
 import json
 from collections.abc import Iterable
@@ -21,7 +22,8 @@ from cascade.note import ReadOptions
 from cascade.records.notes import NoteSource
 from cascade.reports.drift import drift_page, drift_sentences
 from cascade.reports.language import in_language
-from ontology.codes import chapter
+from ontology import cie10es
+from ontology.codes import ICD10, chapter
 
 FORMAT_VERSION = 1
 RESULT, PAGE = "drift.json", "drift.html"
@@ -128,8 +130,17 @@ def measure_drift(scorer: Scorer, predictions: Iterable[Prediction]) -> Drift:
     summary = NotesSummary.of(labels, confidences, outside, lengths, unfamiliar)
     code_of = {disease.label: disease.code for disease in reversed(scorer.manifest.diseases)}
     system = scorer.manifest.code_system
-    signals = compare_summaries(reference, summary, lambda name: chapter(code_of.get(name), system))
+    signals = compare_summaries(reference, summary, lambda n: chapter_name(code_of.get(n), system))
     return Drift(scorer.manifest.id, len(labels), empty, signals)
+
+
+@functools.lru_cache(maxsize=10_000)
+def chapter_name(code: str | None, system: str = ICD10) -> str | None:
+    """The title of the code's chapter, or else its range."""
+    span = chapter(code, system)
+    # Editions of ICD-10 differ in a chapter's first or last code, and seldom in both.
+    ends = span.split("-") if span and system == ICD10 else ()
+    return next((cie10es.title(b[-1]) for b in map(cie10es.blocks, ends) if b), span)
 
 
 def _check_out(out: Path, model: Cascade) -> None:

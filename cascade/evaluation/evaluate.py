@@ -22,8 +22,8 @@ from cascade.inference.cascade import Cascade
 from cascade.models.seen import text_key
 from cascade.note import Note, ReadOptions
 from cascade.records.notes import NoteSource
+from cascade.reports.cautions import cautions
 from cascade.reports.language import check_language, in_language
-from cascade.reports.summary import cautions
 
 logger = logging.getLogger(__name__)
 

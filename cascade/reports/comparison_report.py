@@ -1,23 +1,23 @@
 """The report on an old model against a new one."""
 
-from cascade.reports import plots
+from collections.abc import Iterator
+
+from cascade.reports.cautions import cautions, shortfall
 from cascade.reports.diagnoses import named
 from cascade.reports.language import _, number, percent
-from cascade.reports.model_report import curve_of
 from cascade.reports.page import render_page
-from cascade.reports.summary import cautions, how_much_accepted, shortfall
+from cascade.reports.summary import how_much_accepted
 from cascade.reports.tasks import Column, Figures, columns_of, has_several, record_columns
 from cascade.reports.verdict import judge
 
 
 def comparison_report(metrics: Figures) -> str:
     """The page for the contents of a comparison.json, in the current language."""
-    sides = _sides(metrics)
     return render_page(
         "comparison.html",
         metrics=metrics,
         columns=_columns(metrics),
-        sides=sides,
+        sides=_sides(metrics),
         leads=_leads(metrics),
         named=lambda label, code=None: _named(metrics, label, code),
         shortfall=shortfall,
@@ -25,7 +25,6 @@ def comparison_report(metrics: Figures) -> str:
         summary=_plain_summary(metrics),
         verdict=_statistical_verdict(metrics),
         changed_settings=_changed_settings(metrics["old"]["model"], metrics["new"]["model"]),
-        k_plot=plots.accuracy_against_k({name: curve_of(side) for name, side in sides.items()}),
     )
 
 
@@ -33,23 +32,20 @@ def comparison_verdict(metrics: Figures) -> list[str]:
     return _plain_summary(metrics) + _statistical_verdict(metrics)
 
 
-def comparison_cautions(metrics: Figures) -> list[str]:
+def comparison_cautions(metrics: Figures) -> Iterator[str]:
     """Why the comparison may mislead."""
-    found = []
     if relabelled := metrics["relabelled_notes"]:
-        text = _(
+        yield _(
             "The two models label %(notes)s notes differently, by their settings or the depth of "
             "their codes. Each is judged by its own labels, and coarser ones are easier to get "
             "right.",
             notes=number(relabelled),
         )
-        found.append(text)
     for name, side in _sides(metrics).items():
-        own = cautions(side) if "notes" in side else []
+        own = list(cautions(side)) if "notes" in side else []
         if has_several(metrics) and side["model"].get("task") == "one":
             own.append(_("It gives one diagnosis a note, and is judged on all that the note has."))
-        found += [f"{name}: {text}" for text in own]
-    return found
+        yield from (f"{name}: {text}" for text in own)
 
 
 def _plain_summary(metrics: Figures) -> list[str]:
@@ -101,38 +97,28 @@ def _how_often_right(metrics: Figures) -> str:
 
 def _other_differences(metrics: Figures) -> list[str]:
     """The clear differences that go against the verdict, or that it is silent on."""
-    sentences, shared, leads = [], metrics["shared_classes"], _leads(metrics)
-    expected = {"noise", metrics["outcome"]}
-    if shared and shared["outcome"] not in expected:
-        other = _("the old one on the diagnoses that both know")
-        sentences.append(judge(_("the new model"), other, shared))
+    leads = {_("the old one on the diagnoses that both know"): metrics["shared_classes"]}
     for column in _columns(metrics):
-        if column.key in leads and leads[column.key]["outcome"] not in expected:
-            other = _("the old one in “%(figure)s”", figure=column.title)
-            sentences.append(judge(_("the new model"), other, leads[column.key]))
-    return sentences
+        leads[_("the old one in “%(figure)s”", figure=column.title)] = _leads(metrics).get(
+            column.key
+        )
+    return [
+        judge(_("the new model"), other, lead)
+        for other, lead in leads.items()
+        if lead and lead["outcome"] not in ("noise", metrics["outcome"])
+    ]
 
 
 def _statistical_verdict(metrics: Figures) -> list[str]:
-    sentences = [judge(_("the new model"), _("the old one"), metrics)]
-    if worse := metrics["diseases_worse"]:
-        sentences.append(
-            _(
-                "Diseases that got worse: %(worse)s, and by more than noise: %(clear)s.",
-                worse=number(len(worse)),
-                clear=number(sum(disease["outcome"] == "worse" for disease in worse)),
-            )
-        )
-    gained, lost = metrics["classes_gained"], metrics["classes_lost"]
-    if gained or lost:
-        sentences.append(
-            _(
-                "Diseases that it can suggest: %(gained)s gained, %(lost)s lost.",
-                gained=number(len(gained)),
-                lost=number(len(lost)),
-            )
-        )
-    return sentences
+    gained, lost = (number(len(metrics[f"classes_{name}"])) for name in ("gained", "lost"))
+    return [
+        judge(_("the new model"), _("the old one"), metrics),
+        _(
+            "Diseases that it can suggest: %(gained)s gained, %(lost)s lost.",
+            gained=gained,
+            lost=lost,
+        ),
+    ]
 
 
 def _changed_settings(old: Figures, new: Figures) -> dict[str, tuple]:

@@ -5,7 +5,6 @@ from typing import Any
 
 from cascade.reports.language import N_, _, decimal, ngettext, number, percent
 from cascade.reports.page import render_page
-from ontology import cie10es
 
 Figures = Mapping[str, Any]
 
@@ -72,13 +71,8 @@ def drift_page(figures: Figures) -> str:
         for name, signal in figures["signals"].items()
     ]
     mix, verdict = figures["signals"]["suggestions"], drift_sentences(figures)
-    changes = {"diagnoses": mix["diagnoses"], "chapters": _chapters(mix)}
+    changes = {"diagnoses": mix["diagnoses"], "chapters": mix.get("chapters", ())}
     return render_page("drift.html", figures=figures, rows=rows, verdict=verdict, **changes)
-
-
-def _chapters(signal: Figures) -> list[Figures]:
-    rows = signal.get("chapters", ())
-    return [row | {"label": cie10es.title(row["label"]) or row["label"]} for row in rows]
 
 
 def _what_moved(name: str, signal: Figures) -> str:
@@ -86,7 +80,7 @@ def _what_moved(name: str, signal: Figures) -> str:
         # Among many codes, no one diagnosis may have moved much.
         most = signal["diagnoses"][0]
         if abs(most["now"] - most["before"]) < signal["shift"] / 4:
-            most = next(iter(_chapters(signal)), most)
+            most = next(iter(signal.get("chapters", ())), most)
         return _(
             "The mix of diagnoses has changed, most of all in %(label)s: %(now)s of first "
             "suggestions, against %(before)s.",

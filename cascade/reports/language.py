@@ -104,12 +104,7 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def significant(value: float, digits: int = 6) -> str:
     """A measurement of any size, with no zeros after its last digit."""
-    return with_local_point(f"{value:.{digits}g}")
-
-
-def with_local_point(written: str) -> str:
-    """A number that Python has already written out, with this language's decimal sign."""
-    return written.replace(".", get_decimal_symbol(_locale(current_language())))
+    return f"{value:.{digits}g}".replace(".", get_decimal_symbol(_locale(current_language())))
 
 
 def points(difference: float | None) -> str:

@@ -6,11 +6,12 @@ from typing import Any
 
 from cascade.models.manifest import Manifest
 from cascade.reports import plots
+from cascade.reports.cautions import calibration_caution, cautions, shortfall
 from cascade.reports.diagnoses import diagnosis_rows, worst
 from cascade.reports.language import _
 from cascade.reports.names import design_name, has_encoder, stage_name, system_name
 from cascade.reports.page import render_page
-from cascade.reports.summary import calibration_caution, cautions, plain_summary, shortfall
+from cascade.reports.summary import plain_summary
 from cascade.reports.tasks import Figures, columns_of, has_several, record_columns
 from cascade.reports.verdict import statistical_verdict
 
@@ -22,7 +23,7 @@ def model_report(metrics: Figures) -> str:
     others = {system_name(n): r for n, r in {**metrics["parts"], **metrics["baselines"]}.items()}
     systems = {_("This model"): metrics, **others}
     calibration = metrics.get("calibration_all_notes", metrics["calibration"])
-    thresholds = [row for row in metrics["by_confidence"] if _is_round(row["min_confidence"])]
+    bars = {row["min_confidence"]: row for row in metrics["by_confidence"]}
     return render_page(
         "model.html",
         cautions=cautions(metrics),
@@ -32,9 +33,8 @@ def model_report(metrics: Figures) -> str:
         verdict=statistical_verdict(metrics),
         systems=systems,
         calibration=calibration,
-        thresholds=thresholds,
+        thresholds=[row for bar, row in bars.items() if round(bar, 2) == bar],
         reliability_plot=plots.reliability(calibration["bins"]) if calibration["bins"] else "",
-        coverage_plot=plots.accuracy_against_coverage(metrics["by_confidence"], thresholds),
         **breakdown_context(metrics, systems),
     )
 
@@ -60,7 +60,7 @@ def describe_model(manifest: Manifest) -> dict[str, Any]:
 
 def breakdown_context(metrics: Figures, systems: Mapping[str, Figures]) -> dict[str, Any]:
     """What the templates mistakes.html, breakdown.html and training.html need."""
-    curves = {name: curve_of(system) for name, system in systems.items()}
+    curves = {name: _top_k_curve(system) for name, system in systems.items()}
     rows = diagnosis_rows(metrics)
     return {
         "metrics": metrics,
@@ -74,7 +74,7 @@ def breakdown_context(metrics: Figures, systems: Mapping[str, Figures]) -> dict[
     }
 
 
-def curve_of(system: Figures) -> list[float]:
+def _top_k_curve(system: Figures) -> list[float]:
     """Top-k accuracy over all the notes. Older results hold it for the covered ones only."""
     if "accuracy_at_k_all_notes" in system:
         return system["accuracy_at_k_all_notes"]
@@ -91,7 +91,3 @@ def _training_context(model: Figures) -> dict[str, Any]:
         "stage_name": stage_name,
         "curves": plots.training_curves(history),
     }
-
-
-def _is_round(threshold: float) -> bool:
-    return round(threshold, 2) == threshold

@@ -1,13 +1,9 @@
 """Self-contained HTML pages: one file, no script, nothing fetched."""
 
-import base64
 import functools
-import io
-import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
 from cascade.reports.language import (
     current_language,
@@ -20,9 +16,6 @@ from cascade.reports.language import (
     translations,
 )
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 
 def render_page(template: str, *, language: str | None = None, **context: Any) -> str:
     """Fill a template of `templates/`, in `language` or else the current one.
@@ -31,24 +24,6 @@ def render_page(template: str, *, language: str | None = None, **context: Any) -
     """
     with in_language(language):
         return page_environment().get_template(template).render(**context)
-
-
-def figure_html(figure: "Figure", alt: str) -> Markup:
-    """Inline a figure as an SVG image, which keeps its ids and styles apart from the page's."""
-    import matplotlib
-
-    from cascade.reports.ticks import localize_ticks
-
-    localize_ticks(figure)
-    image = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "cascade"}), warnings.catch_warnings():
-        # A label may hold a character that the font lacks.
-        warnings.filterwarnings("ignore", message="Glyph .* missing")
-        figure.savefig(image, format="svg", bbox_inches="tight", metadata={"Date": None})
-    encoded = base64.b64encode(image.getvalue()).decode()
-    return Markup('<img class="plot" alt="{}" src="data:image/svg+xml;base64,{}">').format(
-        alt, encoded
-    )
 
 
 @functools.cache

@@ -1,163 +1,118 @@
 """The reports' plots, from plain results. Diseases go in tables, which hold any number."""
 
-from collections.abc import Mapping, Sequence
+import base64
+import io
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from cascade.reports.language import _, percent, significant
-from cascade.reports.page import figure_html
 from cascade.reports.tasks import Column
 
-_BLUE, _GREY = "#1b62a5", "#7d8894"
-# Told apart with the commonest kinds of colour blindness too.
-_PALETTE = (
-    _BLUE,
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    _GREY,
-    "#222222",
-    "#8c564b",
-)
-_SIZE = (4.6, 3.2)
-# Of a threshold's label, as a share of the axis.
-_LABEL_WIDTH = 0.12
-_LEGEND_BESIDE: dict[str, Any] = {
-    "frameon": False,
-    "fontsize": 9,
-    "loc": "center left",
-    "bbox_to_anchor": (1, 0.5),
-}
+# Okabe and Ito's, which are told apart with the commonest kinds of colour blindness too.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+GUIDE: dict[str, Any] = {"color": "#7d8894", "linestyle": "--", "linewidth": 1}
 
 Rows = Sequence[Mapping[str, Any]]
 
 
-def accuracy_against_k(curves: Mapping[str, Sequence[float]]) -> Markup:
-    figure, axes = _figure(_("Suggestions shown (k)"), _("True diagnosis among them"))
-    for name, curve in curves.items():
-        axes.plot(range(1, len(curve) + 1), curve, marker="o", markersize=3, label=_literal(name))
-    # The model's own comes first, and must show where others lie on it.
-    axes.lines[0].set(zorder=3, linewidth=2)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(**_LEGEND_BESIDE)
-    return figure_html(figure, _("Accuracy against the number of suggestions"))
+def canvas(width: float = 4.6, height: float = 3.2, shares: str = "", **labels: str) -> Axes:
+    """Numbers are in the page's language, and the axes named in `shares` show percentages."""
+    axes = Figure(figsize=(width, height)).add_subplot(axisbelow=True, **labels)
+    axes.set_prop_cycle(color=COLOURS)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e6eaef")
+    for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+        show: Callable[[float], str] = _share if name in shares else significant
+        axis.set_major_formatter(lambda value, _place, show=show: show(round(value, 9)))
+    if "y" in shares:
+        axes.set_ylim(-0.03, 1.05)
+    return axes
+
+
+def inlined(axes: Axes, alt: str) -> Markup:
+    """As an SVG image, which keeps its ids and styles apart from the page's."""
+    figure, image = axes.figure.figure, io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "cascade"}), warnings.catch_warnings():
+        # A label may hold a character that the font lacks.
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        figure.savefig(image, format="svg", bbox_inches="tight", metadata={"Date": None})
+    tag = Markup('<img class="plot" alt="{}" src="data:image/svg+xml;base64,{}">')
+    return tag.format(alt, base64.b64encode(image.getvalue()).decode())
+
+
+def curves(axes: Axes, lines: Mapping[str, Mapping[int, float]], alt: str) -> Markup:
+    """Named lines over whole numbers. The first shows where others lie on it."""
+    for place, (name, line) in enumerate(lines.items()):
+        axes.plot(
+            list(line), list(line.values()), ".-", label=literal(name), zorder=2 + (not place)
+        )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.legend(frameon=False, fontsize=9, loc="center left", bbox_to_anchor=(1, 0.5))
+    return inlined(axes, alt)
+
+
+def accuracy_against_k(systems: Mapping[str, Sequence[float]]) -> Markup:
+    axes = canvas(
+        shares="y", xlabel=_("Suggestions shown (k)"), ylabel=_("True diagnosis among them")
+    )
+    lines = {name: dict(enumerate(line, start=1)) for name, line in systems.items()}
+    return curves(axes, lines, _("Accuracy against the number of suggestions"))
 
 
 def reliability(bins: Rows) -> Markup:
-    figure, axes = _figure(_("Stated probability"), _("How often it is right"))
-    confidence, accuracy = _column(bins, "confidence"), _column(bins, "accuracy")
-    most = max(_column(bins, "notes"))
-    axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1)
-    axes.plot(confidence, accuracy, linewidth=1)
-    axes.scatter(confidence, accuracy, s=[10 + 150 * row["notes"] / most for row in bins])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return figure_html(figure, _("Reliability: accuracy against stated probability"))
-
-
-def accuracy_against_coverage(rows: Rows, marked: Rows) -> Markup:
-    """The `marked` rows show their thresholds, where there is room."""
-    figure, axes = _figure(_("Notes answered, the surest first"), _("Accuracy on them"))
-    axes.plot(_column(rows, "answered"), _column(rows, "accuracy"), marker=".", markersize=3)
-    last = 2.0
-    for row in marked:
-        if last - row["answered"] >= _LABEL_WIDTH:
-            last = row["answered"]
-            point = (last, row["accuracy"])
-            axes.plot(*point, "o", color=_PALETTE[1], markersize=5)
-            axes.annotate(
-                f"≥{significant(row['min_confidence'])}",
-                point,
-                xytext=(0, -15 if row["accuracy"] > 0.2 else 8),
-                textcoords="offset points",
-                ha="center",
-                fontsize=9,
-                color=_PALETTE[1],
-            )
-    axes.set_xlim(0, 1.02)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return figure_html(figure, _("Accuracy against coverage"))
+    axes = canvas(shares="xy", xlabel=_("Stated probability"), ylabel=_("How often it is right"))
+    stated, right, notes = ([row[n] for row in bins] for n in ("confidence", "accuracy", "notes"))
+    axes.plot([0, 1], [0, 1], **GUIDE)
+    axes.plot(stated, right, linewidth=1)
+    axes.scatter(stated, right, s=[10 + 150 * count / max(notes) for count in notes])
+    return inlined(axes, _("Reliability: accuracy against stated probability"))
 
 
 def ranked_intervals(rows: Rows, names: Sequence[str], shown: Column, baseline: float) -> Markup:
     """Each row's figure and interval, the first on top, with a line at the baseline's."""
     label = _("%(figure)s, with its 95%% interval (dashed: best baseline)", figure=shown.title)
-    figure, axes = _figure(label, "", shares=False)
-    figure.set_size_inches(5.6, 0.6 + 0.26 * len(rows))
-    heights = range(len(rows))
-    colors = [_BLUE if row["order"] else _PALETTE[1] for row in rows]
+    axes = canvas(5.6, 0.6 + 0.26 * len(rows), "x" * (shown.show is percent), xlabel=label)
+    heights, colours = range(len(rows)), [COLOURS[not row["order"]] for row in rows]
     lows, highs = zip(*(row[f"{shown.key}_interval"] for row in rows), strict=True)
-    axes.hlines(heights, lows, highs, colors=colors)
-    axes.scatter(_column(rows, shown.key), heights, c=colors, zorder=3)
-    axes.axvline(baseline, color=_GREY, linestyle="--", linewidth=1)
-    axes.set_yticks(heights, [_literal(name) for name in names])
+    axes.hlines(heights, lows, highs, colors=colours)
+    axes.scatter([row[shown.key] for row in rows], heights, c=colours, zorder=3)
+    axes.axvline(baseline, **GUIDE)
+    axes.set_yticks(heights, [literal(name) for name in names])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    if shown.show is percent:
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return figure_html(figure, _("Each trial's figure, with its interval"))
-
-
-def threshold_effect(thresholds: Sequence[int], curves: Mapping[str, Sequence[float]]) -> Markup:
-    figure, axes = _figure("min_examples", "")
-    for name, curve in curves.items():
-        axes.plot(thresholds, curve, marker="o", markersize=3, label=name)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(**_LEGEND_BESIDE)
-    return figure_html(figure, _("Accuracy against the class threshold"))
+    axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
+    return inlined(axes, _("Each trial's figure, with its interval"))
 
 
 def training_curves(history: Mapping[str, Rows]) -> list[Markup]:
     """Each stage's losses and validation accuracy, by epoch."""
-    if not history:
-        return []
-    losses, loss_axes = _figure(_("Epoch"), _("Loss (dashed: validation)"), shares=False)
-    accuracies, accuracy_axes = _figure(_("Epoch"), _("Validation accuracy"))
-    for number, (stage, epochs) in enumerate(history.items()):
-        style: dict[str, Any] = {"color": _PALETTE[number % len(_PALETTE)], "marker": "."}
-        for axes, figure, line in (
-            (loss_axes, "loss", "-"),
-            (loss_axes, "validation_loss", "--"),
-            (accuracy_axes, "validation_accuracy", "-"),
-        ):
-            rows = [row for row in epochs if row.get(figure) is not None]
-            if rows:
-                label = _literal(stage) if line == "-" else None
-                axes.plot(_column(rows, "epoch"), _column(rows, figure), line, label=label, **style)
     plots = []
-    for drawn, axes, alt in (
-        (losses, loss_axes, _("Loss by epoch")),
-        (accuracies, accuracy_axes, _("Validation accuracy by epoch")),
+    for figure, title, shares in (
+        ("loss", _("Training loss"), ""),
+        ("validation_loss", _("Validation loss"), ""),
+        ("validation_accuracy", _("Validation accuracy"), "y"),
     ):
-        if axes.lines:
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-            axes.legend(frameon=False, fontsize=9)
-            plots.append(figure_html(drawn, alt))
+        lines = {
+            stage: {row["epoch"]: row[figure] for row in epochs if row.get(figure) is not None}
+            for stage, epochs in history.items()
+        }
+        if any(lines.values()):
+            plots.append(
+                curves(canvas(3.4, 2.6, shares, xlabel=_("Epoch"), ylabel=title), lines, title)
+            )
     return plots
 
 
-def _figure(x_label: str, y_label: str, *, shares: bool = True) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=_SIZE)
-    axes = figure.subplots()
-    axes.set_prop_cycle(color=_PALETTE)
-    axes.set(xlabel=x_label, ylabel=y_label, axisbelow=True)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color="#e6eaef")
-    if shares:
-        axes.set_ylim(-0.03, 1.05)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return figure, axes
-
-
-def _column(rows: Rows, name: str) -> list[float]:
-    return [row[name] for row in rows]
-
-
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Matplotlib reads dollar signs as mathematics, and hides a label that starts with `_`."""
     return " " + text.replace("$", r"\$")
+
+
+def _share(value: float) -> str:
+    return percent(value, 0)

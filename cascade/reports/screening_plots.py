@@ -4,48 +4,43 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from markupsafe import Markup
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from cascade.reports.language import _, decimal, significant
-from cascade.reports.page import figure_html
+from cascade.reports.plots import COLOURS, GUIDE, canvas, inlined, literal
 
 Models = Mapping[str, Mapping[str, Any]]
 
-# Okabe and Ito's colours. A model keeps its own in every plot.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
-_DIAGONAL: dict[str, Any] = {"color": "#7d8894", "linestyle": ":", "linewidth": 1}
 _MOST_FEATURES = 10
 _LONGEST_NAME = 28
 
 
 def roc_curves(models: Models) -> Markup:
-    figure, axes = _canvas(4.7, 4.4, xlabel=_("1 − specificity"), ylabel=_("Sensitivity"))
-    axes.plot([0, 1], [0, 1], **_DIAGONAL)
+    axes = canvas(4.7, 4.4, xlabel=_("1 − specificity"), ylabel=_("Sensitivity"))
+    axes.plot([0, 1], [0, 1], **GUIDE)
     for name, model, colour in _having(models, "roc"):
         label = f"{name} ({decimal(model['auc'])})"
         curve = model["roc"]["false_positive_rate"], model["roc"]["true_positive_rate"]
         axes.plot(*curve, color=colour, linewidth=1.3, label=label)
         axes.plot(1 - model["specificity"], model["sensitivity"], "o", color=colour)
     axes.legend(title="AUC", loc="lower right", fontsize=9, edgecolor="none", framealpha=1)
-    return figure_html(figure, _("ROC curves"))
+    return inlined(axes, _("ROC curves"))
 
 
 def calibration_curves(models: Models) -> Markup | None:
-    figure, axes = _canvas(4.7, 4.4, xlabel=_("Predicted risk"), ylabel=_("Share with the disease"))
+    axes = canvas(4.7, 4.4, xlabel=_("Predicted risk"), ylabel=_("Share with the disease"))
     for name, model, colour in _having(models, "calibration"):
         bins = model["calibration"]
         label = f"{name} ({decimal(bins['brier'])})"
         axes.plot(bins["predicted"], bins["observed"], ".-", color=colour, lw=1, label=label)
     if not axes.lines:
         return None
-    axes.plot([0, 1], [0, 1], **_DIAGONAL)
+    axes.plot([0, 1], [0, 1], **GUIDE)
     axes.legend(title=_("Brier score"), loc="lower right", fontsize=9, frameon=False)
-    return figure_html(figure, _("Calibration curves"))
+    return inlined(axes, _("Calibration curves"))
 
 
 def split_spread(models: Models, published: Mapping[str, Mapping[str, float]]) -> Markup:
-    figure, axes = _canvas(7, 0.6 + 0.38 * len(models), xlabel=_("AUC on a split's test rows"))
+    axes = canvas(7, 0.6 + 0.38 * len(models), xlabel=_("AUC on a split's test rows"))
     for row, (name, model, colour) in enumerate(_having(models, "spread")):
         areas = model["spread"]["aucs"]
         axes.plot(areas, [row] * len(areas), "o", color=colour, alpha=0.35, mew=0)
@@ -54,19 +49,19 @@ def split_spread(models: Models, published: Mapping[str, Mapping[str, float]]) -
             axes.plot(published[name]["auc"], row, "*", color="black", markersize=13)
     axes.set_yticks(range(len(models)), list(models))
     axes.set_ylim(len(models) - 0.5, -0.5)
-    return figure_html(figure, _("The AUC over repeated splits"))
+    return inlined(axes, _("The AUC over repeated splits"))
 
 
 def validation_curves(models: Models) -> list[Markup]:
     plots = []
     for name, model, colour in _having(models, "validation_curve"):
         curve = model["validation_curve"]
-        figure, axes = _canvas(2.8, 2.3, xlabel=curve["parameter"], ylabel="AUC", title=name)
-        steps = [significant(value) for value in curve["values"]]
+        axes = canvas(2.8, 2.3, xlabel=curve["parameter"], ylabel="AUC", title=name)
+        steps = range(len(curve["values"]))
+        axes.set_xticks(steps, list(map(significant, curve["values"])))
         axes.plot(steps, curve["training_auc"], ".--", color=colour, alpha=0.6)
         axes.plot(steps, curve["validation_auc"], ".-", color=colour)
-        axes.ticklabel_format(axis="y", useOffset=False)
-        plots.append(figure_html(figure, _("Validation curve of %(name)s", name=name)))
+        plots.append(inlined(axes, _("Validation curve of %(name)s", name=name)))
     return plots
 
 
@@ -74,31 +69,21 @@ def importances(models: Models) -> list[Markup]:
     plots = []
     for name, model, colour in _having(models, "importance"):
         features = dict(list(model["importance"].items())[:_MOST_FEATURES])
-        figure, axes = _canvas(2.3, 0.7 + 0.22 * len(features), xlabel=_("AUC lost"), title=name)
+        axes = canvas(2.3, 0.7 + 0.22 * len(features), xlabel=_("AUC lost"), title=name)
         axes.barh(range(len(features)), list(features.values()), color=colour)
-        names = [_shortened(feature) for feature in features]
-        axes.set_yticks(range(len(features)), names, fontsize=9, parse_math=False)
+        names = [
+            literal(f if len(f) <= _LONGEST_NAME else f[:_LONGEST_NAME] + "…") for f in features
+        ]
+        axes.set_yticks(range(len(features)), names, fontsize=9)
         axes.locator_params(axis="x", nbins=3)
         axes.grid(False, axis="y")
         axes.invert_yaxis()
-        plots.append(figure_html(figure, _("Feature importance of %(name)s", name=name)))
+        plots.append(inlined(axes, _("Feature importance of %(name)s", name=name)))
     return plots
 
 
 def _having(models: Models, key: str) -> Iterator[tuple[str, Mapping[str, Any], str]]:
+    """Each with its colour, which it keeps in every plot."""
     for number, (name, model) in enumerate(models.items()):
         if key in model:
-            yield name, model, _COLOURS[number % len(_COLOURS)]
-
-
-def _canvas(width: float, height: float, **labels: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, height))
-    axes = figure.add_subplot(axisbelow=True, **labels)
-    axes.title.set_fontsize(11)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color="#e6eaef")
-    return figure, axes
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+            yield name, model, COLOURS[number % len(COLOURS)]

@@ -1,6 +1,4 @@
-"""What a report opens with, for a reader who knows no statistics: cautions and plain sentences."""
-
-from scipy.stats import binomtest
+"""The plain sentences with which a report opens, for a reader who knows no statistics."""
 
 from cascade.reports.diagnoses import diagnosis_rows, worst
 from cascade.reports.language import _, number, percent, points
@@ -9,57 +7,7 @@ from cascade.reports.tasks import Figures, columns_of, has_several, span
 
 _ACCEPT = 0.9
 # A cause is named when it is behind this share of the misses.
-_MAIN_CAUSE = 1 / 3
-
-
-def cautions(metrics: Figures) -> list[str]:
-    """Why the figures may mislead."""
-    found, notes = [], number(metrics["notes"])
-    if seen := metrics.get("seen_notes"):
-        text = _(
-            "The model was built with %(seen)s of these %(notes)s notes, so every figure here "
-            "flatters it. Evaluate on notes that it has not seen.",
-            seen=number(seen),
-            notes=notes,
-        )
-        found.append(text)
-    if depth := metrics.get("other_depth"):
-        text = _(
-            "The notes and the model code at different depths. %(count)s of the %(total)s "
-            "diagnoses count as missed though it gave a code above or below, such as %(assigned)s "
-            "for %(true)s. Evaluate on notes that are coded as deeply as the model.",
-            count=number(depth["diagnoses"]),
-            total=number(metrics["diagnoses"]),
-            assigned=depth["assigned"],
-            true=depth["true"],
-        )
-        found.append(text)
-    if several := metrics.get("several_codes"):
-        text = _(
-            "The model gives one diagnosis, and %(count)s of the %(notes)s notes have several. "
-            "Only the first one listed counts as right. Counting any of them, it is right for "
-            "%(share)s of the notes.",
-            count=number(several["notes"]),
-            notes=notes,
-            share=percent(several["accuracy"], 0),
-        )
-        found.append(text)
-    has_one_each = has_several(metrics) and metrics["diagnoses"] == metrics["notes"]
-    if has_one_each and metrics["recall"] > 1.25 * metrics["precision"]:
-        text = _(
-            "The model gives several diagnoses, and these notes have only one each. Any other "
-            "that it gives counts as wrong, even if the patient has it."
-        )
-        found.append(text)
-    return found + calibration_caution(metrics["model"])
-
-
-def calibration_caution(model: Figures) -> list[str]:
-    text = _(
-        "The model learned from no notes, so its probabilities are not calibrated on yours. They "
-        "order its suggestions, and don't say how often these are right."
-    )
-    return [] if model.get("calibrated", True) else [text]
+_MAIN_CAUSE = 1 / 2
 
 
 def plain_summary(metrics: Figures) -> list[str]:
@@ -132,20 +80,9 @@ def how_much_accepted(figures: Figures, several: bool) -> str:
             codes=number(row["accepted"]),
             **values,
         )
-    remarks = {
-        "clear": _("That is well short of the 90%% promised: don't accept such notes unreviewed."),
-        "slight": _("That is short of the 90%% promised, though it may be chance."),
-    }
-    return " ".join(filter(None, [sentence, remarks.get(shortfall(row))]))
-
-
-def shortfall(row: Figures) -> str:
-    """Whether a row of `acceptance` is under its target: "clear", "slight" (maybe chance) or ""."""
-    if not row.get("accepted") or row["accuracy"] >= row["target"]:
-        return ""
-    right = round(row["accuracy"] * row["accepted"])
-    test = binomtest(right, row["accepted"], row["target"], alternative="less")
-    return "clear" if test.pvalue < 0.05 else "slight"
+    if row["accuracy"] < _ACCEPT:
+        sentence += " " + _("That is short of the 90%% promised.")
+    return sentence
 
 
 def _whether_the_encoder_helps(metrics: Figures) -> str:
@@ -174,10 +111,8 @@ def _whether_the_encoder_helps(metrics: Figures) -> str:
 
 
 def _where_it_fails(metrics: Figures) -> str:
-    missed, lacking = (
-        worst(diagnosis_rows(metrics), "missed"),
-        sum(metrics["unknown_labels"].values()),
-    )
+    missed = worst(diagnosis_rows(metrics), "missed")
+    lacking = sum(metrics["unknown_labels"].values())
     if not (misses := sum(row["missed"] for row in missed)):
         return _("It missed none of these diagnoses, but these notes may not show its weak points.")
     if lacking >= _MAIN_CAUSE * misses:

@@ -1,5 +1,7 @@
 """The report on a sweep."""
 
+from collections import defaultdict
+
 from markupsafe import Markup
 
 from cascade.reports import plots
@@ -126,12 +128,11 @@ def _describe(row: Figures, varied: list[str]) -> str:
 def _threshold_plot(thresholds: list[Figures], figure: Column) -> Markup | None:
     if len(thresholds) < 2:
         return None
-    winners = [t["ranking"][0] for t in thresholds]
-    return plots.threshold_effect(
-        [t["min_examples"] for t in thresholds],
-        {
-            figure.title: [winner[figure.key] for winner in winners],
-            _("Accuracy over all notes"): [winner["accuracy_all_notes"] for winner in winners],
-            _("Notes covered"): [t["covered_notes"] / t["notes"] for t in thresholds],
-        },
-    )
+    lines: dict[str, dict[int, float]] = defaultdict(dict)
+    for contest in thresholds:
+        at, winner = contest["min_examples"], contest["ranking"][0]
+        lines[figure.title][at] = winner[figure.key]
+        lines[_("Accuracy over all notes")][at] = winner["accuracy_all_notes"]
+        lines[_("Notes covered")][at] = contest["covered_notes"] / contest["notes"]
+    axes = plots.canvas(shares="y", xlabel="min_examples")
+    return plots.curves(axes, lines, _("Accuracy against the class threshold"))

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import fisher_exact, ks_2samp
 
-from cascade.evaluation.drift import Drift
+from cascade.evaluation.drift import Drift, chapter_name
 from cascade.evaluation.drift_tests import compare_summaries
 from cascade.models.drift import NotesSummary
 from cascade.reports.drift import drift_page
-from ontology.codes import chapter
 from tests.reports.recount import Page, assert_shows
 
 DIGESTIVE, SKIN, MUSCLES = ([f"{c}{n / 10:04.1f}" for n in range(900)] for c in "KLM")
@@ -22,7 +21,7 @@ def batch(codes, seed, *, confidence=0.6, outside=0.1, length=30, unfamiliar=0.3
     return first, spread[0], int(flags.sum()), *spread[1:]
 
 
-def signals(before, now, chapter_of=chapter):
+def signals(before, now, chapter_of=chapter_name):
     return compare_summaries(NotesSummary.of(*before), NotesSummary.of(*now), chapter_of)
 
 

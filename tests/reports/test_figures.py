@@ -288,7 +288,7 @@ def test_every_figure_on_a_comparisons_page(several, monkeypatch):
         for (label, text), (_, size) in zip(page.rows(name), changes.most_common(10), strict=True):
             code = label.split()[1]
             assert changes[code] == size
-            gain = share(now[code] - was[code], true[code])
+            gain = None if "chance" in text else share(now[code] - was[code], true[code])
             assert_shows(text.partition(",")[0], [true[code], was[code], now[code], gain])
     assert page.unchecked == set()
 

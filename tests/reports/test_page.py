@@ -1,7 +1,6 @@
-from matplotlib.figure import Figure
-
 from cascade.reports.language import percent, points
-from cascade.reports.page import figure_html, render_page
+from cascade.reports.page import render_page
+from cascade.reports.plots import canvas, inlined
 from tests.reports.browser import open_page
 
 
@@ -11,9 +10,7 @@ def test_every_page_says_that_it_is_not_a_medical_device():
 
 
 def test_a_figure_is_inlined_with_its_description_as_text():
-    figure = Figure()
-    figure.subplots().plot([1, 2])
-    with open_page(str(figure_html(figure, '"><b>loss'))) as page:
+    with open_page(str(inlined(canvas(), '"><b>loss'))) as page:
         assert page.get_attribute("img", "alt") == '"><b>loss'
 
 

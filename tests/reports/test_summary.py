@@ -6,9 +6,10 @@ import pytest
 
 from cascade.evaluation.assess import assess
 from cascade.models.tree import Disease
+from cascade.reports.cautions import cautions
 from cascade.reports.language import in_language
 from cascade.reports.model_report import model_report
-from cascade.reports.summary import cautions, how_much_accepted, plain_summary
+from cascade.reports.summary import how_much_accepted, plain_summary
 from cascade.reports.verdict import model_verdict
 from tests.evaluation.scripted import NOTES, ScriptedModel, TableModel, coded_note, notes_of
 
@@ -23,7 +24,7 @@ def test_a_verdict_opens_with_three_plain_sentences():
         "first 2 for 50%.",
         "Every suggestion still needs a person's review, as the model can't yet guarantee that 9 "
         "in 10 of its surest ones are right.",
-        "It fails above all on diagnoses that are not on its list, which are 25% of the total.",
+        "It fails most often on “vitíligo”, which it missed in 2 of 2 notes.",
     ]
 
 
@@ -31,6 +32,7 @@ def test_a_verdict_opens_with_three_plain_sentences():
     ("pairs", "words"),
     [
         ([("acné", "0 1")], "It missed none"),
+        ([("acné", "0 1"), ("tiña", "0 1")], "not on its list, which are 50% of the total"),
         ([("acné", "0 1"), ("nevus", "0 1")], "it gets 0% of those that had fewer than five"),
         ([("acné", "0 1"), ("acné", "1 0"), ("nevus", "3 0")], "“acné”, which it missed in 1 of 2"),
     ],
@@ -45,24 +47,22 @@ def test_a_spanish_page_has_spanish_plots():
     images = re.findall(r"base64,([^\"]+)", page)
     # Matplotlib draws a text as paths, under a comment that holds it.
     drawn = "".join(base64.b64decode(image).decode() for image in images)
-    for text in ("Probabilidad indicada", "100\xa0%", "≥0,3", "0,4", "tipo"):
+    for text in ("Probabilidad indicada", "100\xa0%", "0,4", "tipo"):
         assert f"{text} -->" in drawn
 
 
 @pytest.mark.parametrize(
-    ("accepted", "accuracy", "ending"),
-    [
-        (100, 0.02, "2% were right. That is well short of the 90% promised"),
-        (10, 0.8, "80% were right. That is short of the 90% promised, though it may be chance"),
-        (10, 0.9, "90% were right."),
-    ],
+    ("accepted", "accuracy", "is_clear"), [(100, 0.02, True), (10, 0.8, False), (10, 0.9, False)]
 )
-def test_acceptance_counts_notes_and_owns_up_to_a_shortfall(accepted, accuracy, ending):
+def test_acceptance_counts_notes_and_owns_up_to_a_shortfall(accepted, accuracy, is_clear):
     row = {"target": 0.9, "threshold": 0.5, "share_of_notes": 0.39, "recall": 0.01}
-    row |= {"accepted": accepted, "accuracy": accuracy}
-    sentence = how_much_accepted({"acceptance": [row]}, several=True)
-    assert sentence.startswith("In 39% of the notes") and ending in sentence
-    assert ("short" in sentence) == (accuracy < 0.9)
+    metrics = metrics_of(NOTES) | {
+        "acceptance": [row | {"accepted": accepted, "accuracy": accuracy}]
+    }
+    sentence = how_much_accepted(metrics, several=True)
+    assert sentence.startswith("In 39% of the notes") and f"{accuracy:.0%} were right" in sentence
+    assert ("short of the 90%" in sentence) == (accuracy < 0.9)
+    assert any("only 2% of what it accepted" in text for text in cautions(metrics)) == is_clear
 
 
 def judged(codes, written, *, several=False, chances=(0.9, 0.06, 0.04), words=None):
@@ -82,14 +82,14 @@ def test_notes_coded_at_another_depth_are_pointed_out(given, true, several):
 
 
 def test_a_neighbouring_code_is_a_plain_mistake():
-    assert cautions(judged(["K02.1", "K02.9", "L40.0"], ["K02.9"])) == []
+    assert not any(cautions(judged(["K02.1", "K02.9", "L40.0"], ["K02.9"])))
 
 
 def test_notes_with_more_or_fewer_codes_than_the_model_gives_are_pointed_out():
     [caution] = cautions(judged(["K02", "K04", "L40"], ["L40", "K02"]))
     assert "8 of the 9 notes have several" in caution and "right for 100%" in caution
     metrics = judged(["K02", "K04", "L40"], ["K02"], several=True, chances=(0.9, 0.8, 0.1))
-    assert "these notes have only one each" in cautions(metrics)[0]
+    assert "these notes have only one each" in next(cautions(metrics))
 
 
 @pytest.mark.parametrize(
