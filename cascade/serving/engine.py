@@ -21,12 +21,14 @@ from cascade.inference.prediction import Prediction, Request
 from cascade.inference.scorer import Scorer
 from cascade.note import Note
 from cascade.serving.metrics import Metrics
-from cascade.serving.pieces import pieces, weight_of
+from cascade.serving.pieces import PIECE_WEIGHT, pieces, weight_of
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
+# Explaining costs several passes, so its pieces are smaller.
+_EXPLAINED_WEIGHT = 8
 _EXPLAINING_AT_ONCE = 4
 # Callers who were just answered are awaited for this share of their batch's time.
 _LINGER = 0.1
@@ -35,6 +37,8 @@ _WARM_UP = "Acude Ana Ruiz, de Soria, el 3/2/2024 por dolor de dos semanas. No t
 
 @dataclass
 class _Job:
+    # One model answers all of a request, even if another takes over halfway.
+    model: Cascade
     notes: Sequence[Note]
     request: Request
     answer: asyncio.Future[list[Prediction]]
@@ -76,13 +80,14 @@ class Engine:
         """A long request goes to the back of the queue after each piece, so none waits long."""
         if self._weight >= self._max_queue:
             raise HTTPException(429, "The queue is full. Try again shortly.", {"Retry-After": "1"})
+        model = self.model
         predictions: list[Prediction] = []
         self._weight += (weight := weight_of(notes))
         try:
-            for piece in pieces(notes):
-                job = _Job(piece, request, asyncio.get_running_loop().create_future())
+            for piece in pieces(notes, _EXPLAINED_WEIGHT if request.explain else PIECE_WEIGHT):
+                job = _Job(model, piece, request, asyncio.get_running_loop().create_future())
                 if request.explain:
-                    [outcome] = await self.in_turns(_answer_all, self.model, [job])
+                    [outcome] = await self.in_turns(_answer_all, model, [job])
                     self._finish(job, outcome)
                 else:
                     self._enqueue(job)
@@ -132,7 +137,7 @@ class Engine:
     async def _work(self) -> None:
         while self._jobs:
             batch, start = self._take_batch(), time.monotonic()
-            outcomes = await self.call(_answer_all, self.model, batch)
+            outcomes = await self.call(_answer_all, batch[0].model, batch)
             self._metrics.batch_notes.observe(sum(len(job.notes) for job in batch))
             for job, outcome in zip(batch, outcomes, strict=True):
                 self._finish(job, outcome)
@@ -146,7 +151,7 @@ class Engine:
         room = self.model.scorer.chunk_notes - weight_of(batch[0].notes)
         while self._jobs and room > 0:
             job = self._jobs.popleft()
-            if job.request == batch[0].request:
+            if job.request == batch[0].request and job.model is batch[0].model:
                 batch.append(job)
                 room -= weight_of(job.notes)
             else:
