@@ -46,7 +46,7 @@ def confidence_figures(marks: Marks, answers: Answers) -> dict[str, Any]:
             }
             for target, holds in answers.set_holds.items()
         ]
-    first, right = probabilities[key.has_text, 0], marks.hits()[key.has_text]
+    first, right = probabilities[~answers.outside, 0], marks.hits()[~answers.outside]
     return found | {
         "by_confidence": _by_confidence(first, right, len(key)),
         "acceptance": [_acceptance(marks, answers, target) for target in TARGETS],
@@ -58,7 +58,9 @@ def confidence_figures(marks: Marks, answers: Answers) -> dict[str, Any]:
 
 
 def _by_confidence(confidence: np.ndarray, right: np.ndarray, notes: int) -> list[dict[str, float]]:
-    """What `--min-confidence` buys. It can't know which notes have a disease the model lacks."""
+    """What `--min-confidence` buys. It leaves the notes that are outside to a person too."""
+    if not len(confidence):
+        return []
     steps = np.quantile(confidence, np.arange(_ANSWERED_STEPS) / _ANSWERED_STEPS, method="lower")
     return [
         {

@@ -54,7 +54,8 @@ def _plain_summary(metrics: Figures) -> list[str]:
         "worse": _("Over all, the old model is the better one."),
         "noise": _("Over all, these notes can't tell which model is better."),
     }[metrics["outcome"]]
-    accepted = how_much_accepted(metrics["new"], has_several(metrics))
+    accepted = {n: how_much_accepted(s, has_several(metrics)) for n, s in _sides(metrics).items()}
+    alike = set(accepted.values())
     fails = _("No disease is missed more often than before.")
     if worse := metrics["diseases_worse"]:
         fails = _(
@@ -68,7 +69,7 @@ def _plain_summary(metrics: Figures) -> list[str]:
     return [
         f"{outcome} {_how_often_right(metrics)}.",
         *_other_differences(metrics),
-        _("With the new model: %(sentence)s", sentence=accepted[0].lower() + accepted[1:]),
+        *(alike if len(alike) == 1 else map(": ".join, accepted.items())),
         fails,
     ]
 

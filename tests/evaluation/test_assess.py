@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from pytest import approx
@@ -107,7 +108,9 @@ def test_evaluation_needs_neither_torch_nor_a_library_with_a_shared_cache():
 
 
 def test_the_confidence_table_counts_the_notes_of_unknown_diseases(metrics):
-    row = next(row for row in metrics["by_confidence"] if row["min_confidence"] == 0.5)
+    worded = [replace(note, text=note.text.strip() and f"{note.text} nota") for note in NOTES]
+    rows = assess(ScriptedModel(), worded).metrics["by_confidence"]
+    row = next(row for row in rows if row["min_confidence"] == 0.5)
     assert (row["answered"], row["accuracy"]) == (approx(7 / 8), approx(3 / 7))
     assert metrics["calibration_all_notes"]["ece"] == approx(0.7 - 3 / 7)
     assert metrics["conformal_all_notes"][1]["coverage"] == approx(4 / 8)

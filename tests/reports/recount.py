@@ -34,7 +34,9 @@ def hospital(size, several, *, skill=3.0, seed=0, count=160):
         truth[row, size:] = [row % 4 == 0, row % 7 == 0][: 2 * several]
         done = tuple(np.array(PROCEDURES * several)[truth[row, size:] > 0].tolist())
         notes.append(replace(coded_note(row, written), patient=f"p{row // 2}", procedures=done))
+    # An empty note, and some with no word, which are outside any model.
     notes[1] = replace(notes[1], text=" ")
+    notes[2:8] = [replace(note, text=note.text.split()[0]) for note in notes[2:8]]
 
     def probabilities(strength, seed):
         logits = 2 * (strength * truth + np.random.default_rng(seed).normal(size=truth.shape))

@@ -6,7 +6,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from pytest import approx
+from scipy.stats import binomtest
 
+from cascade import Cascade, sweep
 from cascade.evaluation.assess import assess
 from cascade.evaluation.compare import compare
 from cascade.reports.comparison_report import comparison_report
@@ -20,6 +23,7 @@ from tests.reports.recount import (
     resampled,
     with_interval,
 )
+from tests.support.toy import toy_notes
 
 
 def share(part, whole):
@@ -165,10 +169,10 @@ def check_the_options(case):
 
     answers = model.predict(notes, k=100)
     first = np.array([row.suggestions[0].probability if row.suggestions else 0 for row in answers])
-    bars = [first >= bar for bar in (0.3, 0.5, 0.7, 0.8, 0.9, 0.95)]
+    outside = np.array([row.outside for row in answers])
+    bars = [(first >= bar) & ~outside for bar in (0.3, 0.5, 0.7, 0.8, 0.9, 0.95)]
     page.check("confidence", [[100 * b.mean(), 100 * case.own.among(1)[b].mean()] for b in bars])
     known = case.own.each(lambda true, *_: any(code in case.training for code in true)) > 0
-    outside = np.array([row.outside for row in answers])
     page.check("outside", [[side.sum(), 100 * outside[side].mean()] for side in (~known, known)])
     claims = [
         (s.probability, s.code in true)
@@ -242,6 +246,45 @@ def test_every_figure_on_a_models_page(case):
         check_the_thresholds(case)
     case.page.check("dropped", [[1]])
     assert case.page.unchecked == set()
+
+
+def test_the_figures_on_a_sweeps_page(tmp_path):
+    learned, tested = toy_notes(12), [n | {"id": f"t{at}"} for at, n in enumerate(toy_notes(4, 1))]
+    tested = [n | {"text": f"{n['text']} {n['id']}", "patient": n["id"]} for n in tested]
+    # Some are wrongly labelled, and two have a disease that no model knows.
+    for note, label in zip(tested, ["acné"] * 6 + ["tiña"] * 2, strict=False):
+        note |= {"label": label, "code": None}
+    notes = [
+        n | {"split": part} for part, own in (("train", learned), ("test", tested)) for n in own
+    ]
+    settings = {"encoder": "none", "catalogue": "none", "split": "column", "baselines": False}
+    result = sweep(notes, settings, out=tmp_path / "out")
+    model, page = Cascade.load(result.best), Page((tmp_path / "out/report.html").read_text("utf-8"))
+    true = [[note["label"]] for note in tested]
+
+    def figures(listed):
+        count = Count(true, listed, [each[:1] for each in listed])
+        known = Count(*([*side[:6], *side[8:]] for side in vars(count).values()))
+        wilson = binomtest(int(known.among(1).sum()), len(known.true)).proportion_ci(
+            method="wilson"
+        )
+        shares = [count.among(1).mean(), known.among(2).mean()]
+        interval = [approx(100 * bound, abs=12) for bound in wilson]
+        return [
+            100 * known.among(1).mean(),
+            *interval,
+            *np.multiply(100, shares),
+            known.overall()[2],
+        ]
+
+    own = figures([[s.label for s in row.suggestions] for row in model.predict(tested)])
+    majority = figures([model.labels[:2]] * len(tested))
+    page.check("baselines", [majority])
+    validation = 100 * result.trials[0]["validation_accuracy"]
+    assert_shows(
+        page.rows("orders")[0][1].partition(",")[0], [validation, *own, own[0] - majority[0]]
+    )
+    assert_shows(page.text("#verdict p").partition(":")[0], [own[0], majority[0]])
 
 
 @pytest.mark.parametrize("several", [False, True])
