@@ -152,9 +152,12 @@ def _first_cued(cues: Mapping[str, str], text: str) -> str | None:
 
 @functools.cache
 def _patterns(cues: str) -> list[tuple[bool, re.Pattern[str]]]:
+    """One pattern for the marked cues and one for the others, the longest cue first."""
+    choices = defaultdict(list)
+    for cue in sorted(filter(None, cues.split(", ")), key=len, reverse=True):
+        choices[cue[0] != "!"].append(cue.lstrip("!").replace("*", r"\w*"))
     return [
-        (cue[0] != "!", re.compile(r"\b" + cue.lstrip("!").replace("*", r"\w*") + r"\b"))
-        for cue in filter(None, cues.split(", "))
+        (is_plain, re.compile(rf"\b(?:{'|'.join(own)})\b")) for is_plain, own in choices.items()
     ]
 
 

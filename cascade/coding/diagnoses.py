@@ -25,7 +25,8 @@ def read_diagnoses(report: Report) -> tuple[Entries, list[Mention]]:
     entries: Entries = {}
     current, past = [], []
     for mention in _one_for_each_place(report):
-        if mention.status == "family" or mention.section == "family":
+        is_relative = "relative" in classes_of(mention.specified)
+        if is_relative or mention.status == "family" or mention.section == "family":
             if report.clinical and mention.status != "negated" and not _is_pregnancy(mention):
                 _enter_mapped(entries, mention, "family")
         elif mention.status not in ("negated", "hypothetical"):
@@ -91,6 +92,8 @@ def _is_past(report: Report, mention: Mention) -> bool:
         return is_over and not report.after(mention, "active")
     if "episode" in classes and mention.section != "principal" and report.after(mention, "dated"):
         return True
+    if mention.section in ("none", "history") and report.after(mention, "over"):
+        return True
     is_old = mention.section in ("history", "medication") or report.before(mention, "former")
     return is_old and "episode" in classes and not report.after(mention, "ongoing")
 
@@ -105,19 +108,26 @@ def _without_cured(report: Report, current: list[Mention], past: list[Mention]) 
 def _is_reported(report: Report, mention: Mention) -> bool:
     """Whether a record holds this mention, whatever else the note says."""
     classes = classes_of(mention.specified)
-    if mention.section in PLANS or "by_rule" in classes or "vague" in classes:
-        return False
-    if mention.exactness < _EXACT and not report.stands_alone(mention):
-        return False
-    if mention.section in LISTS:
-        return "symptom" not in classes or "notable" in classes
-    if report.before(mention, "mistaken") or (
-        "tested" in classes and report.after(mention, "negative")
+    if (
+        mention.section in PLANS
+        or "by_rule" in classes
+        or "vague" in classes | classes_of(mention.code)
     ):
         return False
+    if mention.exactness < _EXACT and any(m.exactness >= _EXACT for m in report.item(mention)):
+        return False
+    if mention.section in LISTS:
+        is_explained = any("symptom" not in classes_of(m.code) for m in report.item(mention))
+        return "symptom" not in classes or "notable" in classes or not is_explained
+    if mention.exactness < _EXACT:
+        return False
     if mention.status == "uncertain":
-        return "symptom" not in classes and report.before(mention, "concluded")
-    return "status" in classes or _is_told_as_diagnosis(report, mention, classes)
+        is_told = "symptom" not in classes and report.before(mention, "concluded")
+    else:
+        is_told = "status" in classes or _is_told_as_diagnosis(report, mention, classes)
+    if not is_told or report.before(mention, "mistaken"):
+        return False
+    return not ("tested" in classes and report.after(mention, "negative"))
 
 
 def _is_told_as_diagnosis(report: Report, mention: Mention, classes: frozenset[str]) -> bool:
@@ -131,7 +141,9 @@ def _is_told_as_diagnosis(report: Report, mention: Mention, classes: frozenset[s
         return "finding" not in classes and report.before(mention, "concluded")
     if report.is_background(mention) or _is_late(report, mention):
         return True
-    return "finding" not in classes and not (is_complaint and "episode" in classes)
+    if "finding" in classes:
+        return mention.section == "course" and report.after(mention, "managed")
+    return not (is_complaint and "episode" in classes)
 
 
 def _can_lead(report: Report, mention: Mention) -> bool:
@@ -145,6 +157,8 @@ def _can_lead(report: Report, mention: Mention) -> bool:
 def _best_of_the_rest(report: Report, rest: list[Mention], taken: list[Mention]) -> list[Mention]:
     """With no diagnosis made, the principal is a suspicion, a finding or a symptom."""
     others = [m for m in rest if m not in taken and checks.can_be_principal(m.specified)]
+    if len(others) == 1 and not taken:
+        return others
     others = [m for m in others if not (taken and m.section in PLANS)]
     return [max(others, key=lambda mention: _claim(report, [mention]))] if others else []
 
@@ -162,14 +176,13 @@ def _enter_reported(
     for mention in sorted(reported, key=_trust):
         family = _family(report, mention)
         code = _pooled(report, mention, families[family]) if report.clinical else mention.code
-        if "several" not in classes_of(code) and not _is_another(
-            mention, by_code, first_of, family
-        ):
+        is_one = "several" not in classes_of(code) or "injury" in classes_of(code)
+        if is_one and not _is_another(mention, by_code, first_of, family):
             code = first_of.setdefault(family, code)
         by_code[code].append(mention)
     for code, own in by_code.items():
         family = families[_family(report, own[0])]
-        same = [m for m in family if m not in own and _is_same(m.specified, code)]
+        same = [m for m in family if m not in own and (code[0] != "Z" or m.specified == code)]
         told = [m for m in own + same if m.specified[:5] == code[:5]] or own
         if "comorbidity" not in classes_of(code):
             told = [m for m in told if "comorbidity" not in classes_of(m.specified)] or told
@@ -178,17 +191,14 @@ def _enter_reported(
         enter(entries, code, own + same, claim, "N" if is_late else "S")
 
 
-def _is_same(named: str, code: str) -> bool:
-    is_one_of_several = "several" in classes_of(code)
-    return named == code or not is_one_of_several or (named[:5] == code[:5] and code[0] != "Z")
-
-
 def _is_another(
     mention: Mention, by_code: dict[str, list[Mention]], first_of: dict[str, str], family: str
 ) -> bool:
     """Whether the list of diagnoses names a second disease of one category."""
     first = by_code.get(first_of.get(family, ""))
-    return bool(first and mention.section in LISTS and abs(mention.start - first[0].start) > 40)
+    if not first or mention.section not in LISTS or is_unspecified(mention.specified):
+        return False
+    return first[0].place[0] != mention.place[0] or first[0].code[:5] != mention.code[:5]
 
 
 def _trust(mention: Mention) -> tuple[int, int, int]:
@@ -197,15 +207,16 @@ def _trust(mention: Mention) -> tuple[int, int, int]:
 
 
 def _family(report: Report, mention: Mention) -> str:
-    return mention.specified[:3] if report.clinical else mention.code
+    """The codes that are likely to be one disease, told more or less exactly."""
+    if not report.clinical:
+        return mention.code
+    return mention.specified[: 5 if "several" in classes_of(mention.specified) else 3]
 
 
 def _pooled(report: Report, mention: Mention, family: Sequence[Mention]) -> str:
     if "status" in classes_of(mention.specified):
         return mention.specified
     code, context = mention.specified, mention.context
-    if "several" in classes_of(code):
-        family = [other for other in family if other.specified[:5] == code[:5]]
     if is_unspecified(code):
         code = next((m.specified for m in family if not is_unspecified(m.specified)), code)
     for other in family:
@@ -232,6 +243,8 @@ def _is_late(report: Report, mention: Mention) -> bool:
         return False
     if "complication" in classes_of(mention.specified) and report.tells_of_procedure:
         return not report.heads_list(mention)
+    if mention.section == "course" and report.before(mention, "arises"):
+        return True
     return report.before(mention, "late") or report.after(mention, "acquired")
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from cascade.coding.index import NAMES, Name, NameIndex
 from cascade.coding.lexicon import broader_terms, terms_listed
-from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, Terms
+from cascade.coding.terms import AND, BREAK, DENIED, LINK, MEASURE, NEXT, OF, Terms
 
 # How many terms after its first a name may reach, and how many other words it may pass over.
 _REACH, _MOST_PASSED = 9, 2
@@ -28,34 +28,34 @@ def find_matches(read: Terms, index: NameIndex) -> list[Match]:
     for at, term in enumerate(terms):
         if term in heads:
             _match_from(read, at, index.trie(term), 1.0, index, matches)
-        for other in broader.get(term, ()):
-            if other in heads:
+        if term in broader:
+            for other in filter(heads.__contains__, broader[term]):
                 _match_from(read, at, index.trie(other), _BROADER, index, matches)
     return matches
 
 
 def longest(matches: list[Match], kind_of: Callable[[str], object]) -> list[Match]:
-    """Without the matches that a longer one of their kind holds, or that reach over another."""
+    """In order, without those that a longer one of their kind holds, or that reach over one."""
+    if len(matches) == 1:
+        return matches
     kept: list[Match] = []
-    at_place: dict[tuple[int, object], list[Match]] = {}
+    at_place: dict[int, list[Match]] = {}
     for match in sorted(matches, key=lambda match: (-len(match.places), -match.exactness)):
-        names = [
-            name
-            for name in match.names
-            if not any(
-                _outdoes(other, match, name)
-                for kind in (kind_of(name.code), "")
-                for other in at_place.get((match.places[0], kind), ())
-            )
-        ]
+        names = match.names
+        for other in at_place.get(match.places[0], ()):
+            kinds = {kind_of(name.code) for name in other.names}
+            names = [
+                name
+                for name in names
+                if not (
+                    ("" in kinds or kind_of(name.code) in kinds) and _outdoes(other, match, name)
+                )
+            ]
         if names:
-            kept.append(match := match._replace(names=names))
-            for kind in {kind_of(name.code) for name in names}:
-                for place in match.places:
-                    at_place.setdefault((place, kind), []).append(match)
-    return sorted(
-        (m for m in kept if any(name.code for name in m.names)), key=lambda match: min(match.places)
-    )
+            kept.append(match if names is match.names else match._replace(names=names))
+            for place in match.places:
+                at_place.setdefault(place, []).append(kept[-1])
+    return sorted(kept, key=lambda match: min(match.places))
 
 
 def _outdoes(other: Match, match: Match, name: Name) -> bool:
@@ -73,9 +73,10 @@ def _match_from(
         out.append(Match((head,), trie[NAMES], worth))
         if len(trie) == 1:
             return
-    window = _window(read, head)
-    if trie.keys().isdisjoint(window):
+    near = read.terms[max(head - 1, 0) : head + 1 + _REACH]
+    if trie.keys().isdisjoint(near) and broader_terms("broader").keys().isdisjoint(near):
         return
+    window = _window(read, head)
     for places, names in _spelled(trie, window, (head,)):
         exactness, crosses = _closeness(read, places, index)
         allowed = [name for name in names if name.crosses >= crosses]
@@ -121,6 +122,12 @@ def _closeness(read: Terms, places: tuple[int, ...], index: NameIndex) -> tuple[
     terms, joints, head = read.terms, read.joints, places[0]
     exactness, crosses, passed = _INVERTED if min(places) < head else 1.0, 0, 0
     last = max(places)
+    if (
+        last - head == len(places) - 1
+        and exactness == 1
+        and max(joints[head + 1 : last + 1], default=0) <= OF
+    ):
+        return 1.0, 0
     shared = _shared_head(read, places, index)
     if shared:
         exactness *= _SHARED_HEAD
@@ -155,6 +162,6 @@ def _shared_head(read: Terms, places: tuple[int, ...], index: NameIndex) -> int:
 
 def _parts_names(term: str, index: NameIndex) -> bool:
     """Whether the term begins a phrase of its own, as "edema" and "lesión" do."""
-    if term[0] in (DENIED, "#") or term in terms_listed("nouns"):
+    if term[0] in (DENIED, MEASURE) or term in terms_listed("nouns"):
         return True
     return term in index.heads and NAMES in index.trie(term)

@@ -148,8 +148,10 @@ def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
 def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     """Of several codes' names with the same terms, those spelt as in the note come first."""
     if not names[0].spellings:
-        return [(names[0], 1.0)]
+        return [(names[0], 1.0)] if names[0].code else []
     folded = fold(written)
+    if len(names) == 1 and folded in names[0].spellings and len(folded) > 3:
+        return [(names[0], 1.0)] if names[0].code else []
     forms = {folded, folded.removesuffix("s"), folded.removesuffix("es"), folded + "s"}
     forms |= {form[:-1] + "o" for form in forms if len(form) > 5 and form[-1] == "a"}
     forms |= {form[:-1] for form in forms if form.endswith("ora")}

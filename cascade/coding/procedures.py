@@ -97,6 +97,8 @@ def _codes(report: Report, mention: Mention, entries: Entries) -> Iterator[str]:
         main = max(entries.values(), key=lambda entry: entry.claim)
         for each in sorted(main.mentions, key=lambda each: each.section not in LISTS):
             words += procedure_words(report.analysis, each.start)
+        for lesion in report.cues.get("#lesion", ()):
+            words += procedure_words(report.analysis, lesion.start)
     yield pcs.specify(mention.code, words)
     if other := pcs.other_side(mention.code, words):
         yield other

@@ -22,7 +22,7 @@ PLANS = ("treatment", "advice")
 DRUG = "@"
 
 _AFFIRMED = ("present", "uncertain", "past")
-_NEAR_WORDS = 30
+_WORDS_BEFORE, _WORDS_AFTER = 24, 24
 _EXACT = 0.75
 
 
@@ -33,6 +33,7 @@ class Report:
         self.analysis, self.mentions, self.clinical = analysis, mentions, clinical
         self.cues: dict[str, list[Mention]] = defaultdict(list)
         self._sentences = [start for start, _ in analysis.sentences] or [0]
+        self._neighbours: dict[Mention, tuple[str, str]] = {}
         for cue in _cues(analysis) if clinical else ():
             self.cues[cue.code].append(cue)
 
@@ -46,17 +47,24 @@ class Report:
 
     def words(self, start: int, end: int) -> str:
         starts = self.analysis.starts
-        return " ".join(self.analysis.words[bisect_left(starts, start) : bisect_left(starts, end)])
+        return _spaced(self.analysis.words[bisect_left(starts, start) : bisect_left(starts, end)])
 
     def before(self, mention: Mention, phrases: str) -> bool:
         """Whether one of these phrases of data/guidelines.toml precedes it in its sentence."""
-        start = max(self._sentences[self.sentence(mention)], mention.start - 6 * _NEAR_WORDS)
-        return bool(phrase(phrases).search(self.words(start, mention.start)))
+        return phrase(phrases).search(self._around(mention)[0]) is not None
 
     def after(self, mention: Mention, phrases: str) -> bool:
-        end = self.analysis.sentences[self.sentence(mention)][1]
-        end = min(end, mention.end + 6 * _NEAR_WORDS)
-        return bool(phrase(phrases).search(self.words(mention.end, end)))
+        return phrase(phrases).search(self._around(mention)[1]) is not None
+
+    def _around(self, mention: Mention) -> tuple[str, str]:
+        if mention not in self._neighbours:
+            words, starts, _ = self.analysis.tokens
+            start, end = self.analysis.sentences[self.sentence(mention)]
+            first, last = bisect_left(starts, mention.start), bisect_left(starts, mention.end)
+            opens = max(bisect_left(starts, start), first - _WORDS_BEFORE)
+            closes = min(bisect_left(starts, end), last + _WORDS_AFTER)
+            self._neighbours[mention] = _spaced(words[opens:first]), _spaced(words[last:closes])
+        return self._neighbours[mention]
 
     def is_background(self, mention: Mention) -> bool:
         """Whether it stands among the antecedents, under their heading or before the story."""
@@ -64,13 +72,10 @@ class Report:
             return mention.section in BACKGROUND
         return mention.start < self._story
 
-    def stands_alone(self, mention: Mention) -> bool:
-        """Whether it is the only diagnosis that an item of the list of diagnoses names."""
-        return mention.section in LISTS and not any(
-            other.exactness > mention.exactness and self.sentence(other) == self.sentence(mention)
-            for other in self.mentions
-            if other.kind == DIAGNOSIS and other.section in LISTS
-        )
+    def item(self, mention: Mention) -> list[Mention]:
+        """The diagnoses in this one's sentence, which is an item of the list of diagnoses."""
+        listed = (m for m in self.mentions if m.kind == DIAGNOSIS and m.section in LISTS)
+        return [other for other in listed if self.sentence(other) == self.sentence(mention)]
 
     @property
     def has_list(self) -> bool:
@@ -119,15 +124,20 @@ class Report:
     def _story(self) -> int:
         """Where a note without headings passes from the antecedents to this illness."""
         words = self.analysis.words
-        found = phrase("story").search(joined := " ".join(words))
+        found = phrase("story").search(joined := _spaced(words))
         return self.analysis.starts[joined.count(" ", 0, found.start())] if found else 0
 
 
 @cache
 def phrase(name: str) -> re.Pattern[str]:
-    """A pattern for folded words that single spaces part."""
+    """A pattern for folded words that each follow a space."""
     choices = "|".join(table("guidelines")["phrases"][name].strip().split("\n"))
-    return re.compile(rf"\b(?:{choices})\b")
+    # A pattern that opens with a space is tried only at words, and so is many times quicker.
+    return re.compile(rf" (?:{choices.replace('^', '(?<=^ )')})\b")
+
+
+def _spaced(words: list[str]) -> str:
+    return " " + " ".join(words)
 
 
 def _cues(analysis: Analysis) -> Iterator[Mention]:
@@ -136,8 +146,7 @@ def _cues(analysis: Analysis) -> Iterator[Mention]:
         start, end = read.starts[min(match.places)], read.ends[max(match.places)]
         status, section = analysis.status_of(start, end), analysis.section_at(start)
         if match.exactness >= _EXACT and status in _AFFIRMED and section not in (*PLANS, "family"):
-            for name in match.names:
-                code = name.code
+            for code in filter(None, (name.code for name in match.names)):
                 yield Mention(
                     *(start, end, -1, code, code, status, section, 1.0),
                     context=SIDES.intersection(read.terms[match.places[0] : match.places[-1] + 4]),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from cascade.coding.entries import NO_CLAIM, Entries, Entry, enter
 from cascade.coding.lexicon import SIDES, data_lines
-from cascade.coding.mentions import Mention, specify_for
+from cascade.coding.mentions import Mention, procedure_words, specify_for
 from cascade.coding.ranges import within
 from cascade.coding.report import Report
 from cascade.coding.specifying import title_terms
-from ontology import cie10es
+from ontology import cie10es, pcs
 from ontology.codes import PROCEDURE, kind_of
 
 _MARKS = "#~?^*<>"
@@ -158,6 +158,8 @@ def _add(sign: str, code: str, reasons: list[Entry], report: Report, entries: En
     if sign == "=":
         entries.pop(subject.code, None)
     if kind_of(code) == PROCEDURE:
+        words = [word for m in mentions for word in procedure_words(report.analysis, m.start)]
+        code = pcs.specify(code, words)
         return entries.setdefault(code, Entry(code, PROCEDURE, mentions))
     return enter(entries, code, mentions, claim, "N" if is_late else "S")
 

@@ -5,7 +5,7 @@ Names and notes are read by the same code, so whatever it makes equal matches.
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from cascade.analysis import Tokens
@@ -16,7 +16,12 @@ NEXT, OF, LINK, AND, BREAK, STOP = range(6)
 # The mark of a denied term in a name: "sin elevación" is the one term "-elevacion".
 DENIED = "-"
 
-_TERM, _JOINT, _DENIAL, _DEPENDS = range(4)
+# The term of a number that is a measure, and no type or grade.
+MEASURE = "#"
+
+_TERM, _JOINT, _DENIAL = range(3)
+# When a word's reading depends on its context: never, with a capital, as a letter, or always.
+_NEVER, _CAPITAL, _LETTER, _ALWAYS = range(4)
 _JOINTS = {
     "articles": NEXT,
     "grades": NEXT,
@@ -43,42 +48,51 @@ class _Reading(NamedTuple):
     role: int
     joint: int = NEXT
     terms: tuple[str, ...] = ()
+    depends: int = _NEVER
+
+
+class _Word(NamedTuple):
+    """A word with its neighbours, which are "" across punctuation."""
+
+    word: str
+    written: str
+    before: str
+    after: str
+    stands_out: bool
 
 
 def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool]) -> Terms:
     """The terms of `text`. `opens_sentence` tells a full stop from an abbreviation's."""
     words, starts, ends = tokens
-    found = Terms([], [], [], [])
-    terms, term_starts, term_ends, joints = found
-    joint, done, denial, paired = STOP, 0, -1, pairs()
-    for at, word in enumerate(words):
-        start, end = starts[at], ends[at]
-        if start < done:
-            continue
-        if (gap := text[done:start]) != " ":
-            parting = _punctuation(gap, start, opens_sentence)
-            joint, denial = max(joint, parting), -1 if parting > NEXT else denial
-        if word in paired and at + 1 < len(words) and words[at + 1] in paired[word]:
-            word, end = paired[word][words[at + 1]], ends[at + 1]
-        done = end
-        role, parting, own = _reading(word)
-        if role == _DEPENDS:
-            role, parting, own = _in_context(text, tokens, at)
-        if role != _TERM:
-            joint = max(joint, parting)
+    rows: list[tuple[str, int, int, int]] = []
+    joint, done, denial, paired, lettered = STOP, 0, -1, pairs(), _lettered()
+    for at, (role, parting, own, depends) in enumerate(map(_reading, words)):
+        start = starts[at]
+        if start - done != 1 or text[done] != " ":
+            if start < done:
+                continue
+            if mark := _punctuation(text[done:start], start, opens_sentence):
+                joint, denial = max(joint, mark), -1
+        done = ends[at]
+        if words[at] in paired and (pair := paired[words[at]].get(_following(words, at))):
+            (role, parting, own, _), done = _plain_reading(pair), ends[at + 1]
+        elif depends and (
+            depends == _ALWAYS
+            or text[done - 1].isupper()
+            or (depends == _LETTER and words[at - 1] in lettered)
+        ):
+            role, parting, own, _ = _in_context(text, tokens, at)
+        if role:
+            joint = parting if parting > joint else joint
             denial = start if role == _DENIAL else denial
             continue
         if denial >= 0:
-            own, term_starts[len(terms) :] = (DENIED + own[0], *own), [denial]
+            rows.append((DENIED + own[0], denial, done, joint))
+            joint, denial = NEXT, -1
         for term in own:
-            if len(term_starts) == len(terms):
-                term_starts.append(start)
-            terms.append(term)
-            term_ends.append(end)
-            joints.append(joint)
+            rows.append((term, start, done, joint))
             joint = NEXT
-        denial = -1
-    return found
+    return Terms(*map(list, zip(*rows, strict=True))) if rows else Terms([], [], [], [])
 
 
 def name_terms(terms: Iterable[str]) -> list[str]:
@@ -105,11 +119,23 @@ def _joint_of(gap: str) -> int:
     return AND if any(mark in gap for mark in ",/+") else OF if "(" in gap or ")" in gap else NEXT
 
 
+def _following(words: list[str], at: int) -> str:
+    return words[at + 1] if at + 1 < len(words) else ""
+
+
+@cache
+def _lettered() -> frozenset[str]:
+    return listed("lettered") | listed("grades")
+
+
 @lru_cache(maxsize=200_000)
 def _reading(word: str) -> _Reading:
-    depends = len(word) == 1 or word.isdigit() or word.upper() in table()["short"]
-    depends = depends or word in listed("everyday") or word in listed("measured")
-    return _Reading(_DEPENDS) if depends else _plain_reading(word)
+    if word.isdigit() or word in listed("measured") or word in ("una", "unas", "ano"):
+        return _plain_reading(word)._replace(depends=_ALWAYS)
+    if len(word) == 1:
+        return _plain_reading(word)._replace(depends=_LETTER)
+    is_acronym = word in listed("everyday") or word.upper() in table()["short"]
+    return _plain_reading(word)._replace(depends=_CAPITAL if is_acronym else _NEVER)
 
 
 @lru_cache(maxsize=4096)
@@ -125,48 +151,47 @@ def _plain_reading(word: str) -> _Reading:
 def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
     """A number, a letter, or a word that may be an acronym."""
     words, starts, ends = tokens
-    word, written = words[at], text[starts[at] : ends[at]]
-    before = words[at - 1] if at else ""
-    is_last = at + 1 == len(words) or bool(text[ends[at] : starts[at + 1]].strip(" "))
-    after = "" if is_last else words[at + 1]
-    is_joined = at > 0 and starts[at] - ends[at - 1] == 1
+    word, start, end, last = words[at], starts[at], ends[at], len(words) - 1
+    before = words[at - 1] if at and text[ends[at - 1] : start].strip() in ("", "-") else ""
+    after = words[at + 1] if at < last and text[end : starts[at + 1]].isspace() else ""
     if word.isdigit():
-        is_measure = after in listed("units") or _DECIMAL.match(text, ends[at])
-        is_decimal = is_joined and before.isdigit() and text[starts[at] - 1] != " "
-        if before in listed("grades") or not (is_measure or is_decimal or len(word) > 2):
-            return _plain_reading(word)
-        return _Reading(_TERM, NEXT, ("#",))
-    is_beside_number = after.isdigit() or (is_joined and before.isdigit())
-    if word in listed("measured") and is_beside_number and len(after) != 4:
-        return _Reading(_TERM, NEXT, ("#",))
-    if written.lower() in ("uña", "uñas", "año"):
-        return _Reading(_TERM, NEXT, ("anyo" if word == "ano" else "ungueal",))
-    if word in listed("measured") or (not written.isupper() and len(word) > 1):
-        return _plain_reading(word)
-    around = text[starts[max(at - 2, 0)] : ends[min(at + 2, len(words) - 1)]]
+        is_measure = len(word) > 2 or after in listed("units") or _DECIMAL.match(text, end)
+        is_part = at and words[at - 1].isdigit() and text[start - 1] != " "
+        is_grade = before in listed("grades") or not (is_measure or is_part)
+        return _plain_reading(word) if is_grade else _term(MEASURE)
+    if word in listed("measured"):
+        is_value = before.isdigit() or (after.isdigit() and len(after) != len("2020"))
+        return _term(MEASURE) if is_value else _plain_reading(word)
+    written = text[start:end]
+    if "ñ" in written.lower():
+        return _term("anyo" if word == "ano" else "ungueal")
+    around = text[starts[max(at - 2, 0)] : ends[min(at + 2, last)]]
     stands_out = written.isupper() and not around.isupper()
     if len(word) == 1:
-        return _letter(word, before, stands_out or is_last, after)
-    is_acronym = (stands_out and not (after and text[starts[at + 1] : ends[at + 1]].isupper())) or (
-        _plain_reading(word).role == _TERM and (is_last or before in _BEFORE_ACRONYM)
-    )
-    if not is_acronym:
-        return _plain_reading(word)
-    plain = _plain_reading(word.upper() if word.upper() in table()["short"] else word)
-    if word in table()["short"] or word.upper() in table()["short"]:
+        return _letter(_Word(word, written, before, after, stands_out or not after))
+    is_shouted = bool(after) and text[starts[at + 1] : ends[at + 1]].isupper()
+    return _acronym(_Word(word, written, before, after, stands_out and not is_shouted))
+
+
+def _acronym(at: _Word) -> _Reading:
+    """Among capitals, "LES" is the disease only where a noun could stand."""
+    plain = _plain_reading(at.word)
+    is_noun = plain.role == _TERM and (not at.after or at.before in _BEFORE_ACRONYM)
+    if not at.written.isupper() or not (at.stands_out or is_noun) or at.word in table()["short"]:
         return plain
-    return _Reading(_TERM, NEXT, (word.upper(),))
+    upper = at.word.upper()
+    return _plain_reading(upper) if upper in table()["short"] else _term(upper)
 
 
-def _letter(letter: str, before: str, stands_out: bool, after: str) -> _Reading:
-    plain = _plain_reading(letter)
-    if before in listed("lettered") or before in listed("grades"):
-        follows = _plain_reading(after) if after else plain
-        is_joint = letter in "aeyou" and not stands_out and (letter != "a" or after.isdigit())
-        if letter == "a" and not stands_out and follows.role == _JOINT and follows.joint == NEXT:
-            is_joint = True
-        if not is_joint and letter != "y":
-            return _Reading(_TERM, NEXT, (term_of(letter),))
-    if letter in _SIDE_LETTERS and stands_out and before in listed("paired"):
-        return _plain_reading(_SIDE_LETTERS[letter])
-    return plain
+def _letter(at: _Word) -> _Reading:
+    if at.before in _lettered() and at.word != "y":
+        is_counted = at.after.isdigit() or at.after in listed("articles")
+        if at.stands_out or at.word not in "aeou" or (at.word == "a" and not is_counted):
+            return _term(term_of(at.word))
+    if at.word in _SIDE_LETTERS and at.stands_out and at.before in listed("paired"):
+        return _plain_reading(_SIDE_LETTERS[at.word])
+    return _plain_reading(at.word)
+
+
+def _term(term: str) -> _Reading:
+    return _Reading(_TERM, NEXT, (term,))
