@@ -19,6 +19,7 @@ Stretch = tuple[int, int]
 REASONS = 3
 # The most removals tried at one level of the search, which bounds a long note's cost.
 _TRIALS = 18
+_CHARACTERS_AT_A_TIME = 4000
 # Up to three words with no punctuation between them. A mask such as [Entidad] is never a reason.
 _WORD = r"(?<![\w\[])\w[\w\u0300-\u036f]*"
 _PHRASE = re.compile(rf"{_WORD}(?:[ \t]+{_WORD}){{0,2}}")
@@ -75,8 +76,10 @@ def _by_occlusion(
     """Where only the encoder speaks for a code. Taking out "se descarta" must not undo a denial."""
 
     def probability(texts: Sequence[str]) -> np.ndarray:
-        ranked = scorer.score(texts, whole=affirmed)
-        return np.exp(ranked.at(np.full((len(texts), 1), code))[:, 0])
+        # A few long texts at a time, so that a server can answer others in between.
+        step = max(1, _CHARACTERS_AT_A_TIME // len(affirmed))
+        parts = (scorer.score(texts[at : at + step], affirmed) for at in range(0, len(texts), step))
+        return np.exp(np.concatenate([p.at(np.full_like(p.codes[:, :1], code))[:, 0] for p in parts]))
 
     scopes = note.scopes if scorer.manifest.components.assertions else ()
     return weightiest_phrases(
