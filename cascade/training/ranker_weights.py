@@ -1,6 +1,5 @@
 """The ranker's weights: those of the first day, and what held-out notes change in them."""
 
-import logging
 from collections.abc import Collection
 
 import numpy as np
@@ -12,7 +11,6 @@ from cascade.models.ranking.ranker import Weights
 from cascade.models.ranking.shortlist import PROPOSAL, Candidates
 from cascade.models.task import OneDiagnosis, Task
 
-logger = logging.getLogger(__name__)
 
 # With several diagnoses, the guidelines' record is selected and the rest follows by its evidence.
 _PRIORS = {
@@ -84,30 +82,26 @@ def fit_network(
     return network, weights[0], np.where(labelled, table @ weights, prior)
 
 
-def fit_principal(
-    task: Task,
-    features: Collection[str],
-    order: tuple[Candidates, np.ndarray, np.ndarray, np.ndarray] | None = None,
-) -> Weights | None:
-    """The guidelines' choice, changed by the hospital's where its labels show one.
+def usual_principal(task: Task, features: Collection[str], weight: float = 1.0) -> Weights | None:
+    """The guidelines' choice. A candidate's log-probability is added to it."""
+    own = {name: weight * w for name, w in _PRINCIPAL.items() if name in features}
+    return None if task.is_exclusive else Weights(weights=own)
 
-    `order` has held-out candidates, their log-probabilities, which are the note's diagnoses, and
-    which is its first.
+
+def fit_principal(
+    usual: Weights, candidates: Candidates, log_probs: np.ndarray, own: np.ndarray, first: np.ndarray
+) -> Weights | None:
+    """The hospital's choice, if the order of its labels shows one.
+
+    Of the held-out `candidates`, `own` are the note's diagnoses and `first` its first.
     """
-    if task.is_exclusive:
-        return None
-    usual = Weights(weights={name: w for name, w in _PRINCIPAL.items() if name in features})
-    if order is None:
-        return usual
-    candidates, log_probs, own, first = order
     rows = np.flatnonzero(first.any(axis=1) & (own.sum(axis=1) > 1))
     if not len(rows):
-        return usual
+        return None
     table, choice = candidates.table(list(usual.weights))[rows], OneDiagnosis(exhaustive=True)
     offsets, start = np.where(own, log_probs, _NEVER)[rows], list(usual.weights.values())
     weights = fit_weights(table, first[rows], choice, start, _PRINCIPAL_STRENGTH, offsets=offsets)
     loss = choice.losses(table @ weights + offsets, first[rows]).mean()
-    if loss > (1 - _LEAST_GAIN) * np.log(own[rows].sum(axis=1)).mean():
-        logger.info("The labels' order shows no principal diagnosis, so the guidelines choose it.")
-        return usual
-    return Weights(weights=dict(zip(usual.weights, weights, strict=True)))
+    chance = np.log(own[rows].sum(axis=1)).mean()
+    is_shown = loss <= (1 - _LEAST_GAIN) * chance
+    return Weights(weights=dict(zip(usual.weights, weights, strict=True))) if is_shown else None

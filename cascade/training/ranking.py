@@ -14,7 +14,7 @@ from cascade.files import atomic_file, atomic_folder
 from cascade.models.folder import GROUPS, WEIGHTS
 from cascade.models.groups import CodeGroups
 from cascade.models.patients import patient_numbers
-from cascade.models.ranking.ranker import Logits, Ranker, RankerSettings
+from cascade.models.ranking.ranker import Logits, Ranker, RankerSettings, Weights
 from cascade.models.ranking.shortlist import Candidates, Shortlister
 from cascade.models.sources.arrays import largest
 from cascade.models.sources.base import Source
@@ -23,8 +23,9 @@ from cascade.models.sources.listed import SOURCES
 from cascade.models.sources.notes import AnalysedNotes, Codes, Examples
 from cascade.models.task import OneDiagnosis, Task
 from cascade.training.corpus import Corpus
-from cascade.training.ranker_weights import fit_network, fit_principal, prior_for
+from cascade.training.ranker_weights import fit_network, fit_principal, prior_for, usual_principal
 from cascade.training.splits import TRAIN, VALIDATION
+from ontology.codes import DIAGNOSIS
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,9 @@ _CANDIDATES, _MORE_PER_CODE = (48, 250), 12
 _USUAL_CODES = 8
 # With a catalogue, at least this share of the held-out diagnoses is new to the sources.
 _UNSEEN_SHARE = 0.05
+# Where many labelled notes show no principal diagnosis, the guidelines choose it only among the
+# codes that the model is surest of.
+_FEW, _UNORDERED = 30, 0.03
 _NAMED_SHARE, _FEWEST_NAMED, _NAMES_TRIED = 0.1, 30, 24
 
 
@@ -90,7 +94,7 @@ class RankingFit:
             pool=self.codes.proposals,
             groups=GROUPS,
             prior=prior_for(self.task, lessons.names),
-            principal=fit_principal(self.task, lessons.names),
+            principal=usual_principal(self.task, lessons.names),
             exhaustive=getattr(self.task, "exhaustive", False),
         )
         if not (folds := list(self.folds())):
@@ -130,15 +134,7 @@ class RankingFit:
             self.task,
             self.seed,
         )
-        held = candidates.select(np.arange(len(rows)))
-        diagnoses = truth & (self.kinds[own] == self.kinds[0])
-        order = (
-            held,
-            self.task.log_probs(logits),
-            diagnoses,
-            own == self.examples.first[rows, None],
-        )
-        principal = fit_principal(self.task, held.names, None if self._are_sorted() else order)
+        principal = self._principal(rows, candidates.select(np.arange(len(rows))), logits, truth)
         changes = {"learned": learned, "learned_prior": slope, "principal": principal}
         ranker = Ranker(settings.model_copy(update=changes), shortlister, network)
         return ranker, OutOfFold(rows, Logits(own, logits, logits))
@@ -170,6 +166,20 @@ class RankingFit:
     @property
     def _notes_wanted(self) -> int:
         return min(len(self.notes), _MOST_NOTES, _MOST_CANDIDATES // self.candidates)
+
+    def _principal(
+        self, rows: np.ndarray, held: Candidates, logits: np.ndarray, truth: np.ndarray
+    ) -> Weights | None:
+        usual = usual_principal(self.task, held.names)
+        if usual is None or self.kinds[0] != DIAGNOSIS:
+            return None
+        own = truth & (self.kinds[held.codes] == DIAGNOSIS)
+        first = held.codes == self.examples.first[rows, None]
+        learned = fit_principal(usual, held, self.task.log_probs(logits), own, first)
+        if learned and not self._are_sorted():
+            return learned
+        logger.info("The labels' order shows no principal diagnosis, so the guidelines choose it.")
+        return usual_principal(self.task, held.names, _UNORDERED if len(rows) > _FEW else 1.0)
 
     def _are_sorted(self) -> bool:
         """Whether the notes list their diagnoses by code, which says nothing of the principal."""
