@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cascade.inference.prediction import Prediction as Prediction
     from cascade.labels.enrichment import enrich as enrich
     from cascade.note import ReadOptions as ReadOptions
+    from cascade.reports.rewriting import report as report
     from cascade.training.inspection import inspect_notes as inspect_notes
     from cascade.training.optimizing.optimize import optimize as optimize
     from cascade.training.sweeps.sweep import sweep as sweep
@@ -37,6 +38,7 @@ _HOMES = {
     "find_scopes": "cascade.analysis",
     "inspect_notes": "cascade.training.inspection",
     "optimize": "cascade.training.optimizing.optimize",
+    "report": "cascade.reports.rewriting",
     "sweep": "cascade.training.sweeps.sweep",
     "train": "cascade.training.train",
 }

@@ -46,6 +46,9 @@ def decide(
         else []
         for own, note in notes
     ]
+    for row in np.flatnonzero(outside).tolist():
+        if not (cancers[row] or rivals[row]):
+            cancers[row] = scorer.outside.passed_over_cancer(notes[row][1], ranked.codes[row, 0])
     checks = [
         checks_of(scorer.rules.violations(*note)) + own
         for note, own in zip(notes, cancers, strict=True)

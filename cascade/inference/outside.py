@@ -10,6 +10,7 @@ from scipy.special import logit
 
 from anonymize.spans import MASK
 from cascade.analysis import Analysis, fold, says_nothing
+from cascade.checking import Check
 from cascade.inference.prediction import Rival
 from cascade.models.folder import RIVAL_TITLES, VOCABULARY, required_file
 from cascade.models.manifest import Manifest
@@ -19,6 +20,7 @@ from cascade.models.scores import Ranked
 from cascade.models.sources.notes import AnalysedNotes
 from cascade.models.style import style_of
 from cascade.models.vocabulary import Vocabulary
+from cascade.reports.language import _
 from ontology.codes import is_cancer
 
 # Two letters in a row that are not part of a mask such as [Entidad].
@@ -113,6 +115,16 @@ class OutsideDetector:
             "unknown_cancer": cancer,
             "rival": np.where(cancer, contest.cancer, contest.winner),
         }
+
+    def passed_over_cancer(self, note: Analysis, first: int) -> list[Check]:
+        """Why a note is outside, if it names a cancer and its first suggestion is none."""
+        if self.is_cancer(first) or not _names_a_cancer(note):
+            return []
+        text = _(
+            "The note names a cancer, and the first suggestion is not one. Read the note, and the "
+            "other suggestions too."
+        )
+        return [Check("suspected_cancer", (), text)]
 
     def rival(self, column: int) -> Rival | None:
         if self.rivals is None or column < 0:
