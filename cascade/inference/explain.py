@@ -79,7 +79,9 @@ def _by_occlusion(
         # A few long texts at a time, so that a server can answer others in between.
         step = max(1, _CHARACTERS_AT_A_TIME // len(affirmed))
         parts = (scorer.score(texts[at : at + step], affirmed) for at in range(0, len(texts), step))
-        return np.exp(np.concatenate([p.at(np.full_like(p.codes[:, :1], code))[:, 0] for p in parts]))
+        return np.exp(
+            np.concatenate([p.at(np.full_like(p.codes[:, :1], code))[:, 0] for p in parts])
+        )
 
     scopes = note.scopes if scorer.manifest.components.assertions else ()
     return weightiest_phrases(

@@ -11,7 +11,6 @@ from cascade.models.ranking.ranker import Weights
 from cascade.models.ranking.shortlist import PROPOSAL, Candidates
 from cascade.models.task import OneDiagnosis, Task
 
-
 # With several diagnoses, the guidelines' record is selected and the rest follows by its evidence.
 _PRIORS = {
     "one": ({PROPOSAL: 8.0, "record": -2.0, "record_principal": 1.0}, -6.5),
@@ -89,7 +88,11 @@ def usual_principal(task: Task, features: Collection[str], weight: float = 1.0) 
 
 
 def fit_principal(
-    usual: Weights, candidates: Candidates, log_probs: np.ndarray, own: np.ndarray, first: np.ndarray
+    usual: Weights,
+    candidates: Candidates,
+    log_probs: np.ndarray,
+    own: np.ndarray,
+    first: np.ndarray,
 ) -> Weights | None:
     """The hospital's choice, if the order of its labels shows one.
 
