@@ -36,3 +36,18 @@ def test_a_graded_morphology_has_its_names_with_the_grade():
     names = synonyms_of("icdo", "who")
     assert "carcinoma epidermoide moderadamente diferenciado" in names["8070/32"]
     assert "8140/01" not in names
+
+
+@pytest.mark.parametrize(
+    ("name", "in_who", "in_cm"),
+    [
+        ("encefalopatía hepática", "K72.9", "K76.82"),
+        ("fibrilación auricular permanente", "I48.2", "I48.21"),
+        ("fractura de Colles", "S52.5", "S52.53"),
+        ("hiperhidrosis axilar", "R61.0", "L74.510"),
+        ("nefropatía diabética", "E14.2", "E11.21"),
+    ],
+)
+def test_a_name_stands_as_deep_as_it_determines_in_each_edition(name, in_who, in_cm):
+    for edition, code in ((WHO, in_who), (CM, in_cm)):
+        assert [c for c, names in synonyms_of(ICD10, edition).items() if name in names] == [code]
