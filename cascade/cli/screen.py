@@ -178,7 +178,8 @@ def _table_options(flags: dict[str, Any]) -> Any:
             raise CascadeError(f"--coding takes two values, such as --coding {role}=0,1.")
         coded[role] = (no.strip(), yes.strip())
     given |= {"columns": _pairs(flags["columns"], "--column", "ROLE=NAME"), "codings": coded}
-    return TableOptions(**given | {"decimal": _DECIMAL_MARKS.get(flags["decimal"])})
+    given["decimal"] = _DECIMAL_MARKS.get(flags["decimal"])
+    return TableOptions(**given)
 
 
 def _pairs(given: Many, flag: str, shape: str) -> dict[str, str]:

@@ -46,9 +46,7 @@ def mark_baselines(
     from cascade.evaluation.classifiers import Classifiers
 
     fitted = Classifiers([training_notes[row].text for row in rows], targets[:, classes])
-    features = fitted.features.transform(texts_of(notes))
-    for name, score in fitted.scorers():
-        top = key.rank(lambda at, score=score: score(features[at]), classes, k)  # type: ignore[misc]
-        marks[name] = Marks.of_baseline(key, top)
+    for name, score in fitted.scorers(texts_of(notes)):
+        marks[name] = Marks.of_baseline(key, key.rank(score, classes, k))
     fit = {"notes": len(rows), "of_notes": len(usable)}
     return marks, fit | {"exact": fitted.exact, "skipped": fitted.skipped}

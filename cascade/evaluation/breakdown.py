@@ -26,7 +26,7 @@ def per_class(marks: Marks, k: int) -> dict[str, dict[str, Any]]:
     counts, top_k = marks.by_class(everyone), marks.by_class(everyone, among=k)
     f1, top_k_f1, rows = counts.f1, top_k.f1, {}
     used = _training_notes(key) + counts.notes + counts.given
-    for column in np.flatnonzero(used[: len(key.classes)]):
+    for column in np.flatnonzero(used[: len(key.classes)]).tolist():
         notes, given, right = (int(n[column]) for n in (counts.notes, counts.given, counts.right))
         rows[key.names[column]] = row = {
             "code": key.classes.diseases[column].code or None,

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,9 @@ class Classifiers:
     """`targets` has a one for each class of each text, and every class has a text."""
 
     def __init__(self, texts: Sequence[str], targets: sparse.csr_matrix) -> None:
-        self.features, self._targets = tfidf_features(), targets
+        self._features, self._targets = tfidf_features(), targets
         with _quietly():
-            self._table = self.features.fit_transform(texts, np.zeros(len(texts)))
+            self._table = self._features.fit_transform(texts, np.zeros(len(texts)))
         values, classes = self._table.nnz, targets.shape[1]
         self.exact = values <= _EXACT_VALUES and values * classes <= _EXACT_WORK
         # Why each classifier that is left out would not serve: "size" or "task".
@@ -77,14 +78,15 @@ class Classifiers:
         elif len(texts) * classes > _FOREST_CELLS or classes > _FEW_CLASSES:
             self.skipped[FOREST] = "size"
 
-    def scorers(self) -> Iterator[tuple[str, Score]]:
-        """Fit each classifier in turn."""
+    def scorers(self, texts: Sequence[str]) -> Iterator[tuple[str, Callable[[slice], np.ndarray]]]:
+        """Fit each classifier in turn. It then scores any slice of `texts`."""
+        features = self._features.transform(texts)
         for name in (SVM, LOGISTIC, FOREST):
             if name not in self.skipped:
                 logger.info("Baseline: %s, for %s classes.", name, f"{self._targets.shape[1]:,}")
                 with _quietly():
                     score = self._forest() if name == FOREST else self._linear(name)
-                yield name, score
+                yield name, partial(_of_rows, score, features)
 
     def _linear(self, name: str) -> Score:
         if not self.exact:
@@ -109,6 +111,10 @@ class Classifiers:
         # Threads would add the trees' votes in any order, and break ties differently each run.
         trees.set_params(n_jobs=1)
         return forest.predict_proba
+
+
+def _of_rows(score: Score, features: sparse.csr_matrix, rows: slice) -> np.ndarray:
+    return score(features[rows])
 
 
 @contextmanager

@@ -41,13 +41,12 @@ def record_figures(
 def other_depth(marks: Marks) -> dict[str, Any] | None:
     """The diagnoses missed where a code above or below was assigned, if they sway the figures."""
     system = marks.key.classes.system
-    pairs = [
-        next(((true, c) for c in wrong if c in above or true in ancestors(c, system)), None)
-        for missed, wrong in marks.wrong_codes
-        for true in missed
-        for above in [ancestors(true, system)]
-    ]
-    found = list(filter(None, pairs))
+    found = []
+    for missed, wrong in marks.wrong_codes:
+        for true in missed:
+            above = ancestors(true, system)
+            related = [code for code in wrong if code in above or true in ancestors(code, system)]
+            found += [(true, code) for code in related[:1]]
     if len(found) < max(3, marks.found.sum() / 4):
         return None
     return {"diagnoses": len(found), "true": found[0][0], "assigned": found[0][1]}

@@ -31,7 +31,7 @@ class Answers:
         self.top = key.no_answers(k)
         self.accept_thresholds = _granted(accept_threshold, scorer)
         # What those thresholds are held against, for each suggestion of `top`.
-        self.trust = np.zeros(self.top.columns.shape)
+        self.trust: np.ndarray = np.zeros(self.top.columns.shape)
         self.outside = ~key.has_text
         # The procedures and morphologies that are selected beside the diagnoses.
         self.other_codes: list[list[int]] = [[] for _ in notes]

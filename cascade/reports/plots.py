@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -29,8 +29,7 @@ def canvas(width: float = 4.6, height: float = 3.2, shares: str = "", **labels: 
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6eaef")
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        show: Callable[[float], str] = _share if name in shares else significant
-        axis.set_major_formatter(lambda value, _place, show=show: show(round(value, 9)))
+        axis.set_major_formatter(_share if name in shares else _number)
     if "y" in shares:
         axes.set_ylim(-0.03, 1.05)
     return axes
@@ -114,5 +113,9 @@ def literal(text: str) -> str:
     return " " + text.replace("$", r"\$")
 
 
-def _share(value: float) -> str:
-    return percent(value, 0)
+def _share(value: float, _place: float) -> str:
+    return percent(round(value, 9), 0)
+
+
+def _number(value: float, _place: float) -> str:
+    return significant(round(value, 9) + 0.0)

@@ -63,7 +63,7 @@ class _Machine:
         self._kernel = pairwise_kernels(
             x, metric=setting["kernel"], filter_params=True, gamma=setting.get("gamma")
         )
-        self._svm = SVM.build(0, **setting | {"kernel": "precomputed"})
+        self._svm = SVM.build(0, **setting).set_params(kernel="precomputed")
         self._outcomes = truth.astype(int)
         self.support, weights, intercept = self._fit(np.arange(len(x)))
         self.scores = self._kernel[:, self.support] @ weights + intercept

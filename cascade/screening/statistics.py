@@ -160,7 +160,7 @@ def describe_feature(values: Array, truth: Array) -> dict[str, Any]:
     area = auc(truth, values)
     # Goodman and Kruskal's gamma is Somers' D, which is 2 AUC - 1, over the untied pairs alone.
     untied = 1 - table[0] @ table[1] / table.sum(axis=1).prod()
-    found = {"gamma": float((2 * area - 1) / untied), "separates": area in (0, 1)}
+    found: dict[str, Any] = {"gamma": float((2 * area - 1) / untied), "separates": area in (0, 1)}
     if set(values) == {0, 1}:
         found |= {name: {"share": float(side.mean())} for name, side in sides.items()}
         return found | {"kind": "binary", "fisher_p": float(stats.fisher_exact(table).pvalue)}
