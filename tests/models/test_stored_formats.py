@@ -93,7 +93,8 @@ def test_a_version_2_bare_cascade_predicts_as_it_did_under_its_codes_true_titles
     for stored in json.loads((model.folder / "manifest.json").read_bytes())["diseases"]:
         rows = rows.replace(f'"{stored["label"]}"', f'"{titles[stored["code"]]}"')
     assert_as_then(model.predict(WITH_ENCODERS["texts"], k=3), json.loads(rows), within=1e-3)
-    assert evaluate(model, [{"text": "comedones", "code": "K35.80"}]).metrics["accuracy"] == 1
+    appendicitis = {"text": WITH_ENCODERS["texts"][1], "code": "K35.80"}
+    assert evaluate(model, [appendicitis]).metrics["accuracy"] == 1
 
 
 def test_a_version_2_blend_with_a_ranker_and_first_states_scores_as_it_did():

@@ -70,7 +70,7 @@ def test_without_notes_a_strong_encoder_is_skipped_less():
 
 
 def test_overconfident_words_are_scaled_to_the_whole_model():
-    task = OneDiagnosis()
+    task = OneDiagnosis(exhaustive=True)
     _, full = answers(task, 500, seed=0)
     cheap = log_softmax(2 * full, axis=1)
     rule = fitted(task, cheap, full)

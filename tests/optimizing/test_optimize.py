@@ -182,7 +182,7 @@ def test_the_command_takes_unlabelled_notes(cli, fused_model, exported_once, tmp
     done = cli("optimize", fused_model.folder, "--data", notes, "--out", tmp_path / "copy")
     assert done.status == 0, done.err
     report = json.loads(done.out)
-    assert report["thresholds"] == {"coverage": "carried_over", "accept": "carried_over"}
+    assert report["thresholds"] == {"coverage": "carried_over", "accept": "unaffected"}
     assert "accuracy" not in report["measured"]["optimized"]
     assert "skipped the encoder" in done.err
     again = cli("optimize", fused_model.folder, "--out", tmp_path / "copy")

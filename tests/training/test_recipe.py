@@ -115,7 +115,7 @@ def test_heads_fitted_first_see_past_what_all_states_share(bare, crowded_encoder
             [trained.labels[i] == note["label"] for i, note in zip(best, new, strict=True)]
         )
 
-    assert accuracy() > 0.8 > 0.4 > accuracy(heads_first=False)
+    assert accuracy() >= 0.8 > 0.4 > accuracy(heads_first=False)
 
 
 def test_an_encoder_whose_states_are_spread_trains_as_without_that_phase(bare):

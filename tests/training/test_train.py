@@ -156,7 +156,8 @@ def test_the_model_remembers_its_text_columns_and_label_rules(single):
         return [{"a": n["text"], "b": "control", "label": "?", "code": n["code"]} for n in notes]
 
     read = ReadOptions(text_columns=("a", "b"))
-    model = train(sections(toy_notes()), {**single, "label_from": "category"}, read=read)
+    settings = {**single, "lexical": True, "label_from": "category"}
+    model = train(sections(toy_notes()), settings, read=read)
     assert len(model.labels) == 5
     assert evaluate(model, sections(toy_notes(3, seed=1))).metrics["accuracy"] == 1
 
