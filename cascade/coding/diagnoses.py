@@ -138,7 +138,8 @@ def _is_told_as_diagnosis(report: Report, mention: Mention, classes: frozenset[s
     if "telling" in classes or ("injury" in classes and report.tells_of_accident):
         return True
     if mention.section in _FINDINGS:
-        return "finding" not in classes and report.before(mention, "concluded")
+        is_sought = not report.has_list and report.explains(mention) > 1
+        return "finding" not in classes and (is_sought or report.before(mention, "concluded"))
     if report.is_background(mention) or _is_late(report, mention):
         return True
     if "finding" in classes:
@@ -149,9 +150,11 @@ def _is_told_as_diagnosis(report: Report, mention: Mention, classes: frozenset[s
 def _can_lead(report: Report, mention: Mention) -> bool:
     """Whether this could be why the patient came, which an antecedent is not."""
     classes = classes_of(mention.specified)
+    if "status" not in classes and (mention.section in LISTS or report.explains(mention)):
+        return True
     if "status" in classes or (report.is_background(mention) and "episode" not in classes):
         return False
-    return mention.section in LISTS or not ("comorbidity" in classes or _is_late(report, mention))
+    return classes.isdisjoint(("comorbidity", "symptom")) and not _is_late(report, mention)
 
 
 def _best_of_the_rest(report: Report, rest: list[Mention], taken: list[Mention]) -> list[Mention]:
@@ -241,7 +244,7 @@ def _is_late(report: Report, mention: Mention) -> bool:
         return False
     if "cancer" in classes_of(mention.specified) or report.is_background(mention):
         return False
-    if "complication" in classes_of(mention.specified) and report.tells_of_procedure:
+    if "complication" in classes_of(mention.specified) and report.operations:
         return not report.heads_list(mention)
     if mention.section == "course" and report.before(mention, "arises"):
         return True
@@ -257,6 +260,7 @@ def _claim(report: Report, mentions: Sequence[Mention]) -> float:
     weights = _weights()
     claim = sum(weights.get(name, 0) for name in classes_of(mentions[0].specified))
     claim += weights["repeated"] * min(len({mention.start for mention in mentions}) - 1, 3)
+    claim += weights["explains"] * report.explains(mentions[0])
     return claim + max(_standing(report, mention) for mention in mentions)
 
 

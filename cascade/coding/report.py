@@ -11,7 +11,8 @@ from cascade.coding.index import NameIndex
 from cascade.coding.lexicon import SIDES, data_lines, table
 from cascade.coding.matching import find_matches, longest
 from cascade.coding.mentions import Mention, describing, note_terms
-from cascade.coding.ranges import classes_of
+from cascade.coding.ranges import classes_of, mapped, within
+from ontology import pcs
 from ontology.codes import DIAGNOSIS, PROCEDURE
 from ontology.resources import expand
 
@@ -86,9 +87,26 @@ class Report:
         return not self.cues.keys().isdisjoint(("#fall", "#trip", "#traffic", "#assault", "#blow"))
 
     @cached_property
-    def tells_of_procedure(self) -> bool:
-        done = (m for m in self.mentions if m.kind == PROCEDURE and m.status == "present")
-        return any(m.code[0] in "01" and not self.is_background(m) for m in done)
+    def operations(self) -> list[Mention]:
+        done = (m for m in self._of_this_illness if m.kind == PROCEDURE and m.code[0] in "01")
+        return [mention for mention in done if pcs.is_reported(mention.specified)]
+
+    def explains(self, mention: Mention) -> int:
+        """1 for a disease that explains the chief complaint, and 2 more if it was operated on."""
+        complaint, operated = self._pointed_to
+        return within(mention.specified, complaint) + 2 * within(mention.specified, operated)
+
+    @cached_property
+    def _pointed_to(self) -> tuple[str, str]:
+        complaints = (m for m in self._of_this_illness if m.kind == DIAGNOSIS)
+        causes = (mapped(mention.specified, "causes") for mention in complaints)
+        treated = (mapped(mention.specified, "treated") for mention in self.operations)
+        return next(filter(None, causes), ""), next(filter(None, treated), "")
+
+    @cached_property
+    def _of_this_illness(self) -> list[Mention]:
+        present = (m for m in self.mentions if m.status == "present" and m.section not in PLANS)
+        return [mention for mention in present if not self.is_background(mention)]
 
     @cached_property
     def lesions(self) -> list[frozenset[str]]:

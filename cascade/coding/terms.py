@@ -169,6 +169,8 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
     stands_out = written.isupper() and not around.isupper()
     if len(word) == 1:
         return _letter(_Word(word, written, before, after, stands_out or not after))
+    if last == 0 and written.isupper() and word in listed("everyday") and word not in table()["short"]:
+        return _term(written)
     is_shouted = bool(after) and text[starts[at + 1] : ends[at + 1]].isupper()
     return _acronym(_Word(word, written, before, after, stands_out and not is_shouted))
 
@@ -176,7 +178,9 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
 def _acronym(at: _Word) -> _Reading:
     """Among capitals, "LES" is the disease only where a noun could stand."""
     plain = _plain_reading(at.word)
-    is_noun = plain.role == _TERM and (not at.after or at.before in _BEFORE_ACRONYM)
+    is_noun = at.word in listed("nouns_in_capitals") and (
+        not at.after or at.before in _BEFORE_ACRONYM
+    )
     if not at.written.isupper() or not (at.stands_out or is_noun) or at.word in table()["short"]:
         return plain
     upper = at.word.upper()
