@@ -13,8 +13,7 @@ from cascade.coding.lexicon import SIDES, listed, same_terms, table, terms_liste
 from cascade.coding.terms import AND, LINK, Terms, name_terms, read_terms
 from cascade.coding.typos import Speller
 from cascade.errors import CascadeError
-from ontology.codes import DIAGNOSIS, kind_of
-from ontology.editions import CM, edition_of
+from ontology.editions import CM, exists
 from ontology.resources import expand
 
 FORMAT = 1
@@ -59,8 +58,7 @@ class NameIndex:
     @classmethod
     def build(cls, names: Mapping[str, Sequence[str]]) -> "NameIndex":
         """An index of each code's title and synonyms, in any system or mix of systems."""
-        diagnoses = [c for c in names if _CODE.fullmatch(c) and kind_of(c) == DIAGNOSIS]
-        clinical = edition_of(diagnoses) == CM
+        clinical = _is_clinical(names)
         found: dict[tuple[str, ...], dict[str, Name]] = defaultdict(dict)
         codes: list[str] = []
         for code, text in _sayable({**names, "": list(expand(table()["not_names"]))}, clinical):
@@ -116,11 +114,18 @@ class NameIndex:
 
     @cached_property
     def speller(self) -> Speller:
-        return Speller([*self._words.split(), *same_terms()])
+        return Speller([*self._words.split(), *same_terms(), *terms_listed("qualifiers")])
 
 
 def terms_of(name: str) -> Terms:
     return read_terms(name, tokenize(name), lambda _: False)
+
+
+def _is_clinical(codes: Iterable[str]) -> bool:
+    """Whether more diagnoses have ICD-10-CM's extra characters than are unknown to it."""
+    diagnoses = [code for code in codes if "." in code and _CODE.fullmatch(code)]
+    unknown = sum(not exists(code, CM) for code in diagnoses)
+    return sum(len(code) > len("A00.0") for code in diagnoses) > 2 * unknown
 
 
 def _sayable(names: Mapping[str, Iterable[str]], clinical: bool) -> Iterator[tuple[str, str]]:

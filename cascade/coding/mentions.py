@@ -90,16 +90,11 @@ def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:
     misspelt, known = set(), speller.known
     for at, term in enumerate(read.terms):
         if term not in known and len(term) >= typos.SHORTEST:
-            meant = speller.corrected(term, text[read.starts[at] : read.ends[at]].lower())
+            meant = speller.corrected(term, fold(text[read.starts[at] : read.ends[at]]))
             if meant != term:
                 read.terms[at] = meant
                 misspelt.add(at)
     return misspelt
-
-
-@cache
-def _is_final(code: str) -> bool:
-    return cie10es.is_final(code)
 
 
 @cache
@@ -110,30 +105,39 @@ def _kind(code: str) -> str:
 def _mentions(
     analysis: Analysis, read: Terms, match: Match, heads: set[int], typed: set[int], clinical: bool
 ) -> Iterator[Mention]:
-    first, last = min(match.places), max(match.places)
-    start, end = read.starts[first], read.ends[last]
+    start, end = read.starts[min(match.places)], read.ends[max(match.places)]
     status = analysis.status_of(read.starts[match.places[0]], end)
     section = analysis.section_at(start)
     is_misspelt = not typed.isdisjoint(match.places)
-    around = describing(read, match.places, heads) if clinical else {}
-    own = {read.terms[at] for at in match.places} - SIDES
-    for name, worth in _by_spelling(match.names, analysis.text[start:end]):
+    around = None
+    for (number, code, _, _), worth in _by_spelling(match.names, analysis.text[start:end]):
         exactness = match.exactness * (_MISSPELT if is_misspelt else worth)
-        # A name's own words may choose below its code, but do not lead away from a final one.
-        context = frozenset(around.keys() - own if clinical and _is_final(name.code) else around)
-        kind, specified, span = _kind(name.code), name.code, (start, end)
-        if kind == PROCEDURE:
-            specified = pcs.specify(name.code, procedure_words(analysis, start))
-        elif clinical and kind == DIAGNOSIS:
-            specified = specify_for(analysis, name.code, context)
-            if specified != name.code:
-                chose = (title_terms(specified) - title_terms(name.code)) & context
-                places = [first, last, *(around[term] for term in chose)]
-                span = read.starts[min(places)], read.ends[max(places)]
-        yield Mention(
-            *span, name.number, name.code, specified, status, section, exactness,
-            kind, clinical, context, match.places,
-        )  # fmt: skip
+        mention = Mention(start, end, number, code, code, status, section, exactness, _kind(code))
+        mention.clinical, mention.place = clinical, match.places
+        if mention.kind == PROCEDURE:
+            mention.specified = pcs.specify(code, procedure_words(analysis, start))
+        elif clinical and mention.kind == DIAGNOSIS:
+            around = around or describing(read, match.places, heads)
+            _specify(analysis, read, mention, around)
+        yield mention
+
+
+def _specify(analysis: Analysis, read: Terms, mention: Mention, around: dict[str, int]) -> None:
+    """Give it its final code, and widen it to the words that chose that."""
+    mention.context = frozenset(around)
+    specified = specify_for(analysis, mention.code, mention.context)
+    if specified == mention.code:
+        return
+    chose = (title_terms(specified) - title_terms(mention.code)) & mention.context
+    places = {around[term] for term in chose}
+    if places <= set(mention.place) and chose.isdisjoint(SIDES) and cie10es.is_final(mention.code):
+        # Whoever gave a name a final code had read its words, so they alone lead nowhere else.
+        mention.context -= chose
+        return
+    mention.specified = specified
+    if places:
+        mention.start = min(mention.start, read.starts[min(places)])
+        mention.end = max(mention.end, read.ends[max(places)])
 
 
 def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
@@ -188,10 +192,14 @@ def _described_by(
     first, last = min(places), max(places)
     yield from places
     item = max((at for at in range(first + 1, last + 1) if joints[at] == AND), default=first)
+    if any(first < at < item for at in places):
+        item = first
     yield from (at for at in range(first, item) if terms[at] in terms_listed("acuities"))
     is_denied = False
     for at in range(item + 1, min(last + 1 + reach, len(terms))):
-        if at > last and (joints[at] >= BREAK or (joints[at] == AND and at in heads)):
+        if at > last and (
+            joints[at] >= BREAK or (joints[at] == AND and _is_next_item(read, at, heads))
+        ):
             break
         is_denied = terms[at][0] == DENIED or (is_denied and joints[at] not in (LINK, AND))
         if terms[at][0] == DENIED or not is_denied:
@@ -202,6 +210,13 @@ def _described_by(
             break
         if terms[at] in terms_listed("leading"):
             yield at
+
+
+def _is_next_item(read: Terms, at: int, heads: set[int]) -> bool:
+    """Another diagnosis, or another site as in "talón derecho y sacro", but not "y crónica"."""
+    is_after_side = read.terms[at - 1] in SIDES or read.terms[at - 1].isdigit()
+    has_conjunction = read.starts[at] - read.ends[at - 1] == len(" y ")
+    return at in heads or (is_after_side and has_conjunction and read.terms[at] not in SIDES)
 
 
 def procedure_words(analysis: Analysis, start: int) -> list[str]:

@@ -169,7 +169,12 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
     stands_out = written.isupper() and not around.isupper()
     if len(word) == 1:
         return _letter(_Word(word, written, before, after, stands_out or not after))
-    if last == 0 and written.isupper() and word in listed("everyday") and word not in table()["short"]:
+    if (
+        last == 0
+        and written.isupper()
+        and word in listed("everyday")
+        and word not in table()["short"]
+    ):
         return _term(written)
     is_shouted = bool(after) and text[starts[at + 1] : ends[at + 1]].isupper()
     return _acronym(_Word(word, written, before, after, stands_out and not is_shouted))

@@ -7,11 +7,12 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from anonymize.packaged import packaged_lexicon
 from cascade.coding.lexicon import same_terms
 
 SHORTEST = 6
-# A word this common in Spanish, on the Zipf scale, was meant as it stands.
-_REAL_WORD = 1.3
+# A word on one of these lists was meant as it stands.
+_DICTIONARIES = frozenset(("common", "verbs", "rare", "medical"))
 # A prefix that changes the meaning is no slip: "afebril", "asintomático", "eutiroideo".
 _KEPT_LETTERS = 1
 
@@ -26,18 +27,13 @@ class Speller:
         self.corrected = lru_cache(maxsize=100_000)(self._corrected)
 
     def __reduce__(self) -> tuple[type, tuple[frozenset[str]]]:
+        """A copy for another process, without the words that this one has seen."""
         return Speller, (self.known,)
 
     def _corrected(self, term: str, written: str) -> str:
         """The known term that was meant, or else `term`."""
         alike = self._alike.get((term[:_KEPT_LETTERS], len(term)), ())
         near = process.extractOne(term, alike, scorer=OSA.distance, score_cutoff=1)
-        if near is None or not term.isalpha() or _is_real(written):
+        if not near or not term.isalpha() or _DICTIONARIES & packaged_lexicon().lists_with(written):
             return term
         return same_terms().get(near[0], near[0])
-
-
-def _is_real(word: str) -> bool:
-    from wordfreq import zipf_frequency
-
-    return zipf_frequency(word, "es") >= _REAL_WORD

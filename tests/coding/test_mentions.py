@@ -1,0 +1,126 @@
+"""Names in a note, and the final codes that their words choose."""
+
+import pickle
+import unicodedata
+
+import pytest
+
+from cascade.coding import NameIndex
+from cascade.coding.specifying import specify
+from cascade.errors import CascadeError
+
+FEW = {
+    "tumour": ["carcinoma de próstata", "carcinoma de vejiga"],
+    "liver": ["absceso de hígado"],
+    "lupus": ["LES"],
+    "cough": ["tos"],
+    "pressure": ["hipertensión"],
+    "portal": ["hipertensión portal"],
+    "a": ["hepatitis A"],
+    "e": ["hepatitis E"],
+    "second": ["bloqueo de segundo grado"],
+    "belly": ["dolor abdominal"],
+    "necrosis": ["necrosis"],
+    "plain": ["migraña sin aura"],
+    "aura": ["migraña con aura"],
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Abscesos hepáticos.", {"liver": "Abscesos hepáticos"}),
+        ("hipertensión portal", {"portal": "hipertensión portal"}),
+        ("hipertensión. Portal de entrada", {"pressure": "hipertensión"}),
+        ("hipertensoin de años", {"pressure": "hipertensoin"}),
+        ("la necropsia", {}),
+        ("se les informa", {}),
+        ("SE LES INFORMA", {}),
+        ("Mujer con LES activo", {"lupus": "LES"}),
+        ("MUJER CON LES ACTIVO", {"lupus": "LES"}),
+        ("ACUDE CON TOS SECA", {"cough": "TOS"}),
+        ("Hepatitis E aguda", {"e": "Hepatitis E"}),
+        ("hepatitis e ictericia", {}),
+        ("hepatitis a los 20 años", {}),
+        ("bloqueo de 2º grado", {"second": "bloqueo de 2º"}),
+        ("bloqueo grado II", {"second": "bloqueo grado II"}),
+        ("bloqueo de 2 días", {}),
+        ("dolor intenso abdominal", {"belly": "dolor intenso abdominal"}),
+        ("dolor con distensión abdominal", {}),
+        ("dolor torácico y masa abdominal", {}),
+        ("migraña sin aura", {"plain": "migraña sin aura"}),
+        ("migraña con aura", {"aura": "migraña con aura"}),
+        ("", {}),
+    ],
+)
+def test_names_match_however_they_are_written(mentions, text, found):
+    assert {m.code: text[m.start : m.end] for m in mentions(text, NameIndex.build(FEW))} == found
+
+
+def test_offsets_are_those_of_the_text_as_given(mentions):
+    text = unicodedata.normalize("NFD", "Niño con ﬁebre e hipertensión portal.")
+    (mention,) = mentions(text, NameIndex.build(FEW))
+    assert unicodedata.normalize("NFC", text[mention.start : mention.end]) == "hipertensión portal"
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("Metástasis cerebrales, hepáticas y óseas", "C79.31 C78.7 C79.51"),
+        ("Cáncer de colon y de recto", "C18.9 C20"),
+        ("Gonartrosis izda", "M17.12"),
+        ("Catarata nuclear en OI", "H25.12"),
+        ("Celulitis en MID", "L03.115"),
+        ("Adenocarcinoma de pulmón en LSI", "C34.12"),
+        ("Mujer con carcinoma de mama D, CSE", "C50.411"),
+        ("Varón con cáncer de mama izquierda", "C50.922"),
+        ("Carcinoma basocelular nasal", "C44.311"),
+        ("ERC G3b", "N18.32"),
+        ("UPP sacra de grado IV", "L89.154"),
+        ("Insuficiencia respiratoria crónica agudizada, hipercápnica", "J96.22"),
+        ("Fractura pertrocantérea de fémur izq no desplazada", "S72.145A"),
+        ("Hernia inguinal derecha recidivada", "K40.91"),
+        ("IAM sin elevación del ST", "I21.4"),
+        ("Enfisema pulmonar", "J43.9"),
+        ("Depresión del ST. FA 412, 28 rpm", ""),
+    ],
+)
+def test_the_words_around_a_name_choose_its_final_code(mentions, text, codes):
+    found = {m.specified for m in mentions(text) if m.status == "present" and m.exactness > 0.8}
+    assert found == set(codes.split())
+
+
+def test_a_span_holds_the_words_that_chose_the_code(mentions):
+    text = "Acude con neuritis vestibular derecha desde ayer."
+    assert {text[m.start : m.end] for m in mentions(text)} == {"neuritis vestibular derecha"}
+
+
+@pytest.mark.parametrize(
+    "default", ["A41.9", "E11.9", "F32.9", "I50.9", "J44.9", "J96.90", "K40.90", "S72.90XA"]
+)
+def test_a_category_alone_gives_the_classifications_default(default):
+    assert specify(default[:3], frozenset()) == default
+
+
+def test_whos_edition_is_not_specified(mentions):
+    names = NameIndex.build({"M17.9": ["gonartrosis"], "I84.9": ["hemorroides"], "A16.2": ["TBC"]})
+    assert [m.specified for m in mentions("Gonartrosis derecha", names)] == ["M17.9"]
+
+
+def test_an_index_survives_saving_and_a_change_of_process(mentions, tmp_path):
+    built = NameIndex.build(FEW)
+    before = [(m.name, m.code) for m in mentions("Absceso hepático e hipertensoin", built)]
+    built.save(tmp_path / "names.json")
+    for copy in NameIndex.load(tmp_path / "names.json"), pickle.loads(pickle.dumps(built)):
+        assert [
+            (m.name, m.code) for m in mentions("Absceso hepático e hipertensoin", copy)
+        ] == before
+    assert len(before) == 2
+    assert "hipertensoin" not in (tmp_path / "names.json").read_text()
+
+
+@pytest.mark.parametrize("stored", ["{", "[]", '{"format": 99}'])
+def test_a_damaged_index_is_refused_by_name(tmp_path, stored):
+    (tmp_path / "names.json").write_text(stored)
+    with pytest.raises(CascadeError, match=r"names\.json"):
+        NameIndex.load(tmp_path / "names.json")

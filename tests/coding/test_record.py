@@ -1,0 +1,107 @@
+"""Records by the inpatient guidelines. The notes are invented."""
+
+import random
+import re
+
+import pytest
+
+from cascade.analysis import analyse
+from cascade.coding import NameIndex
+from cascade.coding.lexicon import data_lines, table
+from cascade.coding.rules import rules
+from ontology import checks, cie10es, pcs
+from ontology.codes import PROCEDURE, kind_of
+
+# Each note with its whole record, the principal diagnosis first.
+RECORDS = {
+    "Dolor en hombro izquierdo.": "M25.512",
+    "Sospecha de apendicitis.": "K37",
+    "Ingresa por fiebre y tos. Diagnóstico: probable neumonía.": "J18.9",
+    "Diagnósticos: Dolor torácico. HTA.": "R07.9 I10",
+    "AP: HTA. Acude por disnea.\nEvolución: se trata de una neumonía.": "J18.9 I10",
+    "Hipertenso con ERC estadio 3a. Ingresa por insuficiencia cardiaca.": "I13.0 I50.9 N18.31",
+    "AP: DM2. ERC estadio 4.\nDiagnóstico: erisipela.": "A46 E11.22 N18.4",
+    "Diagnóstico: colecistitis aguda. Colelitiasis.": "K80.00",
+    "Diagnóstico: hidronefrosis. Litiasis ureteral. Cólico nefrítico.": "N13.2",
+    "Urocultivo: Klebsiella.\nDiagnóstico: pielonefritis aguda.": "N10 B96.1",
+    "Hemocultivos: E. coli.\nJC: Pielonefritis aguda. Sepsis. Fracaso renal agudo.": (
+        "A41.51 N10 N17.9 R65.20"
+    ),
+    "AP: cáncer de colon operado en 2011. TEP en 2015. Exfumador.\nJC: gota.": (
+        "M10.9 Z85.038 Z86.711 Z87.891"
+    ),
+    "Madre con cáncer de mama. Alérgica a sulfamidas. Ingresa por erisipela.": "A46 Z80.3 Z88.2",
+    "AP: prótesis de cadera izquierda.\nTto habitual: Xarelto.\nJC: gota.": "M10.9 Z96.642 Z79.01",
+    "JC: TEP.\nTratamiento al alta: apixabán.": "I26.99",
+    "JC: Hiponatremia secundaria a indapamida.": "E87.1 T50.2X5A",
+    "JC: Intento autolítico con sobreingesta de lorazepam.": "T42.4X2A",
+    "AP: obesidad, IMC 33.\nJC: erisipela.": "A46 E66.9 Z68.33",
+    "Tropieza y cae. JC: fractura de rótula derecha.": "S82.001A W01.0XXA",
+    "Gestante de 31 semanas con pielonefritis.": "O23.03 Z3A.31",
+    "Gestante de 39 semanas. Parto eutócico, Apgar 9/10.": "O80 Z37.0 Z3A.39 10E0XZZ",
+    "Varón en estudio por esterilidad.": "N46.9",
+    "AP: linfoma de Hodgkin. Ingresa para recibir quimioterapia.": "Z51.11 C81.90 3E04305",
+    "JC: colelitiasis.\nIntervención: colecistectomía laparoscópica.": "K80.20 0FT44ZZ",
+    "AP: colecistectomía.\nJC: erisipela.": "A46 Z90.49",
+    "Colelitiasis. Se programa colecistectomía.": "K80.20",
+    "JC: gonartrosis izquierda.\nIntervención: artroplastia total de rodilla.": "M17.12 0SRD0JZ",
+    "Tratado como sarna sin mejoría. Se confirma un penfigoide ampolloso.": "L12.0",
+    "No presenta fiebre.": "",
+}
+
+
+@pytest.mark.parametrize(("text", "codes"), RECORDS.items())
+def test_a_note_gets_its_record(record, text, codes):
+    entries = record(text)
+    assert {entry.code for entry in entries} == set(codes.split())
+    assert [entry.code for entry in entries if entry.principal] == codes.split()[:1]
+    assert all(entry.mentions for entry in entries)
+
+
+def test_each_diagnosis_says_whether_it_was_present_on_admission(record):
+    text = "AP: exfumador.\nEvolución: al tercer día, hipopotasemia por furosemida.\nJC: neumonía."
+    assert {entry.code: entry.poa for entry in record(text)} == {
+        "J18.9": "S",
+        "E87.6": "N",
+        "T50.1X5A": "N",
+        "Z87.891": "E",
+    }
+
+
+def test_other_systems_get_only_their_own_codes(record):
+    names = NameIndex.build(
+        {"acné": ["acné"], "8140/3": ["adenocarcinoma"], "8010/3": ["carcinoma"]}
+    )
+    entries = record("Toma Sintrom. Acné. Carcinoma: adenocarcinoma.", names)
+    assert [(e.code, e.kind) for e in entries] == [("acné", "diagnosis"), ("8140/3", "morphology")]
+
+
+def test_no_mixture_of_sentences_gives_a_record_that_breaks_a_rule(record):
+    pieces = [piece for text in RECORDS for piece in re.split(r"(?<=[.\n])", text)]
+    chance = random.Random(0)
+    for _ in range(300):
+        text = " ".join(chance.sample(pieces, chance.randint(1, 12)))
+        entries, analysis = record(text), analyse(text)
+        faults = checks.check_record([entry.code for entry in entries], analysis.sex, analysis.age)
+        has_principal = any(entry.principal for entry in entries)
+        assert [fault for fault in faults if has_principal or fault.rule != "principal"] == [], text
+        assert all(0 <= m.start < m.end <= len(text) for e in entries for m in e.mentions)
+
+
+def test_the_data_names_only_codes_cues_and_phrases_that_exist():
+    cues = {line.partition(":")[0] for line in data_lines("cues.txt")}
+    guidelines = table("guidelines")
+    given = [code for name in ("family", "past", "operated") for code in guidelines[name]]
+    for line in data_lines("drugs.txt"):
+        long_term, stem, allergy = line.partition(":")[0].split()
+        given += [allergy, stem + "5A", *[long_term] * (long_term != "-")]
+    assert [code for code in given if not cie10es.is_final(code)] == []
+    unknown = []
+    for rule in rules():
+        for _, mark, value in (rule.subject, *rule.others):
+            known = {"#": cues, "~": cues, "<": guidelines["phrases"], ">": guidelines["phrases"]}
+            unknown += [name for name in value.split() if name not in known.get(mark, [name])]
+        for code in (r[1:].replace("@", "E11") for r in rule.results if r[0] != "-" and r[1:]):
+            exists = pcs.is_possible if kind_of(code) == PROCEDURE else cie10es.exists
+            unknown += [] if exists(code) else [code]
+    assert unknown == []
