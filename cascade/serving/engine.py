@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import copy
+import gc
 import itertools
 import logging
 import time
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 # Explaining costs several passes, so its pieces are smaller.
-_EXPLAINED_WEIGHT = 8
+_EXPLAINED_WEIGHT = 16
 _EXPLAINING_AT_ONCE = 4
 # Callers who were just answered are awaited for this share of their batch's time.
 _LINGER = 0.1
@@ -111,6 +112,8 @@ class Engine:
         """Load the model's folder again. The old model answers meanwhile, and stays on failure."""
         async with self._reloading:
             self._use(await asyncio.to_thread(self._warm_model))
+            if gc.get_freeze_count():
+                settle_memory()
         logger.info("Model %s answers from now on.", self.model.manifest.id)
 
     def close(self) -> None:
@@ -176,6 +179,13 @@ class Engine:
                 while len(self._jobs) < callers and self._weight < self.model.scorer.chunk_notes:
                     self._arrival.clear()
                     await self._arrival.wait()
+
+
+def settle_memory() -> None:
+    """Keep what is loaded out of the collector's rounds, which would pause for half a second."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 def _answer_all(model: Cascade, jobs: list[_Job]) -> list[list[Prediction] | Exception]:

@@ -16,7 +16,7 @@ from cascade.errors import CascadeError, naming_flags, option
 from cascade.inference.cascade import Cascade
 from cascade.serving.app import build_app
 from cascade.serving.connections import Connection
-from cascade.serving.engine import Engine
+from cascade.serving.engine import Engine, settle_memory
 from cascade.serving.failures import log_bug
 from cascade.serving.settings import Settings, is_loopback
 
@@ -36,6 +36,7 @@ def serve(load: Callable[[], Cascade], settings: Settings) -> None:
     _check_tls(settings)
     with _bound_socket(settings) as bound:
         app = build_app(load, settings)
+        settle_memory()
         # A message now goes to a caller, whose options are named as in Python.
         with contextlib.closing(app.state.engine), naming_flags(False):
             _Server(server_config(app, settings), app.state.engine, settings).run([bound])

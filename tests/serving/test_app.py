@@ -1,16 +1,22 @@
 """The review app's pieces, without a browser."""
 
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from starlette.requests import HTTPConnection
 
+from cascade import records
 from cascade.inference.prediction import Span
 from cascade.models.tree import Disease
+from cascade.reports.language import in_language
 from cascade.serving.pages import language_of
 from cascade.serving.review.answers import Suggested
 from cascade.serving.review.codebook import Codebook
 from cascade.serving.review.marks import Alignment, stretches
+from cascade.serving.review.reader_messages import notice
 from tests.serving.support import client_of
 
 
@@ -85,6 +91,16 @@ def test_a_refused_upload_says_in_spanish_what_helps(app, body, advice, field, v
     assert f'name="{field}"' in app.post("/review/inspect", content=body, headers=spanish).text
     again = app.post("/review/upload", content=body, params={field: value}, headers=spanish)
     assert '"finished": true' in again.text
+
+
+def test_each_notice_of_the_readers_has_its_spanish():
+    sources = (path.read_text("utf-8") for path in Path(records.__file__).parent.rglob("*.py"))
+    notices = re.findall(
+        r'"([A-Z][a-z][^"\n]+, (?:of )?(?:which|whose|so) [^"\n]+\w)"', "".join(sources)
+    )
+    with in_language("es"):
+        said = [notice(f"{each}: 2 (the first at The file, line 3).") for each in notices]
+    assert len(said) > 15 and [each.original for each in said if each.original] == []
 
 
 @pytest.mark.parametrize(
