@@ -29,6 +29,7 @@ COMMANDS = (
     "evaluate",
     "compare",
     "drift",
+    "report",
     "serve",
     "review",
     "users",

@@ -10,10 +10,11 @@ from cascade.coding import typos
 from cascade.coding.index import Name, NameIndex
 from cascade.coding.lexicon import SIDES, broader_terms, listed, term_of, terms_listed
 from cascade.coding.matching import Match, find_matches, longest
+from cascade.coding.morphology import specify_morphology
 from cascade.coding.specifying import specify, title_terms
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
 from ontology import cie10es, pcs
-from ontology.codes import DIAGNOSIS, PROCEDURE, kind_of
+from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE, kind_of
 
 # How many terms after a name may still describe it.
 _CONTEXT = 10
@@ -114,7 +115,9 @@ def _mentions(
         exactness = match.exactness * (_MISSPELT if is_misspelt else worth)
         mention = Mention(start, end, number, code, code, status, section, exactness, _kind(code))
         mention.clinical, mention.place = clinical, match.places
-        if mention.kind == PROCEDURE:
+        if mention.kind == MORPHOLOGY:
+            mention.specified = specify_morphology(code, analysis, start, end)
+        elif mention.kind == PROCEDURE:
             mention.specified = pcs.specify(code, procedure_words(analysis, start))
         elif clinical and mention.kind == DIAGNOSIS:
             around = around or describing(read, match.places, heads)

@@ -37,6 +37,7 @@ class CodeGroups(Stored):
         chapters = {top: chapter(top, own) or "" for top, own in systems.items()}
         values["chapter"] = [chapters[top] for top in tops]
         if system == ICDO:
+            values["behaviour"] = [code[len("8140/") :][:1] for code in codes]
             values["grade"] = [code[len("8140/3") :] for code in codes]
         # Neighbouring categories are alike in every system whose codes have a tree.
         values["block"] = [top[:-1] for top in tops]

@@ -94,3 +94,9 @@ def test_a_folder_without_readable_results_is_refused(tmp_path, content, message
     with pytest.raises(CascadeError, match=message):
         report(tmp_path)
     assert not (tmp_path / "report.html").exists()
+
+
+def test_the_command_prints_the_page_that_it_wrote(cli, tmp_path):
+    shutil.copy(FORMATS / "metrics-1.json", tmp_path / "metrics.json")
+    page = Path(cli("report", tmp_path, "--language", "es").out.strip())
+    assert "Informe del modelo" in page.read_text(encoding="utf-8")

@@ -17,10 +17,10 @@ from cascade.models.task import Task
 _HIDDEN = 32
 _BATCH_NOTES = 32
 _EPOCHS = 15
-_STEPS = (150, 1500)
+_STEPS = (150, 700)
 _RATE = 5e-3
 # A Gaussian prior on the weights, so it counts for less as the notes grow.
-_PRIOR = 10.0
+_PRIOR = 20.0
 
 
 @dataclass(frozen=True)

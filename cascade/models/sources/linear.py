@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
-from cascade.models.sources.arrays import count_table, largest, top_products
+from cascade.models.sources.arrays import count_table, top_products
 from cascade.models.sources.base import Located, Source, telling_words
 from cascade.models.sources.evidence import CodeEvidence, Evidence, GroupEvidence
 from cascade.models.sources.findings import findings_by_category
@@ -22,7 +22,7 @@ from cascade.models.sources.words import Words
 from cascade.models.stored import Stored
 
 # Eight bytes each, so the file stays under 200 MB however many classes there are.
-MAX_COEFFICIENTS = 24_000_000
+CLASSES_PER_TERM = 40
 _CLASSES_AT_A_TIME = 64
 
 
@@ -196,8 +196,12 @@ def _weigh_terms(counts: sparse.csr_matrix, targets: sparse.csc_matrix) -> np.nd
 
 
 def _pruned(coefficients: sparse.csr_matrix) -> sparse.csr_matrix:
-    kept = np.zeros(coefficients.nnz, bool)
-    kept[largest(np.abs(coefficients.data), MAX_COEFFICIENTS)] = True
-    coefficients.data[~kept] = 0
+    """A common term has a small weight for nearly every class, which is slow and says nothing."""
+    counts = np.diff(coefficients.indptr)
+    terms = np.repeat(np.arange(len(counts)), counts)
+    # Weights are far below 1e3, so this orders each term's from the largest down.
+    order = np.argsort(terms * 1e3 - np.abs(coefficients.data))
+    rank = np.arange(len(order)) - coefficients.indptr[terms]
+    coefficients.data[order[rank >= CLASSES_PER_TERM]] = 0
     coefficients.eliminate_zeros()
     return coefficients
