@@ -2,6 +2,9 @@
 
 import collections
 import dataclasses
+import sys
+from collections.abc import Iterator
+from typing import Any
 from pathlib import Path
 
 from cascade.console import progress
@@ -71,6 +74,8 @@ def predict_to(
 
         with output_draft(output, PAGE_EXTENSIONS, [source], private=True) as draft:
             draft.write_text(review_page(list(predictions)), encoding="utf-8")
+    elif not output and table.several and sys.stdout.isatty():
+        write_rows((line for each in predictions for line in _lines(each)), None)
     else:
         rows = map(Prediction.to_dict, predictions)
         write_rows(
@@ -81,6 +86,21 @@ def predict_to(
             private=True,
         )
     warn_of_unread(total_of(answerer.unread))
+
+
+def _lines(prediction: Prediction) -> Iterator[dict[str, Any]]:
+    """A terminal has room for a record only with a line for each code, and one for each check."""
+    own = {"id": prediction.id, **prediction.kept}
+    every = [*prediction.suggestions, *(prediction.procedures or ()), *(prediction.morphologies or ())]
+    # A model of procedures alone has them in two fields.
+    chosen = {each.code or each.label: each for each in every if each.selected}.values()
+    for each in chosen:
+        marks = {"principal": each.principal, "accepted": each.accepted}
+        marks |= {"outside": prediction.outside, "review": prediction.review}
+        cells = {"code": each.code, "label": each.label, "probability": each.probability}
+        yield own | cells | {"poa": each.poa, "remarks": ", ".join(filter(marks.get, marks))}
+    for remark in [check.message for check in prediction.checks] + ["No code is selected."] * (not chosen):
+        yield own | {"code": None, "label": remark}
 
 
 def _record(prediction: Prediction, system: str) -> Record:

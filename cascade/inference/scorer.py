@@ -99,7 +99,11 @@ class Scorer:
             ranked = self.rank(analysed, whole)
         if not (ranked.log_probs < np.inf).all():
             raise CascadeError(f"{self.folder}: its weights are damaged. Copy the folder again.")
-        return self.rules.applied(ranked)
+        ranked = self.rules.applied(ranked)
+        if self.cascade:
+            return ranked
+        first = [self.manifest.diseases[code].label for code in ranked.codes[:, 0].tolist()]
+        return dataclasses.replace(ranked, stages={DISEASE: first})
 
     def score_words(self, notes: Sequence[Note | str]) -> Ranked:
         """As `score`, without the encoder."""
@@ -119,9 +123,7 @@ class Scorer:
         if not (weights and self.cascade and encoder):
             # As wide as the whole model's answer, so that an early exit can stand beside one.
             words = weights.widened(words, nothing, len(self.kinds)) if weights else words
-            ranked = self._ranked(notes, words, words.logits)
-            first = [self.manifest.diseases[code].label for code in ranked.codes[:, 0].tolist()]
-            return dataclasses.replace(ranked, stages={DISEASE: first})
+            return self._ranked(notes, words, words.logits)
         scores = self.cascade.score(notes.texts, whole)
         words, evidence = self.with_cascade(words, scores.log_probs)
         parts = {"words": words.logits, "cascade": evidence["cascade"]} if self.ranker else {}

@@ -12,10 +12,17 @@ from cascade.models.ranking.shortlist import PROPOSAL, Candidates
 from cascade.models.task import OneDiagnosis, Task
 
 # With several diagnoses, the guidelines' record is selected and the rest follows by its evidence.
+# A note of one diagnosis often names others in passing, so there a mention counts for less.
 _PRIORS = {
-    "one": ({PROPOSAL: 8.0, "record": -2.0, "record_principal": 1.0}, -6.5),
+    "one": (
+        {PROPOSAL: 5.0, "record": -2.2, "record_principal": 0.6, "name_said": -1.2}
+        | {"name_in_principal": 0.8, "profile_block": 3.0, "prevalence": 1.0, "is_disease": 1.4},
+        -8.6,
+    ),
     "several": ({PROPOSAL: 2.0, "record": 3.7, "record_principal": 0.5}, -4.2),
 }
+# What a likely candidate would have had of the features that a model may lack.
+_USUAL = {"profile_block": 0.8, "prevalence": 0.5, "is_disease": 1.0}
 _PRINCIPAL = {
     "record_principal": 4.0,
     "name_in_principal": 1.5,
@@ -36,6 +43,7 @@ _NEVER = -1e4
 
 def prior_for(task: Task, features: Collection[str]) -> Weights:
     weights, bias = _PRIORS[task.name]
+    bias += sum(w * _USUAL.get(name, 0) for name, w in weights.items() if name not in features)
     return Weights(weights={n: w for n, w in weights.items() if n in features}, bias=bias)
 
 

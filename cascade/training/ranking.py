@@ -85,7 +85,7 @@ class RankingFit:
 
     def fit(self) -> tuple[Ranker, OutOfFold | None]:
         """With too few notes to hold any out, the ranker is its prior alone."""
-        logger.info("Fitting the sources on %s notes.", f"{len(self.notes):,}")
+        logger.info("Indexing the catalogue%s.", ", and fitting the sources" * bool(self.notes))
         shortlister = self.shortlister(self._final_sources())
         named, codes = self._names_as_notes(shortlister.sources)
         lessons = self._candidates(shortlister, named)

@@ -5,10 +5,11 @@ from cascade.models.sources.findings import Findings
 from cascade.models.sources.linear import Linear
 from cascade.models.sources.names import Names
 from cascade.models.sources.phrases import Phrases
+from cascade.models.sources.prevalence import Prevalence
 from cascade.models.sources.profiles import Profiles
 from cascade.models.sources.titles import Titles
 
 # The first that can point to a code's place in a note gives its mentions.
-_LISTED: tuple[type[Source], ...] = (Names, Phrases, Titles, Linear, Findings, Profiles)
+_LISTED: tuple[type[Source], ...] = (Names, Phrases, Titles, Linear, Findings, Profiles, Prevalence)
 
 SOURCES = {source.name: source for source in _LISTED}
