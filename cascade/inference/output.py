@@ -4,8 +4,8 @@ import collections
 import dataclasses
 import sys
 from collections.abc import Iterator
-from typing import Any
 from pathlib import Path
+from typing import Any
 
 from cascade.console import progress
 from cascade.errors import CascadeError, option
@@ -91,7 +91,11 @@ def predict_to(
 def _lines(prediction: Prediction) -> Iterator[dict[str, Any]]:
     """A terminal has room for a record only with a line for each code, and one for each check."""
     own = {"id": prediction.id, **prediction.kept}
-    every = [*prediction.suggestions, *(prediction.procedures or ()), *(prediction.morphologies or ())]
+    every = [
+        *prediction.suggestions,
+        *(prediction.procedures or ()),
+        *(prediction.morphologies or ()),
+    ]
     # A model of procedures alone has them in two fields.
     chosen = {each.code or each.label: each for each in every if each.selected}.values()
     for each in chosen:
@@ -99,7 +103,9 @@ def _lines(prediction: Prediction) -> Iterator[dict[str, Any]]:
         marks |= {"outside": prediction.outside, "review": prediction.review}
         cells = {"code": each.code, "label": each.label, "probability": each.probability}
         yield own | cells | {"poa": each.poa, "remarks": ", ".join(filter(marks.get, marks))}
-    for remark in [check.message for check in prediction.checks] + ["No code is selected."] * (not chosen):
+    for remark in [check.message for check in prediction.checks] + ["No code is selected."] * (
+        not chosen
+    ):
         yield own | {"code": None, "label": remark}
 
 
