@@ -1,5 +1,6 @@
 """A trained model: load it, and ask it about notes."""
 
+import logging
 import shutil
 import tempfile
 import weakref
@@ -28,6 +29,8 @@ from cascade.records.notes import NoteSource
 if TYPE_CHECKING:
     import pandas as pd
 
+logger = logging.getLogger(__name__)
+
 
 class Cascade:
     """Made by `train` or `Cascade.load`.
@@ -44,6 +47,11 @@ class Cascade:
         self.labels = [disease.label for disease in self.manifest.diseases]
         self.preparer = Preparer(self.manifest, lists)
         self.scorer = Scorer.load(folder, self.manifest, placement)
+        # A draft, which training is still filling, has no digests.
+        if self.manifest.digests and not self.manifest.is_calibrated:
+            logger.warning(
+                "This model learned from no notes: its probabilities are not calibrated on yours."
+            )
 
     @classmethod
     def load(

@@ -74,18 +74,22 @@ def predict_to(
 
         with output_draft(output, PAGE_EXTENSIONS, [source], private=True) as draft:
             draft.write_text(review_page(list(predictions)), encoding="utf-8")
-    elif not output and table.several and sys.stdout.isatty():
+    else:
+        _write_rows(predictions, output, table, source)
+    warn_of_unread(total_of(answerer.unread))
+
+
+def _write_rows(
+    predictions: Iterator[Prediction], output: Path | None, table: Table, source: str
+) -> None:
+    if not output and table.several and sys.stdout.isatty():
         write_rows((line for each in predictions for line in _lines(each)), None)
     else:
-        rows = map(Prediction.to_dict, predictions)
-        write_rows(
-            rows,
-            output,
-            flatten=table.flatten if output else table.narrow,
-            inputs=[source],
-            private=True,
+        rows, flatten = (
+            map(Prediction.to_dict, predictions),
+            table.flatten if output else table.narrow,
         )
-    warn_of_unread(total_of(answerer.unread))
+        write_rows(rows, output, flatten=flatten, inputs=[source], private=True)
 
 
 def _lines(prediction: Prediction) -> Iterator[dict[str, Any]]:

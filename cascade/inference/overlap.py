@@ -7,7 +7,6 @@ do: that work is Python's, and would hold the lock that feeding the device needs
 
 import io
 import itertools
-import logging
 import multiprocessing
 import os
 import pickle
@@ -34,8 +33,6 @@ from cascade.models.tokens import Window
 from cascade.note import Note
 from cascade.workers import Workers, own_cores
 
-logger = logging.getLogger(__name__)
-
 # Enough to fill the device's batches, and few enough that its first work comes soon.
 JOB_NOTES = 1024
 _JOB_CHARACTERS = 500_000
@@ -52,10 +49,6 @@ def stream_predictions(
     preparer: Preparer, answerer: Answerer, notes: Iterable[Note]
 ) -> Iterator[Prediction]:
     """Anonymize and answer notes in order. On an accelerator, workers help if there are many."""
-    if not answerer.manifest.is_calibrated:
-        logger.warning(
-            "This model learned from no notes: its probabilities are not calibrated on yours."
-        )
     if answerer.scorer.on_accelerator:
         jobs = _jobs(notes)
         first = list(itertools.islice(jobs, _LEAST_JOBS))
