@@ -3,7 +3,7 @@
 import difflib
 import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -122,6 +122,13 @@ class Config(BaseModel):
     def needs_words(self) -> bool:
         """A cascade alone serves only a closed list, with one diagnosis a note."""
         return bool(self.catalogue or self.diagnoses == "several" or not self.has_encoder)
+
+    def uses_catalogue(self, coded: Sequence[bool]) -> bool:
+        """`auto` does if most labels are `coded`, and no setting asks for a closed list."""
+        if self.catalogue != AUTO_CATALOGUE:
+            return bool(self.catalogue)
+        is_open = self.model_fields_set.isdisjoint(("min_examples", "max_classes"))
+        return is_open and self.lexical and self.titles and 2 * sum(coded) > len(coded)
 
     @field_validator("encoder", mode="before")
     @classmethod

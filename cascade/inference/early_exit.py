@@ -22,22 +22,21 @@ _MOST_FOR_LENGTH = 1.0
 
 
 def score_with_exit(
-    scorer: "Scorer", rule: EarlyExit, notes: AnalysedNotes, whole: str | None
+    scorer: "Scorer",
+    rule: EarlyExit,
+    notes: AnalysedNotes,
+    whole: str | None,
+    originals: AnalysedNotes | None,
 ) -> Ranked:
-    """Copies of `whole` all go the way that it went, so that their scores compare with its own."""
-    task = scorer.manifest.task
-    if whole is not None:
-        original = scorer.rank(scorer.analyse([whole]), encoder=False)
-        if not skips(task, rule, original.log_probs, [whole])[0]:
-            return scorer.rank(notes, whole)
-    words = scorer.rank(notes, encoder=False)
-    texts = [analysis.text for analysis in notes.analyses]
-    unsure = np.flatnonzero(~skips(task, rule, words.log_probs, texts)).tolist()
+    """Copies go the way that their originals went, so that their scores compare."""
+    task, words = scorer.manifest.task, scorer.rank(notes, encoder=False)
+    originals = originals if whole is None else scorer.analyse([whole])
+    judged = scorer.rank(originals, encoder=False) if originals else words
+    sure = skips(task, rule, judged.log_probs, [each.text for each in judged.notes.analyses])
+    unsure = np.flatnonzero(~np.broadcast_to(sure, len(notes))).tolist()
     words = dataclasses.replace(words, log_probs=rescaled(task, words.log_probs, rule.scale))
     words = dataclasses.replace(words, stages=_stages(scorer, words))
-    if whole is not None or not unsure:
-        return words
-    return _merged(words, scorer.rank(notes.select(unsure)), unsure)
+    return _merged(words, scorer.rank(notes.select(unsure), whole), unsure) if unsure else words
 
 
 def skips(task: Task, rule: EarlyExit, words: np.ndarray, texts: Sequence[str]) -> np.ndarray:

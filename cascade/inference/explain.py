@@ -58,7 +58,8 @@ def reasons_for(
     stretches = [[span[:2] for span in own] for own in mentions]
     rows, falls = [row for row, own in enumerate(mentions) if own], probabilities.copy()
     if rows:
-        ranked = scorer.score([blanked(notes.analyses[row].text, stretches[row]) for row in rows])
+        copies = [blanked(notes.analyses[row].text, stretches[row]) for row in rows]
+        ranked = scorer.score(copies, originals=notes.select(rows))
         falls[rows] -= np.exp(ranked.at(codes[rows, None])[:, 0])
     found = []
     for note, text, code, own, fall in zip(

@@ -87,14 +87,20 @@ class Scorer:
     def analyse(self, notes: Sequence[Note | str]) -> AnalysedNotes:
         return AnalysedNotes.of(notes, assertions=bool(self.manifest.components.assertions))
 
-    def score(self, notes: Sequence[Note | str], whole: str | None = None) -> Ranked:
+    def score(
+        self,
+        notes: Sequence[Note | str],
+        whole: str | None = None,
+        originals: AnalysedNotes | None = None,
+    ) -> Ranked:
         """Rank the codes of one note or more.
 
         With `whole`, they are copies of it that each lack a stretch, and are affirmed already.
+        With `originals`, each is an altered copy of the note in the same place there.
         """
         analysed = self.analyse(notes)
         if rule := self.manifest.components.early_exit:
-            ranked = score_with_exit(self, rule, analysed, whole)
+            ranked = score_with_exit(self, rule, analysed, whole, originals)
         else:
             ranked = self.rank(analysed, whole)
         if not (ranked.log_probs < np.inf).all():

@@ -28,7 +28,10 @@ def for_notes(config: Config, split: Split) -> Config:
     """With nothing left to `auto` that the labels can settle."""
     config = config.replace(catalogue=_catalogue(config, split), diagnoses=split.task.name)
     if config.unlabelled_epochs and not config.has_encoder:
-        logger.warning("unlabelled_epochs has no effect on a model with no encoder.")
+        logger.warning(
+            "unlabelled_epochs has no effect with no encoder. Rows with no label, set aside: %d.",
+            len(split.unlabelled),
+        )
         config = config.replace(unlabelled_epochs=0)
     if config.needs_words and not (config.lexical and config.titles):
         logger.info("Only a closed list of one diagnosis a note can do without lexical or titles.")
@@ -48,11 +51,8 @@ def _catalogue(config: Config, split: Split) -> str | None:
     """Ours where labels have codes, as a closed list is wrong for every note outside it."""
     if config.catalogue != AUTO_CATALOGUE:
         return config.catalogue
-    limits_classes = not config.model_fields_set.isdisjoint(("min_examples", "max_classes"))
-    if limits_classes or not (config.lexical and config.titles):
-        return None
     coded = [bool(diagnosis.code) for diagnosis in split.diagnoses(PARTS)]
-    if split.code_system not in (ICD10, ICDO, PCS) or 2 * sum(coded) <= len(coded):
+    if split.code_system not in (ICD10, ICDO, PCS) or not config.uses_catalogue(coded):
         return None
     logger.info(
         "The labels have codes, so the model can suggest any code of their system. "

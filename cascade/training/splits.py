@@ -51,7 +51,7 @@ def assign_parts(
 
     free = [group for group in groups if all(parts[row] == TRAIN for row in group)]
     # Dealing keeps rare classes in train, where a catalogue's model must be tested on them too.
-    if config.split == "stable" or config.catalogue:
+    if config.split == "stable" or config.uses_catalogue([bool(n.code) for n in notes]):
         texts = raw_texts or [note.text for note in notes]
         # By lot, such a group could take most of the notes from train.
         free = [group for group in free if not _is_outsized(group, notes)]

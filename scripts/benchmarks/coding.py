@@ -1,176 +1,341 @@
-"""Accuracy over a whole catalogue, and what each expert adds to it.
+"""The figures of docs/results.md on coding, as Markdown tables.
 
-    python scripts/benchmarks/coding.py CORPUS --out DIR [--experts] [--set KEY=VALUE ...]
+    python scripts/benchmarks/coding.py accuracy|first-day|curve|speed NOTES [--models DIR]
 
-CORPUS holds train.jsonl and dev.jsonl. The model learns from all of the first, and is scored on
-all of the second. DIR gets the model, which a second run reuses, and predictions.jsonl.
+NOTES has a folder for each corpus, with its train and dev files. A model learns from all of the
+first, and is scored on all of the second. Models are kept in DIR, and a later run reuses them.
 """
 
 import argparse
-import dataclasses
+import csv
 import json
-from collections.abc import Iterator
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from cascade.models.ranking.candidates import Candidates, batches, propose
-from cascade.models.ranking.panel import Panel, Statements
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from cascade import Cascade, evaluate, train
-from cascade.config import Config, load_config
-from cascade.console import log_to_stderr
-from cascade.evaluation.bootstrap import paired_difference
-from cascade.training.corpus import Corpus
-from cascade.training.ranking import RankingFit
-from cascade.training.train import prepare_corpus
-from ontology.editions import CM, WHO
-from ontology.synonyms import synonyms_of
+from cascade.analysis import analyse
+from cascade.coding import NameIndex, find_mentions
+from cascade.labels.catalogues import load_catalogue
+from ontology.codes import DIAGNOSIS
 
-SETTINGS = {"encoder": "none", "catalogue": "cie10", "test_size": 0, "calibration_size": 0}
-SUGGESTIONS = 100
-# How the names of each expert's measures start.
-EXPERTS = {
-    "lexical": ("lexical", "relation_"),
-    "phrases": ("phrase_", "denied_credit", "denied_proof"),
-    "titles": ("title_",),
-    "findings": ("finding_",),
-    "profiles": ("profile",),
-    "mentions": ("mention_", "denied_record"),
-    "denials": ("denied_",),
-    "relations": ("relation_",),
-    "the ontology's relations": ("relation_type", "relation_site", "relation_severity"),
-}
-ALL = "all"
-# For each note, its codes from the likeliest down.
-Rankings = list[list[str]]
+Row = dict[str, Any]
+
+WORDS_ONLY = {"encoder": "none", "test_size": 0, "calibration_size": 0}
+ONE_CATEGORY = {"catalogue": "cie10", "label_from": "category", "diagnoses": "one"}
+RECORD = {"catalogue": "cie10es"}
+# CodiEsp's evidence may be this many characters wider than the annotators' on either side.
+SLACK = 10
+# Prints the notes a CPU second of whichever release is on the path.
+TIMER = """
+import json, sys, time
+from cascade import Cascade
+model, texts = Cascade.load(sys.argv[1]), [json.loads(row)["text"] for row in open(sys.argv[2])]
+model.predict(texts[:20])
+start = time.process_time()
+rows = [each.to_dict() for each in model.predict(texts, 5, explain=len(sys.argv) > 3)]
+print(len(rows) / (time.process_time() - start))
+"""
 
 
-class Dev:
-    def __init__(self, path: Path, model: Cascade) -> None:
-        self.rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-        self.truth = [set(map(plain, row.get("codes") or [row["code"]])) for row in self.rows]
-        self.patients = np.array([row.get("patient", row["id"]) for row in self.rows])
-        self.texts = [n.text for n in model.preparer.anonymize(model.preparer.read(path, None))]
-        trained = {plain(disease.code) for disease in model.manifest.trained_diseases}
-        self.unseen = np.array([not own & trained for own in self.truth])
+@dataclass
+class Bench:
+    notes: Path
+    models: Path
+    earlier: Path | None
 
-    def by_note(self, rankings: Rankings) -> dict[str, np.ndarray]:
-        right = np.zeros((len(rankings), SUGGESTIONS))
-        for row, (codes, own) in enumerate(zip(rankings, self.truth, strict=True)):
-            right[row, : len(codes)] = [plain(code) in own for code in codes[:SUGGESTIONS]]
-        precision = right.cumsum(axis=1) / np.arange(1, SUGGESTIONS + 1)
-        return {
-            "map": (right * precision).sum(axis=1) / [len(own) for own in self.truth],
-            "top_1": right[:, 0],
-            "top_5": right[:, :5].max(axis=1),
-        }
+    def file(self, corpus: str, part: str) -> Path:
+        return next((self.notes / corpus).glob(f"{part}.*"))
 
-    def show(self, name: str, rankings: Rankings, whole: Rankings | None = None) -> None:
-        """With `whole`, also how far each figure stands from that system's."""
-        marks = self.by_note(rankings)
-        cells = {figure: f"{values.mean():.3f}" for figure, values in marks.items()}
-        for figure, rival in (self.by_note(whole) if whole else {}).items():
-            gap = paired_difference(marks[figure], rival, self.patients)
-            cells[figure] += " {:+.1%} ({:+.1%} to {:+.1%})".format(
-                gap["difference"], *gap["interval"]
-            )
-        if self.unseen.sum() >= 10:
-            cells[f"top_5 of {self.unseen.sum()} unseen"] = (
-                f"{marks['top_5'][self.unseen].mean():.3f}"
-            )
-        print(name, json.dumps(cells), flush=True)
+    def rows(self, corpus: str, part: str = "dev") -> list[Row]:
+        with self.file(corpus, part).open(encoding="utf-8") as file:
+            is_table = file.name.endswith(".csv")
+            return list(csv.DictReader(file) if is_table else map(json.loads, file))
+
+    def model(self, name: str, notes: Any, settings: Row) -> Cascade:
+        folder = self.models / name
+        return (
+            Cascade.load(folder)
+            if folder.exists()
+            else train(notes, WORDS_ONLY | settings, out=folder)
+        )
+
+    def trained(self, corpus: str) -> Cascade:
+        own = {"cantemist_cases": {"catalogue": self.notes.parent / "catalogues" / "cieo.csv"}}
+        return self.model(corpus, self.file(corpus, "train"), own.get(corpus, {}))
+
+    def answers(self, model: Cascade, corpus: str, k: int = 100) -> list[Row]:
+        return [each.to_dict() for each in model.predict(self.file(corpus, "dev"), k)]
 
 
 def plain(code: str | None) -> str:
     return (code or "").replace(".", "").upper()
 
 
-def ranked(diseases: list, columns: np.ndarray, logits: np.ndarray) -> Rankings:
-    best = np.take_along_axis(columns, np.argsort(-logits, axis=1), axis=1)
-    return [[diseases[column].code for column in row] for row in best]
+def selected(row: Row, field: str = "suggestions") -> list[Row]:
+    return [each for each in row.get(field) or () if each.get("selected")]
 
 
-def each_left_out(corpus: Corpus, dev: Dev, experts: dict) -> Iterator[tuple[str, Rankings]]:
-    """The words-only model, with its ranker fitted again while one expert says nothing."""
-    fit = RankingFit(corpus, 0, Path())
+def f1(said: Iterable[Iterable[str]], truth: Iterable[Iterable[str]], size: int = 12) -> float:
+    """Micro F1 of the codes, cut to `size` characters."""
+    pairs = [
+        [{plain(c)[:size] for c in own} for own in pair] for pair in zip(said, truth, strict=True)
+    ]
+    return 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
-    def shortlists(panel: Panel, notes: Statements) -> dict[str, Candidates]:
-        parts: dict[str, list[Candidates]] = {name: [] for name in experts}
-        for batch in batches(notes, len(corpus.names)):
-            evidence = panel.evidence(batch)
-            for name, silent in experts.items():
-                left = {m: v * 0 if m.startswith(silent) else v for m, v in evidence.items()}
-                parts[name].append(propose(panel, batch, left, fit.shortlist))
-        return {name: Candidates.joined(own) for name, own in parts.items()}
 
-    folds = list(fit.folds())
-    found = [shortlists(fit.fit_panel(rows), fit.statements.select(held)) for rows, held in folds]
-    rows, panel = (
-        np.concatenate([held for _, held in folds]),
-        fit.fit_panel(np.arange(len(fit.notes))),
+def ranking_figures(gold: Sequence[Row], ranked: Iterable[Sequence[str]]) -> dict[str, float]:
+    right = np.zeros((len(gold), 100))
+    wanted = [set(map(plain, row.get("codes") or [row["code"]])) for row in gold]
+    for marks, codes, own in zip(right, ranked, wanted, strict=True):
+        marks[: len(codes[:100])] = [plain(code) in own for code in codes[:100]]
+    precision = (right * right.cumsum(axis=1) / np.arange(1, 101)).sum(axis=1)
+    average = (precision / list(map(len, wanted))).mean()
+    return {"map": average, "top_1": right[:, 0].mean(), "top_5": right[:, :5].max(axis=1).mean()}
+
+
+def code_figures(gold: Sequence[Row], rows: Sequence[Row]) -> list[float]:
+    """MAP and F1 where notes have several codes, and else top-1 and top-5."""
+    found = ranking_figures(gold, ([each["code"] for each in row["suggestions"]] for row in rows))
+    if "codes" not in gold[0]:
+        return [found["top_1"], found["top_5"]]
+    said = ([each["code"] for each in selected(row)] for row in rows)
+    return [found["map"], f1(said, (row["codes"] for row in gold))]
+
+
+def record_figures(gold: Sequence[Row], records: Sequence[Sequence[str]]) -> list[float]:
+    """F1, F1 by category, the principal diagnosis's category, and the share of traps selected."""
+    pairs, truth = list(zip(gold, records, strict=True)), [row["codes"] for row in gold]
+    first = [bool(codes) and codes[0][:3] == row["principal"][:3] for row, codes in pairs]
+    traps = [
+        any(c.startswith(trap) for c in codes) for row, codes in pairs for trap in row["never"]
+    ]
+    return [f1(records, truth), f1(records, truth, 3), float(np.mean(first)), float(np.mean(traps))]
+
+
+def codes_of(rows: Sequence[Row], field: str = "suggestions") -> list[list[str]]:
+    return [[each["code"] for each in selected(row, field)] for row in rows]
+
+
+def evidence_f1(gold: Sequence[Row], rows: Sequence[Row]) -> float:
+    right = total = 0
+    for note, row in zip(gold, rows, strict=True):
+        spans = [span for span in note["spans"] if span["kind"] == DIAGNOSIS]
+        total += len(selected(row)) + len({span["code"] for span in spans})
+        right += sum(
+            any(
+                plain(span["code"]) == plain(each["code"])
+                and 0 <= span["start"] - mention["start"] <= SLACK
+                and 0 <= mention["end"] - span["end"] <= SLACK
+                for span in spans
+            )
+            for each in selected(row)
+            for mention in each["mentions"][:1]
+        )
+    return 2 * right / total
+
+
+def show(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def cell(value: Any) -> str:
+        if isinstance(value, list):
+            return " / ".join(map(cell, value))
+        return f"{value:.3f}".removeprefix("0") if isinstance(value, float) else str(value)
+
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(cell, row))} |", flush=True)
+    print()
+
+
+def accuracy(bench: Bench) -> None:
+    def rows(corpus: str) -> Iterable[Sequence[Any]]:
+        model, gold = bench.trained(corpus), bench.rows(corpus)
+        answers, several = (
+            bench.answers(model, corpus, 100 if "codes" in gold[0] else 5),
+            "codes" in gold[0],
+        )
+        parts = {part: bench.file(corpus, part) for part in ("train", "dev")}
+        fitted = evaluate(model, parts["dev"], k=5, baseline_data=parts["train"]).metrics[
+            "baselines"
+        ]
+        svm = next((own for name, own in fitted.items() if "svm" in name), {})
+        names = ("map", "micro_f1") if several else ("accuracy", "top_k_accuracy")
+        baseline = [svm.get(f"{name}_all_notes", "") for name in names]
+        yield (
+            f"`{corpus}`",
+            "MAP / F1" if several else "Top-1 / top-5",
+            baseline,
+            code_figures(gold, answers),
+        )
+        if corpus == "codiesp_cases":
+            yield "Its evidence", "F1", "", evidence_f1(bench.rows("codiesp_evidence"), answers)
+
+    corpora = (
+        "referrals_all",
+        "codiesp_cases",
+        "codiesp_procedures",
+        "cantemist_cases",
+        "certificates",
     )
-    named, codes = fit.names_as_notes(panel, len(rows))
-    found.append(shortlists(panel, named))
-    for name, own in shortlists(panel, Statements.of(dev.texts, assertions=True)).items():
-        ranker, _ = fit.fit_ranker(rows, codes, Candidates.joined([part[name] for part in found]))
-        yield name, ranked(corpus.diseases + corpus.untrained, own.codes, ranker.logits(own))
+    show(["Corpus", "Figures", "TF-IDF SVM", "The model"], (r for c in corpora for r in rows(c)))
 
 
-def without_synonyms(corpus: Corpus) -> Corpus:
-    tables = [synonyms_of(corpus.split.code_system, edition) for edition in (WHO, CM)]
-    ours = {name for table in tables for names in table.values() for name in names}
-    titles = [(first, *(n for n in rest if n not in ours)) for first, *rest in corpus.names]
-    return dataclasses.replace(corpus, names=titles)
+def first_day(bench: Bench) -> None:
+    gold, titles = bench.rows("discharges"), load_catalogue("cie10es").titles
+    answers, index = (
+        bench.answers(bench.model("record", None, RECORD), "discharges"),
+        NameIndex.build(titles),
+    )
+    spotted = [
+        [each.specified for each in find_mentions(analyse(row["text"]), index)] for row in gold
+    ]
+    procedures = f1(codes_of(answers, "procedures"), (row["procedures"] for row in gold))
+    show(
+        [
+            "`discharges`, synthetic",
+            "F1",
+            "By category",
+            "Principal's category",
+            "Traps selected",
+            "Procedures' F1",
+        ],
+        [
+            ["Every name in the report", *record_figures(gold, spotted), ""],
+            ["The model", *record_figures(gold, codes_of(answers)), procedures],
+        ],
+    )
+    gold, names = bench.rows("referrals_all"), dict[str, str]()
+    for code, own in load_catalogue("cie10").titles.items():
+        names[code[:3]] = " ".join([names.get(code[:3], ""), *own])
+    tfidf = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(3, 5), strip_accents="unicode", sublinear_tf=True
+    )
+    known = tfidf.fit_transform(names.values())
+    cosines = (tfidf.transform([row["text"] for row in gold]) @ known.T).toarray()
+    nearest = ranking_figures(gold, np.array(list(names))[np.argsort(-cosines)[:, :5]].tolist())
+    answers = bench.answers(bench.model("category", None, ONE_CATEGORY), "referrals_all", 5)
+    show(
+        ["`referrals_all`", "Top-1", "Top-5"],
+        [
+            ["The nearest names by TF-IDF", nearest["top_1"], nearest["top_5"]],
+            ["The model", *code_figures(gold, answers)],
+        ],
+    )
 
 
-def show_experts(notes: Path, config: Config, dev: Dev) -> None:
-    corpus = prepare_corpus(notes, config.replace(encoder="none"))
-    found = dict(each_left_out(corpus, dev, {ALL: (), **EXPERTS}))
-    found |= each_left_out(without_synonyms(corpus), dev, {"our synonyms": ()})
-    whole = found.pop(ALL)
-    dev.show("words alone", whole)
-    for name, rankings in found.items():
-        dev.show(f"words without {name}", rankings, whole)
+def curve(bench: Bench) -> None:
+    def figures(corpus: str, name: str, settings: Row, count: int) -> list[float]:
+        notes = bench.rows(corpus, "train")
+        random.Random(0).shuffle(notes)
+        model = bench.model(f"{name}-{count}" if count else name, notes[:count] or None, settings)
+        if name == "record":
+            return record_figures(bench.rows(corpus), codes_of(bench.answers(model, corpus)))[::2]
+        return code_figures(bench.rows(corpus), bench.answers(model, corpus, 5))
+
+    for corpus, what, name, settings, counts in (
+        ("referrals_all", "top-1 / top-5", "category", ONE_CATEGORY, (0, 10, 30, 100, 300, 1000)),
+        ("discharges", "F1 / principal's category", "record", RECORD, (0, 10, 30, 80)),
+    ):
+        cells = [figures(corpus, name, settings, count) for count in counts]
+        show(["Training notes", *map(str, counts)], [[f"`{corpus}`, {what}", *cells]])
 
 
-def show_baselines(model: Cascade, folder: Path) -> None:
-    metrics = evaluate(
-        model, folder / "dev.jsonl", k=5, baseline_data=folder / "train.jsonl"
-    ).metrics
-    names = ("map", "micro_f1", "accuracy", "top_k_accuracy")
-    for name, own in {"model": metrics, **metrics["baselines"]}.items():
-        figures = {figure: own.get(f"{figure}_all_notes") for figure in names}
-        print(name, json.dumps({k: round(v, 3) for k, v in figures.items() if v is not None}))
+def speed(bench: Bench) -> None:
+    def rate(model: Path, corpus: str, *explain: str, release: Path | None = None) -> int:
+        command = [
+            sys.executable,
+            "-c",
+            TIMER,
+            str(model),
+            str(bench.file(corpus, "dev")),
+            *explain,
+        ]
+        return round(float(run(command, release)))
+
+    def run(command: list[str], release: Path | None) -> str:
+        path = {"PYTHONPATH": str(release)} if release else {}
+        return subprocess.check_output(command, cwd=release, env=os.environ | path, text=True)
+
+    def earlier(corpus: str) -> int | str:
+        if not bench.earlier:
+            return ""
+        if not (model := bench.models / f"earlier-{corpus}").exists():
+            settings = [f"--set={k}={v}" for k, v in (WORDS_ONLY | {"catalogue": "cie10"}).items()]
+            data = f"--data={bench.file(corpus, 'train')}"
+            run(
+                [sys.executable, "-m", "cascade", "train", data, f"--out={model}", *settings],
+                bench.earlier,
+            )
+        return rate(model, corpus, release=bench.earlier)
+
+    def rows() -> Iterable[Sequence[Any]]:
+        for corpus in ("certificates", "codiesp_cases"):
+            model = bench.trained(corpus).folder
+            peer = fasttext_rate(bench) if corpus == "certificates" else ""
+            yield (
+                f"`{corpus}`",
+                rate(model, corpus),
+                rate(model, corpus, "explain"),
+                earlier(corpus),
+                peer,
+            )
+        for title, name, settings in (
+            ("all of `cie10es`", "record", RECORD),
+            ("2,000 categories", "category", ONE_CATEGORY),
+        ):
+            model = bench.model(name, None, settings).folder
+            yield f"`codiesp_cases`, first day, {title}", rate(model, "codiesp_cases"), "", "", ""
+
+    show(
+        ["Notes a CPU second", "Text to rows", "With `--explain`", "The last release", "fastText"],
+        rows(),
+    )
+
+
+def fasttext_rate(bench: Bench) -> int | str:
+    """Its prediction alone, with a softmax over subwords. One epoch makes a model of that size."""
+    try:
+        import fasttext
+    except ImportError:
+        return "not installed"
+    lines = [
+        f"__label__{row['code']} {row['text'].lower()}"
+        for row in bench.rows("certificates", "train")
+    ]
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        print(*(" ".join(line.split()) for line in lines), sep="\n", file=file, flush=True)
+        model = fasttext.train_supervised(file.name, epoch=1, minn=3, maxn=5, thread=1, verbose=0)
+    texts = [" ".join(row["text"].lower().split()) for row in bench.rows("certificates")]
+    start = time.process_time()
+    model.predict(texts, k=5)
+    return round(len(texts) / (time.process_time() - start))
 
 
 def main() -> None:
+    tables: dict[str, Callable[[Bench], None]]
+    tables = {"accuracy": accuracy, "first-day": first_day, "curve": curve, "speed": speed}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--experts", action="store_true", help="take each expert out in turn")
-    parser.add_argument("--baselines", action="store_true")
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("notes", type=Path)
+    parser.add_argument("--models", type=Path)
+    parser.add_argument("--earlier", type=Path, help="a checkout of the last release, for `speed`")
     arguments = parser.parse_args()
-    config, folder = load_config(SETTINGS, arguments.set), arguments.out / "model"
-    notes = arguments.corpus / "train.jsonl"
-    model = Cascade.load(folder) if folder.exists() else train(notes, config, out=folder)
-    dev = Dev(arguments.corpus / "dev.jsonl", model)
-
-    rows = [row.to_dict() for row in model.predict(arguments.corpus / "dev.jsonl", SUGGESTIONS)]
-    (arguments.out / "predictions.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in rows))
-    whole = [[suggestion["code"] for suggestion in row["suggestions"]] for row in rows]
-    dev.show("model", whole)
-    if model.scorer.cascade and model.scorer.coder:
-        words = ranked(model.manifest.diseases, *model.scorer.coder.rank(dev.texts))
-        dev.show("without the encoder", words, whole)
-    if arguments.baselines:
-        show_baselines(model, arguments.corpus)
-    if arguments.experts:
-        show_experts(notes, config, dev)
+    with tempfile.TemporaryDirectory() as scratch:
+        models = (arguments.models or Path(scratch)).resolve()
+        tables[arguments.table](Bench(arguments.notes.resolve(), models, arguments.earlier))
 
 
 if __name__ == "__main__":
-    with log_to_stderr():
-        main()
+    main()

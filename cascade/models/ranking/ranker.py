@@ -32,9 +32,9 @@ class Weights(BaseModel, frozen=True):
 
 class RankerSettings(BaseModel, frozen=True, extra="forbid"):
     candidates: int
-    pool: int | None
+    pool: int | None = None
     # The name of the file of `CodeGroups`, if the codes have any.
-    groups: str | None
+    groups: str | None = None
     # How a candidate counts before anything is learned, which is all there is on the first day.
     prior: Weights
     # The kinds of code that the training notes had. For those, a network corrects the prior.
