@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and it knows every setting."""
+"""The manual's examples run, its names exist, and its links lead somewhere."""
 
 import ast
 import json
@@ -14,10 +14,15 @@ import pytest
 from cascade import Config
 from cascade.config import SMALL_ENCODER, load_config
 from cascade.training import train as training
+from scripts.benchmarks import results
+from tests.support.surface import command_surface
 from tests.support.toy import toy_notes
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
+PACKAGES = ("anonymize", "cascade", "ontology")
+OTHER_PROGRAMS_FLAGS = {"--mixed_precision"}
+QUICKER = ("--set", "epochs=1", "--set", "baselines=false")
 
 
 def text_of(page):
@@ -39,40 +44,42 @@ def empty_folder(tmp_path, monkeypatch, encoder):
     return tmp_path
 
 
-def follow(tutorial, cli):
-    """Run a tutorial's commands, and return what they printed."""
-    shown = ""
-    for line in "".join(blocks(tutorial, "sh")).replace("\\\n", "").splitlines():
-        program, *arguments = shlex.split(line)
+def follow(commands, cli):
+    """Run a page's commands, and return the rows that `cascade predict` printed."""
+    rows = []
+    # A command goes on after a backslash, or while a double quote is open.
+    for line in re.findall(r'(?:"[^"]*"|[^"\n])+', commands.replace("\\\n", "")):
+        program, *arguments = shlex.split(line, comments=True)
         if program == "cascade":
-            quicker = ["--set", "epochs=1"] if arguments[0] in ("demo", "train") else []
+            quicker = QUICKER if arguments[0] in ("demo", "train") else []
             done = cli(*arguments, *quicker)
             assert done.status == 0, done.err
-            shown += done.out
+            rows += map(json.loads, done.out.splitlines()) if arguments[0] == "predict" else []
         else:
             subprocess.run(line, shell=True, check=True)
-    return shown
+    return rows
+
+
+def test_the_readme_shows_the_record_that_its_commands_give(cli, empty_folder):
+    [row] = follow(blocks("README.md", "sh")[1], cli)
+    shown = re.findall(r"^\| ([A-Z]\d[\w.]+) \| (.*) \|$", text_of("README.md"), re.MULTILINE)
+    selected = [(each["code"], each["label"]) for each in row["suggestions"] if each["selected"]]
+    assert (selected[0], sorted(selected)) == (shown[0], sorted(shown))
+
+
+def test_continuous_integration_runs_the_readmes_test_command():
+    *_, install, test = blocks("README.md", "sh")[2].strip().split(" && ")
+    assert install.removeprefix("pip install") in text_of(".ci/run")
+    assert "\nmake test\n" in text_of(".ci/run")
+    assert f"\ntest:\n\t{test}\n" in text_of("Makefile")
 
 
 def test_the_tutorial_runs(cli, empty_folder):
-    assert SMALL_ENCODER in text_of("docs/tutorials/first-model.md")
-    shown = follow("docs/tutorials/first-model.md", cli)
-    assert "Top 2" in shown
-    assert "These notes are synthetic" in shown
-    assert "psoriasis" in (empty_folder / "review.html").read_text(encoding="utf-8")
-
-
-def test_the_coding_tutorial_runs(cli, empty_folder):
-    rows = [
-        line
-        for line in follow("docs/tutorials/coding.md", cli).splitlines()
-        if '"suggestions"' in line
-    ]
-    assert [json.loads(row)["suggestions"][0]["code"][:3] for row in rows] == ["L40", "K80"]
-
-
-def test_the_coding_config_trains_with_the_built_in_catalogue():
-    assert load_config(ROOT / "configs/coding.yaml").catalogue == "cie10"
+    assert SMALL_ENCODER in text_of("docs/tutorial.md")
+    rows = follow("".join(blocks("docs/tutorial.md", "sh")), cli)
+    assert [row["suggestions"][0]["code"][:3] for row in rows] == ["L40", "K80"]
+    assert "colelitiasis" in (empty_folder / "review.html").read_text(encoding="utf-8")
+    assert (empty_folder / "comparison/report.html").is_file()
 
 
 def test_the_python_example_runs(empty_folder, capsys):
@@ -80,7 +87,11 @@ def test_the_python_example_runs(empty_folder, capsys):
     Path("notes.csv").write_text("\n".join(["text,label,code", *lines]), encoding="utf-8")
     [example] = blocks("docs/reference/python.md", "python")
     exec(example, {})
-    assert capsys.readouterr().out.startswith("psoriasis L40 0.")
+    assert capsys.readouterr().out.startswith("L40 0.")
+
+
+def test_the_coding_config_trains_with_the_built_in_catalogue():
+    assert load_config(ROOT / "configs/coding.yaml").catalogue == "cie10"
 
 
 def names_shown(page):
@@ -106,10 +117,77 @@ def test_every_name_that_the_manual_shows_imports():
         pkgutil.resolve_name(name)
 
 
-def test_every_setting_is_documented():
-    documented = set(
-        re.findall(r"^\| `(\w+)` \|", text_of("docs/reference/training.md"), re.MULTILINE)
+def code_of(page):
+    """Its code spans, and the commands in its shell blocks."""
+    fenced = re.findall(r"^ *```(\w*)\n(.*?)```", text_of(page), re.DOTALL | re.MULTILINE)
+    shell = "".join(code for language, code in fenced if language in ("", "sh", "console"))
+    prose = re.sub(r"```.*?```", "", text_of(page), flags=re.DOTALL)
+    return re.findall(r"`([^`]+)`", prose) + shell.replace("\\\n", "").splitlines()
+
+
+def test_every_command_flag_and_setting_that_the_manual_shows_exists():
+    commands = {name: {f.rstrip("!") for f in own} for name, own in command_surface().items()}
+    every_flag, unknown = set().union(*commands.values()), []
+    for code in (code for page in PAGES for code in code_of(page)):
+        code = re.sub(r"^\s*accelerate launch scripts/(\w+).py", r"cascade \1", code)
+        flags = set(re.findall(r"(?<!\S)--[a-z][\w-]*", code.split(" # ")[0])) - {"--help"}
+        if named := re.match(r"\s*(cascade [a-z]+)( [a-z]+)?", code):
+            is_group = any(name.startswith(f"{named[1]} ") for name in commands)
+            name = named[0].strip() if is_group else named[1]
+            unknown += flags - commands[name] if name in commands else [name]
+        elif code.startswith("--"):
+            unknown += flags - every_flag - OTHER_PROGRAMS_FLAGS
+        settings = re.findall(r'--set "?([a-z_]+)=', code)
+        unknown += set(settings) - {*Config.model_fields, "orders"}
+    assert unknown == []
+
+
+def test_every_source_file_that_the_manual_shows_exists():
+    folders = [ROOT, ROOT / "cascade", ROOT / "anonymize", ROOT / "ontology"]
+    path = r"(?<![\w/$.-])(?:[\w-]+/)+[\w*-]+\.(?:py|toml|yaml|sql|md)\b"
+    shown = {name for page in PAGES for name in re.findall(path, " ".join(code_of(page)))}
+    assert "configs/paper.yaml" in shown
+    assert [name for name in shown if not any(any(f.glob(name)) for f in folders)] == []
+
+
+def test_every_field_and_key_that_the_manual_shows_is_in_the_source():
+    """Words with an underscore are names, whatever they name."""
+    files = [p for package in PACKAGES for p in (ROOT / package).rglob("*.py")]
+    source = " ".join(map(text_of, files))
+    words = set(re.findall(r"\w+", source))
+    # Some are put together, as in f"oracle_{figure}" and f"{mark}_codes".
+    starts, ends = re.findall(r'f"(\w+_)\{', source), re.findall(r'\}(_\w+)"', source)
+    words |= {start + word for start in set(starts) for word in words}
+    # The results name corpora.
+    spans = {code for page in PAGES if page != results.PAGE for code in code_of(page)}
+    shown = {code for code in spans if re.fullmatch(r"[a-z]+(_[a-z]+)+", code)}
+    assert "min_examples" in shown
+    unknown = [n for n in shown if words.isdisjoint(n.removesuffix(end) for end in ["", *ends])]
+    assert unknown == []
+
+
+def test_a_section_of_the_results_is_measured_again_and_nothing_else_changes(tmp_path):
+    page = tmp_path / "results.md"
+    other = "```sh\nfalse\n```\n\n<!-- broken -->\nOld figures\n<!-- /broken -->\n"
+    commands = """echo '{"data": "'$DATA'", "f1": 0.5}'\nprintf '| a |\\n|---|\\nPlain\\n'\n"""
+    page.write_text(f"```sh\n{commands}```\n\n<!-- mine -->\nStale\n<!-- /mine -->\n{other}")
+    results.measure(page, "mine", Path("/corpora"))
+    with pytest.raises(subprocess.CalledProcessError):
+        results.measure(page, "broken", Path("/corpora"))
+    assert results.sections(page)["mine"]["figures"].startswith(
+        "| data | f1 |\n| --- | --- |\n| /corpora/data | 0.5 |\n\n| a |\n|---|\n\nPlain\n\n*20"
     )
+    assert page.read_text().endswith(other)
+
+
+def test_every_marked_block_of_the_results_has_its_commands():
+    marked = re.findall(r"<!-- ([\w-]+) -->", text_of(results.PAGE))
+    assert marked == list(results.sections(results.PAGE)) != []
+
+
+def test_every_setting_is_documented():
+    keys = re.findall(r"^\| (`[^|]*)\|", text_of("docs/reference/training.md"), re.MULTILINE)
+    documented = set(re.findall(r"`(\w+)`", " ".join(keys)))
     assert documented == set(Config.model_fields) - {"format_version"}
 
 
