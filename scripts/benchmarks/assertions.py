@@ -87,8 +87,8 @@ def word_f1(rows: list[dict[str, Any]], find: Callable[[str], Spans]) -> dict[st
 
 def scopes(given: argparse.Namespace) -> None:
     rows = [json.loads(line) for line in given.gold.read_text("utf-8").splitlines()]
-    print("Two regular expressions:", word_f1(rows, simple_spans))
-    print("The rules:", word_f1(rows, our_spans))
+    for name, spans in (("The rules", our_spans), ("Baseline", simple_spans)):
+        print(json.dumps({"": name, **word_f1(rows, spans)}))
 
 
 def frames(given: argparse.Namespace) -> None:
