@@ -104,3 +104,11 @@ def coding_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("coding")
     settings = {"encoder": "none", "catalogue": write_catalogue(folder)}
     return train(coded_notes(), settings, out=folder / "model")
+
+
+@pytest.fixture(scope="session")
+def catalogue_model(tmp_path_factory):
+    """The first day's model, of all of CIE-10-ES and no notes."""
+    from cascade import train
+
+    return train(None, {"catalogue": "cie10es"}, out=tmp_path_factory.mktemp("first-day") / "model")

@@ -35,7 +35,7 @@ _PRINCIPAL = {
     "lexical": 0.0,
 }
 # How many notes' worth of evidence the starting weights count for.
-_PRIOR_STRENGTH, _PRINCIPAL_STRENGTH = 4.0, 2.0
+_PRIOR_STRENGTH, _PRINCIPAL_STRENGTH = 15.0, 2.0
 # Labels are in order of importance if the first can be told this much better than by chance.
 _LEAST_GAIN = 0.3
 _NEVER = -1e4
@@ -84,7 +84,7 @@ def fit_network(
     prior, labelled = prior[:real], labelled[:real]
     table = np.stack([prior, changes, np.ones_like(changes)], axis=-1)
     offsets = np.where(labelled, 0, _NEVER)
-    weights = fit_weights(table, truth[:real], task, [1, 0.5, 0], _PRIOR_STRENGTH, offsets=offsets)
+    weights = fit_weights(table, truth[:real], task, [1, 0.2, 0], _PRIOR_STRENGTH, offsets=offsets)
     network = RankerNetwork.mean_of(networks).scaled(*weights[1:])
     return network, weights[0], np.where(labelled, table @ weights, prior)
 

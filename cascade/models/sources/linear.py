@@ -138,7 +138,7 @@ class Linear(Source):
         targets = sparse.hstack([examples.targets, values], "csr")
         words = public_words(examples.notes.affirmed, examples, codes.knows)
         proposal = {"lexical": 1.0} | {f"relation_{name}": 0.08 for name in groups.relation_names}
-        settings = {"proposal": proposal, "most_codes": codes.proposals}
+        settings = {"proposal": examples.earned(proposal), "most_codes": codes.proposals}
         return cls(settings, groups, LinearModel.learn(words, examples, targets, names, taught))
 
     def evidence(self, notes: AnalysedNotes) -> list[Evidence]:

@@ -21,6 +21,7 @@ Found = TypeVar("Found")
 
 # The most of a code's names that count as text about it. Some codes have hundreds.
 NAMES_AS_TEXT = 30
+_FEW_NOTES = 30
 
 
 class AnalysedNotes:
@@ -100,6 +101,11 @@ class Examples:
         targets = count_table(rows, flat, (len(columns), width)).sign()
         patients = np.arange(len(columns)) if patients is None else patients
         return cls(notes, targets, np.array([own[0] for own in columns], int), patients)
+
+    def earned(self, weights: Mapping[str, float]) -> dict[str, float]:
+        """A handful of notes would favour their own codes, so what they teach counts for less."""
+        share = len(self.notes) / (len(self.notes) + _FEW_NOTES)
+        return {name: round(share * weight, 3) for name, weight in weights.items()}
 
     def select(self, rows: np.ndarray) -> "Examples":
         return Examples(

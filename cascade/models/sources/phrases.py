@@ -160,7 +160,11 @@ class Phrases(Source):
             for words in (examples.notes.affirmed, examples.notes.denied)
         )
         proposal = {"phrase_credit": 0.7, "phrase_overlap": 0.5, "denied_credit": 0.5}
-        return cls({"proposal": proposal, "prior": {"notes": 0.06}}, codes.groups, *tables)
+        settings = {
+            "proposal": examples.earned(proposal),
+            "prior": examples.earned({"notes": 0.06}),
+        }
+        return cls(settings, codes.groups, *tables)
 
     def evidence(self, notes: AnalysedNotes) -> list[Evidence]:
         denied = self.denied_phrases.evidence(notes.denied)

@@ -7,14 +7,8 @@ import json
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from cascade import train
 from cascade.records.output import write_rows
 from tests.serving.support import server, threaded_server
-
-
-@pytest.fixture
-def catalogue_model(reports, tmp_path):
-    return train(None, {"catalogue": "cie10es"}, out=tmp_path / "model")
 
 
 @pytest.fixture
