@@ -7,8 +7,8 @@ from itertools import groupby
 from cascade.coding.entries import Entries, enter
 from cascade.coding.lexicon import SIDES, table
 from cascade.coding.mentions import Mention, specify_for
-from cascade.coding.ranges import classes_of, mapped
-from cascade.coding.report import LISTS, PLANS, Report
+from cascade.coding.ranges import classes_of, mapped, weight_of
+from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
 from cascade.coding.specifying import is_unspecified, title_terms
 from ontology import checks
 from ontology.codes import DIAGNOSIS
@@ -83,19 +83,30 @@ def _recurs(mention: Mention) -> bool:
 def _is_past(report: Report, mention: Mention) -> bool:
     classes = classes_of(mention.specified)
     if "status" in classes or "lasting" in classes:
-        return False
+        return "tested" in classes and report.after(mention, "over")
     if mention.status == "past":
         return mention.section != "principal"
     if "cancer" in classes:
         is_told = report.is_background(mention) or mention.section == "diagnoses"
         is_over = is_told and (report.after(mention, "cured") or report.before(mention, "former"))
         return is_over and not report.after(mention, "active")
-    if "episode" in classes and mention.section != "principal" and report.after(mention, "dated"):
+    is_brief = "episode" in classes or "notable" in classes
+    if is_brief and mention.section != "principal" and report.after(mention, "dated"):
         return True
-    if mention.section in ("none", "history") and report.after(mention, "over"):
+    if mention.section not in LISTS and _is_over(report, mention, classes):
         return True
-    is_old = mention.section in ("history", "medication") or report.before(mention, "former")
+    is_old = mention.section in BACKGROUND or report.before(mention, "former")
+    is_old = is_old or (report.is_background(mention) and report.before(mention, "had"))
     return is_old and "episode" in classes and not report.after(mention, "ongoing")
+
+
+def _is_over(report: Report, mention: Mention, classes: frozenset[str]) -> bool:
+    """As in "varices operadas", "tiroidectomía por bocio en 2009" and "tras un catarro"."""
+    if report.before(mention, "removed_for"):
+        return report.is_background(mention) or report.after(mention, "dated")
+    if "tested" in classes and report.before(mention, "preceding"):
+        return True
+    return mention.section in ("none", "history") and report.after(mention, "over")
 
 
 def _without_cured(report: Report, current: list[Mention], past: list[Mention]) -> list[Mention]:
@@ -127,6 +138,10 @@ def _is_reported(report: Report, mention: Mention) -> bool:
         is_told = "status" in classes or _is_told_as_diagnosis(report, mention, classes)
     if not is_told or report.before(mention, "mistaken"):
         return False
+    if report.before(mention, "treated_as") and (
+        report.has_list or report.after(mention, "failed")
+    ):
+        return False
     return not ("tested" in classes and report.after(mention, "negative"))
 
 
@@ -138,8 +153,8 @@ def _is_told_as_diagnosis(report: Report, mention: Mention, classes: frozenset[s
     if "telling" in classes or ("injury" in classes and report.tells_of_accident):
         return True
     if mention.section in _FINDINGS:
-        is_sought = not report.has_list and report.explains(mention) > 1
-        return "finding" not in classes and (is_sought or report.before(mention, "concluded"))
+        is_sought = report.explains(mention) > 1 or report.before(mention, "concluded")
+        return is_sought and "finding" not in classes and not report.has_list
     if report.is_background(mention) or _is_late(report, mention):
         return True
     if "finding" in classes:
@@ -190,6 +205,7 @@ def _enter_reported(
         if "comorbidity" not in classes_of(code):
             told = [m for m in told if "comorbidity" not in classes_of(m.specified)] or told
         is_late = _is_late(report, min(told, key=lambda m: (m.section in LISTS, m.start)))
+        is_late = is_late or any(report.after(mention, "acquired") for mention in told)
         claim = _claim(report, own + same) - is_late * _weights()["late"]
         enter(entries, code, own + same, claim, "N" if is_late else "S")
 
@@ -258,7 +274,9 @@ def _weights() -> dict[str, float]:
 def _claim(report: Report, mentions: Sequence[Mention]) -> float:
     """The claim of one code's mentions to be the principal diagnosis."""
     weights = _weights()
-    claim = sum(weights.get(name, 0) for name in classes_of(mentions[0].specified))
+    claim = weight_of(
+        mentions[0].code if "vague" in classes_of(mentions[0].code) else mentions[0].specified
+    )
     claim += weights["repeated"] * min(len({mention.start for mention in mentions}) - 1, 3)
     claim += weights["explains"] * report.explains(mentions[0])
     return claim + max(_standing(report, mention) for mention in mentions)

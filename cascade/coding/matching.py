@@ -133,6 +133,9 @@ def _closeness(read: Terms, places: tuple[int, ...], index: NameIndex) -> tuple[
         exactness *= _SHARED_HEAD
     for at in range(shared or head + 1, last + 1):
         term = terms[at]
+        if term[0].isdigit() and at not in places:
+            exactness *= _QUALIFIER
+            continue
         if joints[at] >= LINK and at != shared:
             crosses = max(crosses, joints[at])
         if at in places or (terms[at - 1][0] == DENIED and at - 1 in places):

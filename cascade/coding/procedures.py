@@ -9,7 +9,7 @@ from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
 from ontology import pcs
 from ontology.codes import PROCEDURE
 
-_INSPECTION = "J"
+_INSPECTION, _TRANSPLANT = "J", "Y"
 _EXACT = 0.6
 
 
@@ -40,7 +40,7 @@ def _is_done(report: Report, mention: Mention) -> bool:
         return False
     if mention.exactness < _EXACT or report.after(mention, "dated"):
         return False
-    if mention.section in LISTS and (mention.code[0] not in "01" or mention.code[2] == "Y"):
+    if mention.section in LISTS and _is_part_of_diagnosis(report, mention):
         return False
     if mention.section == "procedures":
         return not report.before(mention, "former")
@@ -50,6 +50,12 @@ def _is_done(report: Report, mention: Mention) -> bool:
         return False
     is_other_time = report.before(mention, "planned") or report.after(mention, "elsewhere")
     return not is_other_time and not report.before(mention, "former")
+
+
+def _is_part_of_diagnosis(report: Report, mention: Mention) -> bool:
+    """The list of diagnoses names transplants, treatments, and "infección de prótesis de cadera"."""
+    is_within = any(set(mention.place) < set(other.place) for other in report.item(mention))
+    return is_within or mention.code[0] not in "01" or mention.code[2] == _TRANSPLANT
 
 
 def _drop_statuses(report: Report, entries: Entries, done: list[Mention]) -> None:
@@ -80,7 +86,7 @@ def _is_earlier(report: Report, mention: Mention, done: list[Mention]) -> bool:
         return not report.before(mention, "planned")
     if report.before(mention, "former") or report.after(mention, "dated"):
         return True
-    if report.before(mention, "done") or report.before(mention, "planned"):
+    if any(report.before(mention, phrase) for phrase in ("done", "planned", "for_treatment")):
         return False
     is_named_again = any(each.start < mention.end and mention.start < each.end for each in named)
     is_done_now = any(mapped(m.specified, "operated")[:5] == mention.specified[:5] for m in done)

@@ -24,6 +24,12 @@ def classes_of(code: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=50_000)
+def weight_of(code: str) -> float:
+    """What a diagnosis's classes add to its claim to be the principal one."""
+    return sum(table("guidelines")["claims"].get(name, 0.0) for name in classes_of(code))
+
+
+@lru_cache(maxsize=50_000)
 def mapped(code: str, name: str) -> str:
     """The first code of a table of data/guidelines.toml whose ranges hold this one, or ""."""
     return next((to for to, codes in table("guidelines")[name].items() if within(code, codes)), "")

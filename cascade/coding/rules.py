@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cascade.coding.entries import NO_CLAIM, Entries, Entry, enter
 from cascade.coding.lexicon import SIDES, data_lines
 from cascade.coding.mentions import Mention, procedure_words, specify_for
-from cascade.coding.ranges import within
+from cascade.coding.ranges import classes_of, weight_of, within
 from cascade.coding.report import Report
 from cascade.coding.specifying import title_terms
 from ontology import cie10es, pcs
@@ -134,6 +134,8 @@ def _fire(
         sign, code = result[0], result[1:].replace("@", subject.code[:3])
         if sign == "-":
             _remove(entries, code.replace("|", " ") or subject.code, heir, spare=bool(code))
+        elif sign == "*":
+            subject.poa = "N"
         elif not code:
             subject.claim = max(entry.claim for entry in reasons) + 0.5
         else:
@@ -152,6 +154,8 @@ def _add(sign: str, code: str, reasons: list[Entry], report: Report, entries: En
     if not cie10es.is_final(code):
         code = specify_for(report.analysis, code, said)
     claim = NO_CLAIM if sign == "+" else max(entry.claim for entry in reasons) + 0.5 * (sign == "^")
+    if "crisis" in classes_of(code) and "crisis" not in classes_of(subject.code):
+        claim += weight_of(code) - weight_of(subject.code)
     is_late = subject.poa == "N" or (sign != "=" and any(e.poa == "N" for e in reasons))
     if is_late and subject.poa != "N":
         claim = NO_CLAIM

@@ -32,6 +32,8 @@ _JOINTS = {
 }
 _SIDE_LETTERS = {"d": "derecho", "i": "izquierdo"}
 _BEFORE_ACRONYM = frozenset(("con", "de", "por", "un", "una", "y", "en"))
+# A size may stand inside a name: "masa de 3,5 x 2 cm en el riñón".
+_SIZE = re.compile(r"\d+(?:[.,']\d+)?(?: ?[x×-] ?\d+(?:[.,']\d+)?){0,2} ?[cm]ms?\b", re.IGNORECASE)
 _DECIMAL = re.compile(r"[.,/:-]\d| ?%")
 
 
@@ -81,6 +83,9 @@ def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool])
             or text[done - 1].isupper()
             or (depends == _LETTER and words[at - 1] in lettered)
         ):
+            if size := _SIZE.match(text, start):
+                done = size.end()
+                continue
             role, parting, own, _ = _in_context(text, tokens, at)
         if role:
             joint = parting if parting > joint else joint

@@ -70,7 +70,7 @@ def test_offsets_are_those_of_the_text_as_given(mentions):
         ("Cáncer de colon y de recto", "C18.9 C20"),
         ("Gonartrosis izda", "M17.12"),
         ("Catarata nuclear en OI", "H25.12"),
-        ("Celulitis en MID", "L03.115"),
+        ("TVP poplítea en MID", "I82.431"),
         ("Adenocarcinoma de pulmón en LSI", "C34.12"),
         ("Mujer con carcinoma de mama D, CSE", "C50.411"),
         ("Varón con cáncer de mama izquierda", "C50.922"),
