@@ -58,6 +58,7 @@ def _one_for_each_place(report: Report) -> Iterable[Mention]:
                     checks.fits(m.specified, sex, age),
                     m.exactness,
                     "rare" not in classes_of(m.specified),
+                    len(m.specified) > 3 and not (m.clinical and is_unspecified(m.specified)),
                     len(m.code),
                 ),
             )

@@ -53,7 +53,7 @@ def _is_done(report: Report, mention: Mention) -> bool:
 
 
 def _is_part_of_diagnosis(report: Report, mention: Mention) -> bool:
-    """The list of diagnoses names transplants, treatments, and "infección de prótesis de cadera"."""
+    """A list of diagnoses names transplants, treatments, and "infección de prótesis"."""
     is_within = any(set(mention.place) < set(other.place) for other in report.item(mention))
     return is_within or mention.code[0] not in "01" or mention.code[2] == _TRANSPLANT
 

@@ -83,10 +83,9 @@ def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool])
             or text[done - 1].isupper()
             or (depends == _LETTER and words[at - 1] in lettered)
         ):
-            if size := _SIZE.match(text, start):
-                done = size.end()
-                continue
-            role, parting, own, _ = _in_context(text, tokens, at)
+            size = _SIZE.match(text, start)
+            role, parting, own, _ = _Reading(_JOINT) if size else _in_context(text, tokens, at)
+            done = size.end() if size else done
         if role:
             joint = parting if parting > joint else joint
             denial = start if role == _DENIAL else denial

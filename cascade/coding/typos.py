@@ -1,5 +1,6 @@
 """A long word that is one slip of the finger from a known term."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,30 +11,41 @@ from rapidfuzz.distance import OSA
 from anonymize.packaged import packaged_lexicon
 from cascade.coding.lexicon import same_terms
 
-SHORTEST = 6
+SHORTEST = 5
 # A word on one of these lists was meant as it stands.
 _DICTIONARIES = frozenset(("common", "verbs", "rare", "medical"))
-# A prefix that changes the meaning is no slip: "afebril", "asintomático", "eutiroideo".
-_KEPT_LETTERS = 1
+# Letters that sound alike, which a misspelling may change besides its one slip.
+_SOUNDS = re.compile(r"(?P<s>s?c(?=[ei])|z)|(?P<b>v)|(?P<c>k|qu)|(?P<i>y)|(?P<j>g(?=[ei]))")
 
 
 class Speller:
+    """A first letter is taken as right, since a prefix is no slip: "afebril", "asintomático"."""
+
     def __init__(self, terms: Iterable[str]) -> None:
         self.known = frozenset(terms)
+        self._terms = {_sound(term): term for term in sorted(self.known) if len(term) >= SHORTEST}
         self._alike: dict[tuple[str, int], list[str]] = defaultdict(list)
-        for term in sorted(self.known):
-            for length in range(len(term) - 1, len(term) + 2) if len(term) >= SHORTEST else ():
-                self._alike[term[:_KEPT_LETTERS], length].append(term)
+        for sound in self._terms:
+            for length in range(len(sound) - 1, len(sound) + 2):
+                self._alike[sound[0], length].append(sound)
         self.corrected = lru_cache(maxsize=100_000)(self._corrected)
 
     def __reduce__(self) -> tuple[type, tuple[frozenset[str]]]:
         """A copy for another process, without the words that this one has seen."""
         return Speller, (self.known,)
 
-    def _corrected(self, term: str, written: str) -> str:
-        """The known term that was meant, or else `term`."""
-        alike = self._alike.get((term[:_KEPT_LETTERS], len(term)), ())
-        near = process.extractOne(term, alike, scorer=OSA.distance, score_cutoff=1)
-        if not near or not term.isalpha() or _DICTIONARIES & packaged_lexicon().lists_with(written):
+    def _corrected(self, term: str, word: str) -> str:
+        """The known term that was meant by this word, or else its own `term`."""
+        if len(word) <= SHORTEST or not word.isalpha():
             return term
-        return same_terms().get(near[0], near[0])
+        if _DICTIONARIES & packaged_lexicon().lists_with(word):
+            return term
+        for sound in map(_sound, dict.fromkeys((term, word))):
+            alike = self._alike.get((sound[0], len(sound)), ())
+            if near := process.extractOne(sound, alike, scorer=OSA.distance, score_cutoff=1):
+                return same_terms().get(meant := self._terms[near[0]], meant)
+        return term
+
+
+def _sound(word: str) -> str:
+    return _SOUNDS.sub(lambda letters: letters.lastgroup or "", word)
