@@ -175,7 +175,7 @@ def test_a_section_of_the_results_is_measured_again_and_nothing_else_changes(tmp
     with pytest.raises(subprocess.CalledProcessError):
         results.measure(page, "broken", Path("/corpora"))
     assert results.sections(page)["mine"]["figures"].startswith(
-        "| data | f1 |\n| --- | --- |\n| /corpora/data | 0.5 |\n\n| a |\n|---|\n\nPlain\n\n*20"
+        "| data | f1 |\n| --- | --- |\n| $DATA | 0.5 |\n\n| a |\n|---|\n\nPlain\n\n*20"
     )
     assert page.read_text().endswith(other)
 

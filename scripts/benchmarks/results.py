@@ -42,12 +42,16 @@ def printed_by(commands: str, shared: Path) -> str:
         folders = {"DATA": str(shared / "data"), "TOOLS": str(shared / "tools"), "WORK": work}
         # The commands' `python` is this one.
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        return subprocess.check_output(
+        printed = subprocess.check_output(
             ["bash", "-e", "-o", "pipefail", "-c", commands],
             cwd=ROOT,
             env={**os.environ, **folders, "PATH": path},
             encoding="utf-8",
         )
+    # This machine's paths mean nothing to a reader.
+    for name, folder in folders.items():
+        printed = printed.replace(folder, f"${name}")
+    return printed
 
 
 def fields(line: str) -> list[str]:
