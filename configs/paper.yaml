@@ -35,6 +35,8 @@ passages: false
 lexical: false
 temperature: false
 calibration_size: 0
+test_size: 0.15
+validation_size: 0.1
 
 # The paper's anonymizer needs the official lists (`cascade lists fetch`), and leaks more than the
 # strict one. To use it all the same, replace `anonymize` above with:

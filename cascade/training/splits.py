@@ -3,7 +3,6 @@
 import bisect
 import datetime
 import hashlib
-import itertools
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,6 +25,8 @@ _PART_NAMES = {
 }
 # A class that comes from fewer independent groups of notes stays whole in train.
 _MIN_GROUPS = 3
+# Unless its share is set. So many measure accuracy to a point or two, and more are better learned.
+_MOST_HELD_OUT = {TEST: 5_000, VALIDATION: 4_000, CALIBRATION: 3_000}
 
 
 def assign_parts(
@@ -40,13 +41,18 @@ def assign_parts(
         VALIDATION: config.validation_size,
         CALIBRATION: config.calibration_size,
     }
+    capped = {
+        part: min(share, _MOST_HELD_OUT[part] / len(notes))
+        for part, share in shares.items()
+        if f"{part}_size" not in config.model_fields_set
+    }
     groups = _shuffled_groups(notes, config.seed)
     parts = [TRAIN] * len(notes)
     if config.split == "column":
         parts = _parts_from_column(notes, groups, config.split_column)
         shares = {part: share for part, share in shares.items() if part not in {TEST, *parts}}
     elif config.split == "date":
-        for row in _latest(notes, groups, shares.pop(TEST)):
+        for row in _latest(notes, groups, capped.get(TEST, shares.pop(TEST))):
             parts[row] = TEST
 
     free = [group for group in groups if all(parts[row] == TRAIN for row in group)]
@@ -56,9 +62,9 @@ def assign_parts(
         # By lot, such a group could take most of the notes from train.
         free = [group for group in free if not _is_outsized(group, notes)]
         draws = [_draw(group, notes, texts, config.seed) for group in free]
-        dealt = _by_lot(free, draws, shares)
+        dealt = _by_lot(free, draws, shares, capped)
     else:
-        in_turn = {part: shares[part] for part in PARTS if part in shares}
+        in_turn = {part: capped.get(part, shares[part]) for part in PARTS if part in shares}
         dealt = _deal(free, [note.label or "" for note in notes], in_turn)
     for group, part in dealt:
         for row in group:
@@ -112,10 +118,20 @@ def _draw(group: Group, notes: Sequence[Note], texts: Sequence[str], seed: int) 
 
 
 def _by_lot(
-    groups: Sequence[Group], draws: Sequence[float], shares: Mapping[str, float]
+    groups: Sequence[Group],
+    draws: Sequence[float],
+    shares: Mapping[str, float],
+    capped: Mapping[str, float],
 ) -> list[tuple[Group, str]]:
-    edges = list(itertools.accumulate(shares.values()))
-    names = [*shares, TRAIN]
+    """Each part has a fixed band of the draws, and a capped one leaves the band's end to train.
+
+    So a growing corpus moves notes only into train, and never tests on what was once learned.
+    """
+    edges, names, start = [], [TRAIN], 0.0
+    for part, share in shares.items():
+        edges += [start, start + capped.get(part, share)]
+        names += [part, TRAIN]
+        start += share
     parts = [names[bisect.bisect(edges, draw)] for draw in draws]
     # In a small corpus the lots can miss a part that is owed a whole group.
     spare = sorted((at for at, part in enumerate(parts) if part == TRAIN), key=draws.__getitem__)
