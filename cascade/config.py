@@ -23,6 +23,7 @@ MAX_RELATIONS = 3
 
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 _Count = Annotated[int, Field(ge=1, strict=True)]
+_CountOrZero = Annotated[int, Field(ge=0, strict=True)]
 _Share = Annotated[float, Field(ge=0, lt=1)]
 _Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 # What settings that state `format_version: 1` meant by the keys that they leave out.
@@ -38,6 +39,9 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "retries": 0,
     "catalogue": None,
 }
+# Version 1 also kept these at their defaults whatever the size of the corpus.
+_FIRST_SIZES = {"test_size", "validation_size", "calibration_size"}
+_FIRST_SIZES |= {"epochs", "batch_size", "freeze_embeddings", "max_queries"}
 _FILE_KEYS = ("relations", "lists", "label_map")
 
 
@@ -70,6 +74,7 @@ class Config(BaseModel):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
     encoder: Annotated[str, Field(min_length=1)] = DEFAULT_ENCODER
+    encoder_layers: _CountOrZero | None = None
     architecture: Literal["chain", "fused"] = "chain"
     order: Annotated[tuple[str, ...], Field(max_length=MAX_RELATIONS)] = (
         "type",
@@ -81,7 +86,7 @@ class Config(BaseModel):
     warm_start: bool = True
     decoding: Literal["greedy", "paths"] = "paths"
     beam: _Count = 3
-    max_queries: _Count = 32
+    max_queries: _CountOrZero = 32
     pooling: Literal["auto", "last", "first_last"] = "auto"
     lowercase: bool = True
     max_length: Annotated[int, Field(ge=32)] = 512
@@ -93,7 +98,7 @@ class Config(BaseModel):
     baselines: bool = True
 
     epochs: _Count = 6
-    unlabelled_epochs: Annotated[int, Field(ge=0, strict=True)] = 0
+    unlabelled_epochs: _CountOrZero = 0
     batch_size: _Count = 16
     batch_tokens: _Count = 4096
     learning_rate: _Rate = 1e-4
@@ -117,6 +122,11 @@ class Config(BaseModel):
     @property
     def has_encoder(self) -> bool:
         return self.encoder != NO_ENCODER
+
+    @property
+    def has_code_vectors(self) -> bool:
+        """With no query tokens, the relations are parts of each code's vector."""
+        return self.architecture == "fused" and not self.max_queries
 
     @property
     def needs_words(self) -> bool:
@@ -179,7 +189,8 @@ def _current(settings: dict[str, Any]) -> dict[str, Any]:
             "format_version: 1 keeps the first release's defaults: %s. For today's, make it 2.",
             ", ".join(f"{key}={json.dumps(value)}" for key, value in implied.items()),
         )
-    return implied | settings | {"format_version": 2}
+    sizes = {key: Config.model_fields[key].default for key in _FIRST_SIZES}
+    return sizes | implied | settings | {"format_version": 2}
 
 
 ConfigSource = Config | Mapping[str, Any] | str | Path | None

@@ -1,5 +1,6 @@
 """Pretrained encoders: finding one by name or folder, and refusing what won't work."""
 
+import copy
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,6 +68,20 @@ class Pretrained:
             f"Give a folder that holds it, or use {', or '.join(others)}."
         )
 
+    def first_layers(self, count: int | None) -> "Pretrained":
+        """The same encoder, cut after so many layers. None keeps them all."""
+        if count is None:
+            return self
+        if count > self.config.num_hidden_layers:
+            raise CascadeError(
+                f"encoder_layers is {count}, and {self.name} has "
+                f"{self.config.num_hidden_layers}. Lower it, or leave it out."
+            )
+        cut = copy.copy(self)
+        cut.config = copy.deepcopy(self.config)
+        cut.config.num_hidden_layers = count
+        return cut
+
     def load(self, local_only: bool = True, **settings: Any) -> PreTrainedModel:
         model, missing = self._read(AutoModel, local_only, add_pooling_layer=False, **settings)
         if missing:
@@ -92,6 +107,7 @@ class Pretrained:
                 local_files_only=local_only,
                 # By default, a model on a GPU downloads kernels from the hub and runs them.
                 use_kernels=False,
+                num_hidden_layers=self.config.num_hidden_layers,
                 output_loading_info=True,
                 **ENCODER_OPTIONS,
                 **settings,

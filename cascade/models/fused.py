@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_expit, log_softmax
 
 from cascade.models.runtime import Runtime
 from cascade.models.scores import Scores
@@ -31,7 +31,7 @@ class Fused:
         self, notes: Sequence[np.ndarray], prefixes: Sequence[Prefix], batch_tokens: int
     ) -> np.ndarray:
         """Oracle mode: log-probabilities once the true relations are known."""
-        log_probs = self.score(notes, batch_tokens).log_probs
+        log_probs = self.score(notes, batch_tokens).log_probs[:, : len(self.tree.paths)]
         # Diseases off the path sink below all those on it, and keep their order.
         penalty = np.full_like(log_probs, 1e3)
         for row, prefix in enumerate(prefixes):
@@ -47,3 +47,18 @@ class Fused:
         for step, branch in zip(steps.T, tree.branches, strict=True):
             paths[tree.members[branch]] += step
         return paths.T
+
+
+class CodeVectors(Fused):
+    """With no queries there is a logit for each trained code, and then any for unseen ones."""
+
+    def __init__(
+        self, network: Runtime, tree: RelationTree, tokenizer: NoteTokenizer, *, several: bool
+    ) -> None:
+        super().__init__(network, tree, tokenizer)
+        self.several = several
+
+    def score(self, notes: Sequence[np.ndarray], batch_tokens: int) -> Scores:
+        logits = self.network.logits([self.tokenizer.windows(note) for note in notes], batch_tokens)
+        log_probs = log_expit(logits) if self.several else log_softmax(logits, axis=1)
+        return Scores(log_probs, self.tree.guesses(log_probs[:, : len(self.tree.paths)]))

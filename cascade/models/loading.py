@@ -5,8 +5,9 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from cascade.models.chain import Chain
+from cascade.models.embeddings import Embeddings
 from cascade.models.folder import FUSED_WEIGHTS, TOKENIZER, required_file, stage_weights
-from cascade.models.fused import Fused
+from cascade.models.fused import CodeVectors, Fused
 from cascade.models.manifest import Manifest
 from cascade.models.neural import CascadeSource
 from cascade.models.runtime import Networks, Placement
@@ -19,6 +20,9 @@ def load_networks(folder: Path, manifest: Manifest, placement: Placement) -> Net
     components = manifest.components
     assert components.reading
     tokenizer = NoteTokenizer(_load_tokenizer(folder), components.reading, components.passages)
+    if components.reading.layers == 0:
+        embeddings = Embeddings.load(required_file(folder, FUSED_WEIGHTS))
+        return Networks(tokenizer, {FUSED_WEIGHTS: embeddings}, components.reading.window)
     if components.int8:
         from cascade.models.onnx_runtime import load_with_onnx
 
@@ -44,6 +48,9 @@ def load_cascade(folder: Path, manifest: Manifest, placement: Placement) -> Casc
 def _architecture(networks: Networks, manifest: Manifest) -> Chain | Fused:
     components, runtimes = manifest.components, networks.runtimes
     tree = RelationTree(manifest.trained_diseases, manifest.order)
+    if components.fused and not components.fused.max_queries:
+        several = not manifest.task.is_exclusive
+        return CodeVectors(runtimes[FUSED_WEIGHTS], tree, networks.tokenizer, several=several)
     if components.fused:
         return Fused(runtimes[FUSED_WEIGHTS], tree, networks.tokenizer)
     names = {depth: stage_weights(depth) for depth in range(len(tree.targets))}

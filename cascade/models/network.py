@@ -38,11 +38,12 @@ class Network(nn.Module):
         """The mean of each window's states, in fp32."""
         return mean_of_tokens(self.token_states(batch), batch.mask)
 
-    def token_states(self, batch: Batch) -> Tensor:
+    def token_states(self, batch: Batch, words: Tensor | None = None) -> Tensor:
+        """`words` stand in for the tokens' own embeddings."""
         return self._encode(
             # Given in four dimensions, transformers uses it as it is and waits for no GPU.
             batch.mask[:, None, None, :],
-            input_ids=batch.ids,
+            **({"input_ids": batch.ids} if words is None else {"inputs_embeds": words}),
             token_type_ids=batch.token_types.clamp(max=self.encoder.config.type_vocab_size - 1),
             position_ids=self._positions(batch),
         )
@@ -57,6 +58,18 @@ class Network(nn.Module):
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """The loss of each row of logits for its one target."""
         return nn.functional.cross_entropy(logits, targets, reduction="none")
+
+    def summed_loss(self, logits: Tensor, rows: Tensor, targets: Tensor, counts: Tensor) -> Tensor:
+        """Each row has the mean of its losses. Beside a target are its row and that row's count."""
+        own = logits if len(rows) == len(logits) else logits[rows]
+        return (self.loss(own, targets) / counts).sum()
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        return {k: p.detach().cpu() for k, p in self.named_parameters() if p.requires_grad}
+
+    def finished(self) -> dict[str, Tensor]:
+        """What a model folder keeps of it after training."""
+        return self.trained_weights()
 
     @torch.inference_mode()
     def infer(self, notes: Sequence[Sequence[Window]], batch_tokens: int) -> Tensor:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
+from cascade.analysis import fold
 from cascade.errors import CascadeError
 from cascade.models.tree import Prefix, describe
 
@@ -24,6 +25,8 @@ class Reading(BaseModel, frozen=True):
     lowercase: bool
     window: int
     max_windows: int
+    # How many of the encoder's layers were kept, if not all.
+    layers: int | None = None
 
 
 class Passages(BaseModel, frozen=True):
@@ -114,7 +117,10 @@ class NoteTokenizer:
 
     def _prepare(self, text: str) -> str:
         text = " ".join(unicodedata.normalize("NFC", text).split())
-        if self.reading.lowercase:
+        if self.reading.lowercase and self.reading.layers == 0:
+            # No layer is there to learn that "neumonia" is "neumonía".
+            text = fold(text)
+        elif self.reading.lowercase:
             text = text.lower()
         # `split_special_tokens` is not enough: SentencePiece finds "</s>" in its own vocabulary.
         for token in self._special:

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import torch
 from accelerate import init_empty_weights
+from safetensors import safe_open
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from cascade.errors import option
+from cascade.models.code_network import CodeNetwork
 from cascade.models.encoders import ENCODER_OPTIONS
 from cascade.models.folder import (
     ENCODER_CONFIG,
@@ -50,7 +52,7 @@ def torch_networks(folder: Path, manifest: Manifest, hardware: Hardware) -> dict
         with init_empty_weights(include_buffers=False):
             return AutoModel.from_config(config, add_pooling_layer=False, **ENCODER_OPTIONS)
 
-    networks = empty_networks(manifest, empty_encoder)
+    networks = empty_networks(folder, manifest, empty_encoder)
     for name, network in networks.items():
         network.first_last = bool(manifest.components.first_last)
         network.load_state_dict({**shared, **_load_weights(folder, name, hardware)}, assign=True)
@@ -59,11 +61,17 @@ def torch_networks(folder: Path, manifest: Manifest, hardware: Hardware) -> dict
 
 
 def empty_networks(
-    manifest: Manifest, encoder: Callable[[], PreTrainedModel]
+    folder: Path, manifest: Manifest, encoder: Callable[[], PreTrainedModel]
 ) -> dict[str, Network]:
     """Each network of this model, under the name of its weights file."""
     tree = RelationTree(manifest.trained_diseases, manifest.order)
-    if fused := manifest.components.fused:
+    fused = manifest.components.fused
+    if fused and not fused.max_queries:
+        with safe_open(required_file(folder, FUSED_WEIGHTS), "pt") as weights:
+            [codes] = weights.get_slice("head.bias").get_shape()
+        several = not manifest.task.is_exclusive
+        return {FUSED_WEIGHTS: CodeNetwork(encoder(), codes, several=several)}
+    if fused:
         return {FUSED_WEIGHTS: FusedNetwork(encoder(), tree, fused.max_queries)}
     return {
         stage_weights(depth): Network(encoder(), len(classes))

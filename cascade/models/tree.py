@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from cascade.models.scores import DISEASE
 from ontology.codes import DIAGNOSIS, ICDO, MORPHOLOGY, PCS, PROCEDURE
@@ -60,13 +61,22 @@ class RelationTree:
 
     def guesses(self, log_probs: np.ndarray) -> dict[str, list[str]]:
         """Each stage's likeliest value, with the probabilities of its diseases added up."""
-        guesses = {}
-        for depth, (target, classes) in enumerate(zip(self.targets, self.classes, strict=True)):
-            column = {value: place for place, value in enumerate(classes)}
-            totals = np.zeros((len(classes), len(log_probs)))
-            np.add.at(totals, [column[path[depth]] for path in self.paths], np.exp(log_probs.T))
-            guesses[target] = [classes[best] for best in totals.argmax(axis=0)]
+        probabilities, guesses = np.ascontiguousarray(np.exp(log_probs).T), {}
+        for target, classes, table in zip(self.targets, self.classes, self._tables, strict=True):
+            guesses[target] = [classes[best] for best in (table @ probabilities).argmax(axis=0)]
         return guesses
+
+    def columns(self, depth: int) -> list[int]:
+        """Each disease's class in the stage at this depth."""
+        column = {value: index for index, value in enumerate(self.classes[depth])}
+        return [column[path[depth]] for path in self.paths]
+
+    @cached_property
+    def _tables(self) -> list[sparse.csr_matrix]:
+        """For each stage, a row for each class with a one under each of its diseases."""
+        ones, diseases = np.ones(len(self.paths), np.float32), np.arange(len(self.paths))
+        depths = range(len(self.targets))
+        return [sparse.csr_matrix((ones, (self.columns(depth), diseases))) for depth in depths]
 
 
 def describe(prefix: Prefix) -> str:

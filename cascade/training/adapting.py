@@ -37,7 +37,7 @@ def adapt_encoder(
     config = config.replace(epochs=config.unlabelled_epochs, head_learning_rate=head_rate)
     loop = Loop(network, [Example([window], (0,)) for window in windows], config, config.seed)
     history = loop.run("hidden tokens", [], folder / CHECKPOINTS.replace("*", ""))
-    weights = loop.trained_weights().items()
+    weights = network.trained_weights().items()
     return history, {k.removeprefix("encoder."): p for k, p in weights if k.startswith("encoder.")}
 
 

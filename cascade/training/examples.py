@@ -17,7 +17,7 @@ _LENGTH_NOISE = 0.15
 @dataclass(frozen=True)
 class Example:
     windows: list[Window]
-    # One or more. The example's loss is the mean of the network's loss for each.
+    # One or more.
     targets: tuple[int, ...]
     # For a training note in passages: the windows' indices, the most indicative first.
     ranking: list[int] | None = None

@@ -115,9 +115,6 @@ class Loop:
             rows = list(self.network.log_probs(logits).numpy())
         return np.stack(list(merge_shares(rows)))
 
-    def trained_weights(self) -> dict[str, torch.Tensor]:
-        return {k: p.detach().cpu() for k, p in self.network.named_parameters() if p.requires_grad}
-
     def _step(self, batch: Sequence[Example]) -> torch.Tensor:
         """One update from a batch, however many processes and passes it is spread over."""
         share = list(own_share(batch))
@@ -145,11 +142,7 @@ class Loop:
         windows = [window for example in examples for window in example.windows]
         logits = self._graphed(windows) if self._graphed else self.model(pack(windows, device))
         logits = pool_windows(logits, [len(example.windows) for example in examples])
-        pairs = _target_pairs(examples)
-        rows, targets, counts = to_device(pairs, device)
-        if pairs.shape[1] == len(examples):
-            return self.network.loss(logits, targets).sum()
-        return (self.network.loss(logits[rows], targets) / counts).sum()
+        return self.network.summed_loss(logits, *to_device(_target_pairs(examples), device))
 
     def _validate(self, examples: Sequence[Example]) -> dict[str, float | None]:
         if not examples:
@@ -175,7 +168,7 @@ class Loop:
     def _save(self, checkpoint: Path) -> None:
         scaler = self.accelerator.scaler
         state = {
-            "weights": self.trained_weights(),
+            "weights": self.network.trained_weights(),
             "optimizer": self.optimizer.state_dict(),
             "schedule": self.schedule.state_dict(),
             "scaler": scaler.state_dict() if scaler else None,

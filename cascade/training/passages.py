@@ -16,6 +16,8 @@ from cascade.models.tree import Prefix
 logger = logging.getLogger(__name__)
 
 PASSAGES = Passages(tokens=64)
+# What a code attends to where no layer gives a token its context.
+PHRASES = Passages(tokens=12)
 # What an epoch takes of a note: its top-ranked passages, and others drawn at random. Those teach
 # the network to say little where there is little, as most passages are like that when it predicts.
 TOP_RANKED, DRAWN = 2, 2

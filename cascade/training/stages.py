@@ -14,6 +14,7 @@ from datasets import Dataset
 from datasets.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 from pydantic import BaseModel
 from safetensors.torch import load_file, save
+from transformers import PreTrainedModel
 
 from cascade.config import Config
 from cascade.files import atomic_file
@@ -29,11 +30,12 @@ from cascade.models.tree import Prefix, RelationTree
 from cascade.processes import on_first_process, processes
 from cascade.training.accelerator import for_this_device
 from cascade.training.adapting import adapt_encoder
+from cascade.training.code_vectors import CodeLearner, CodeLessons, without_private_words
 from cascade.training.collapse import CHECKPOINTS, train_without_collapse
 from cascade.training.corpus import Corpus
 from cascade.training.examples import Example
 from cascade.training.loop import History, Loop
-from cascade.training.passages import PASSAGES, need_passages, rank_passages
+from cascade.training.passages import PASSAGES, PHRASES, need_passages, rank_passages
 from cascade.training.probing import fit_heads_first, is_anisotropic
 from cascade.training.splits import TRAIN, VALIDATION
 from cascade.training.warm_start import DISEASE_HEAD, RelationNetwork, start_from
@@ -67,18 +69,27 @@ class Job:
     def __init__(self, corpus: Corpus, config: Config, encoder: Pretrained, folder: Path) -> None:
         self.corpus = corpus
         self.config = for_this_device(config)
-        self.encoder = encoder
+        self.encoder = encoder.first_layers(config.encoder_layers)
         self.folder = folder
         window = min(config.max_length, longest_window(encoder.config))
-        reading = Reading(lowercase=config.lowercase, window=window, max_windows=config.max_windows)
+        reading = Reading(
+            lowercase=config.lowercase,
+            window=window,
+            max_windows=config.max_windows,
+            layers=config.encoder_layers,
+        )
+        # Whether each code attends to its own part of a note.
+        self.attends = config.has_code_vectors and not corpus.split.task.is_exclusive
         self._in_windows = NoteTokenizer(encoder.tokenizer, reading)
 
     @cached_property
     def tokenizer(self) -> NoteTokenizer:
         wanted = self.config.passages
         if wanted == "auto":
-            wanted = need_passages(self.tokens[TRAIN], self.config.max_windows)
+            wanted = not self.attends and need_passages(self.tokens[TRAIN], self.config.max_windows)
         passages = PASSAGES if wanted else None
+        if self.attends and self.config.encoder_layers == 0:
+            passages = PHRASES
         return NoteTokenizer(self.encoder.tokenizer, self._in_windows.reading, passages)
 
     @cached_property
@@ -89,9 +100,10 @@ class Job:
     @cached_property
     def tokens(self) -> dict[str, list[np.ndarray]]:
         """The train and validation notes, tokenized once for all stages."""
-        tokens = {
-            part: _tokenize(self.corpus.texts(part), self._in_windows) for part in _LEARNED_PARTS
-        }
+        learns_words = self.config.has_code_vectors and not self.config.freeze_embeddings
+        learned = without_private_words(self.corpus) if learns_words else self.corpus.texts(TRAIN)
+        texts = {TRAIN: learned, VALIDATION: self.corpus.texts(VALIDATION)}
+        tokens = {part: _tokenize(own, self._in_windows) for part, own in texts.items()}
         capacity = self._in_windows.capacity()
         if cut := sum(len(note) > capacity for note in tokens[TRAIN]):
             logger.warning("Training notes cut at %d tokens (see max_windows): %d.", capacity, cut)
@@ -100,6 +112,8 @@ class Job:
     @cached_property
     def first_last(self) -> bool:
         """What `pooling` means for this encoder."""
+        if self.config.has_code_vectors:
+            return False
         if self.config.pooling != "auto":
             return self.config.pooling == "first_last"
         examples = [Example(self.tokenizer.windows(note)[:1], ()) for note in self.tokens[TRAIN]]
@@ -113,7 +127,7 @@ class Job:
 
     def is_fused(self, order: Sequence[str]) -> bool:
         """With no relations there is nothing to fuse: that is the single model."""
-        return self.config.architecture == "fused" and bool(order)
+        return self.config.has_code_vectors or (self.config.architecture == "fused" and bool(order))
 
     def places(self, order: Sequence[str]) -> list[StageKey]:
         """The stages that a model of this order needs, in the order to train them."""
@@ -151,13 +165,17 @@ def finished_stage(job: Job, prefix: Sequence[str], target: str) -> StageRecord:
     return StageRecord.model_validate_json(record.read_bytes())
 
 
-def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
-    """The untrained network of the stage at this depth of the tree."""
+def _untrained_encoder(job: Job) -> PreTrainedModel:
     encoder = job.encoder.load(attention_probs_dropout_prob=job.config.attention_dropout)
     encoder.get_input_embeddings().requires_grad_(not job.config.freeze_embeddings)
     if job.config.unlabelled_epochs:
         encoder.load_state_dict(load_file(job.adapted_folder / STAGE_WEIGHTS), strict=False)
-    prefix = tree.targets[:depth]
+    return encoder
+
+
+def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
+    """The untrained network of the stage at this depth of the tree."""
+    encoder, prefix = _untrained_encoder(job), tree.targets[:depth]
     if job.is_fused(prefix):
         fused = FusedNetwork(encoder, tree, job.config.max_queries)
         fused.start_queries(job.tokenizer)
@@ -169,7 +187,7 @@ def build_network(job: Job, tree: RelationTree, depth: int) -> Network:
         network = Network(encoder, classes)
     if earlier := _stage_to_start_from(job, prefix):
         weights = load_file(earlier / STAGE_WEIGHTS) | load_file(earlier / _DISEASE_HEAD_WEIGHTS)
-        start_from(network, weights, _columns(tree, depth))
+        start_from(network, weights, tree.columns(depth))
     return network
 
 
@@ -209,14 +227,21 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
     told_truth = bool(prefix) and not job.is_fused(prefix) and job.config.context == "gold"
     first_last = job.first_last
 
-    def attempt(config: Config, checkpoint: Path) -> Loop:
-        torch.manual_seed(seed)
+    def start(config: Config) -> tuple[Network, list[Example]]:
+        if config.has_code_vectors:
+            lessons = CodeLessons(job.corpus, job.tokenizer, order, examples[TRAIN])
+            learner = CodeLearner(_untrained_encoder(job), lessons, several=job.attends)
+            return learner, examples[TRAIN] + lessons.names_as_notes
         network = build_network(job, tree, depth).to(processes().device)
         network.first_last = first_last
         is_new = not _stage_to_start_from(job, prefix)
         if is_new and fit_heads_first(network, examples[TRAIN], config):
             logger.info("%s: the heads are fitted first, on the untouched encoder.", name)
-        loop = Loop(network, examples[TRAIN], config, seed)
+        return network, examples[TRAIN]
+
+    def attempt(config: Config, checkpoint: Path) -> Loop:
+        torch.manual_seed(seed)
+        loop = Loop(*start(config), config, seed)
         loop.run(name, examples[VALIDATION], checkpoint, told_truth=told_truth)
         return loop
 
@@ -229,7 +254,7 @@ def _train(job: Job, prefix: tuple[str, ...], target: str, folder: Path) -> None
 
     if job.config.context == "predicted" and target != DISEASE:
         stage.guesses = {part: guess(examples[part]) for part in _LEARNED_PARTS}
-    on_first_process(lambda: _finish(folder, stage, loop.trained_weights()))
+    on_first_process(lambda: _finish(folder, stage, loop.network.finished()))
 
 
 def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Example]:
@@ -241,9 +266,9 @@ def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Examp
         earlier = [train_stage(job, *key) for key in job.places(tree.targets[:depth])[:-1]]
         contexts = list(zip(*(stage.guesses[part] for stage in earlier), strict=True))
     rankings: Iterable[list[int] | None] = [None] * len(notes)
-    if part == TRAIN and job.tokenizer.passages:
+    if part == TRAIN and job.tokenizer.passages and not job.attends:
         rankings = rank_passages(job.guide, job.tokenizer, notes, contexts, diseases)
-    targets: list[tuple[int, ...]] = [(column,) for column in _columns(tree, depth)]
+    targets: list[tuple[int, ...]] = [(column,) for column in tree.columns(depth)]
     if part == TRAIN and _learns_the_disease_too(job, tree, depth):
         targets = [(*own, len(tree.classes[depth]) + i) for i, own in enumerate(targets)]
     hidden = job.config.hide_context if part == TRAIN else 0.0
@@ -261,12 +286,6 @@ def _examples(job: Job, tree: RelationTree, depth: int, part: str) -> list[Examp
 
 def _learns_the_disease_too(job: Job, tree: RelationTree, depth: int) -> bool:
     return job.config.warm_start and tree.targets[depth] != DISEASE
-
-
-def _columns(tree: RelationTree, depth: int) -> list[int]:
-    """Each disease's class in the stage at this depth."""
-    column = {value: index for index, value in enumerate(tree.classes[depth])}
-    return [column[path[depth]] for path in tree.paths]
 
 
 def _finish(folder: Path, stage: StageRecord, weights: dict[str, torch.Tensor]) -> None:

@@ -47,7 +47,7 @@ def test_the_stages_start_from_an_encoder_that_learned_the_notes(
     starts, run = [], Loop.run
 
     def record(loop, *arguments, **options):
-        starts.append({key: value.clone() for key, value in loop.trained_weights().items()})
+        starts.append({key: value.clone() for key, value in loop.network.trained_weights().items()})
         return run(loop, *arguments, **options)
 
     monkeypatch.setattr(Loop, "run", record)

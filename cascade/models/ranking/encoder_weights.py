@@ -23,7 +23,7 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
     bias: float = 0.0
     weights: dict[str, float] = {"cascade": 0.35}
     # A probability far below this counts as this, so a sure and wrong network vetoes nothing.
-    floor: float = 0.01
+    floor: float = 0.001
     # How many of its best codes join a shortlist that lacks them.
     proposals: int = 10
 
@@ -33,7 +33,10 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
         return cls(weights={"cascade": 2.0}, floor=1e-30, proposals=codes)
 
     def widened(self, ranked: Logits, log_probs: np.ndarray, codes: int) -> Logits:
-        """With the cascade's own best codes, each level with the shortlist's last."""
+        """With the cascade's own best codes, each level with the shortlist's mean.
+
+        With no answers from it they only fill the table, and come last.
+        """
         notes, listed = ranked.codes.shape
         count = min(self.proposals, codes - listed)
         if count <= 0:
@@ -46,13 +49,14 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
         more = np.argpartition(-merit[:, :-1], count - 1, axis=1)[:, :count]
 
         def extended(values: np.ndarray) -> np.ndarray:
-            last = values.min(axis=1, keepdims=True) if listed else np.zeros((notes, 1))
-            return np.hstack([values, np.repeat(last, count, axis=1)])
+            level = np.mean if log_probs.size else np.min
+            added = level(values, axis=1, keepdims=True) if listed else np.zeros((notes, 1))
+            return np.hstack([values, np.repeat(added, count, axis=1)])
 
         return Logits(np.hstack([ranked.codes, more]), *map(extended, ranked[1:]))
 
     def evidence(self, log_probs: np.ndarray, groups: CodeGroups, codes: np.ndarray) -> Measures:
-        """From its answers for the trained codes, which come first. Relations reach the others."""
+        """From its answers, which are for the model's first codes. Relations reach the rest."""
         probabilities, trained = np.exp(log_probs), log_probs.shape[1]
         own = np.take_along_axis(probabilities, codes.clip(max=trained - 1), 1) * (codes < trained)
         by_value = probabilities @ groups.membership[:trained]
