@@ -60,8 +60,15 @@ def follow(commands, cli):
     return rows
 
 
-def test_the_readme_shows_the_record_that_its_commands_give(cli, empty_folder):
-    [row] = follow(blocks("README.md", "sh")[1], cli)
+def test_the_readme_shows_the_record_that_its_commands_give(
+    cli, catalogue_model, tmp_path, monkeypatch
+):
+    train, others = blocks("README.md", "sh")[1].split("\n", 1)
+    # Other tests need this model too, so it is made once.
+    assert train == "cascade train --out coder --set catalogue=cie10es"
+    (tmp_path / "coder").symlink_to(catalogue_model.folder)
+    monkeypatch.chdir(tmp_path)
+    [row] = follow(others, cli)
     shown = re.findall(r"^\| ([A-Z]\d[\w.]+) \| (.*) \|$", text_of("README.md"), re.MULTILINE)
     selected = [(each["code"], each["label"]) for each in row["suggestions"] if each["selected"]]
     assert (selected[0], sorted(selected)) == (shown[0], sorted(shown))
