@@ -1,5 +1,5 @@
 # Which recipe suits the single model? A grid of ours that includes the paper's: 18 trainings.
-format_version: 1
+format_version: 2
 
 batch_size: [16, 32, 64]
 learning_rate: [1.0e-3, 1.0e-4, 3.0e-5]
@@ -20,3 +20,15 @@ lexical: false
 temperature: false
 calibration_size: 0
 head_learning_rate: 1.0e-3
+catalogue: none
+titles: false
+anonymize: strict
+assertions: false
+split: random
+hide_context: 0
+warm_start: false
+pooling: last
+heads_first: false
+retries: 0
+test_size: 0.15
+validation_size: 0.1

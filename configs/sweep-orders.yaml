@@ -1,5 +1,5 @@
 # Which order of the relations is best? All 15 and the single model: 31 trainings.
-format_version: 1
+format_version: 2
 
 # With no `orders`, every one is tried. Give several seeds to measure the luck of a training.
 seed: [0]
@@ -21,3 +21,15 @@ lexical: false
 temperature: false
 calibration_size: 0
 head_learning_rate: 1.0e-3
+catalogue: none
+titles: false
+anonymize: strict
+assertions: false
+split: random
+hide_context: 0
+warm_start: false
+pooling: last
+heads_first: false
+retries: 0
+test_size: 0.15
+validation_size: 0.1

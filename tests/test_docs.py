@@ -21,7 +21,7 @@ from tests.support.toy import toy_notes
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
 PACKAGES = ("anonymize", "cascade", "ontology")
-OTHER_PROGRAMS_FLAGS = {"--mixed_precision"}
+OTHER_PROGRAMS_FLAGS = {"--earlier"}
 QUICKER = ("--set", "epochs=1", "--set", "baselines=false")
 
 
@@ -190,6 +190,15 @@ def test_a_section_of_the_results_is_measured_again_and_nothing_else_changes(tmp
 def test_every_marked_block_of_the_results_has_its_commands():
     marked = re.findall(r"<!-- ([\w-]+) -->", text_of(results.PAGE))
     assert marked == list(results.sections(results.PAGE)) != []
+
+
+def test_the_readmes_figures_are_those_of_the_results():
+    shown, measured = (
+        set(re.findall(r"(?<![\w.])0?(\.\d{3})", text_of(page)))
+        for page in ("README.md", results.PAGE)
+    )
+    assert shown
+    assert shown <= measured
 
 
 def test_every_setting_is_documented():
