@@ -68,7 +68,8 @@ def optimize(
     source, out = user_path(model), user_path(out)
     _check(source, out, max_changed, overwrite)
     original = Cascade.load(source, lists=lists, device="cpu")
-    if not original.manifest.components.reading:
+    reading = original.manifest.components.reading
+    if not reading or reading.layers == 0:
         logger.warning("%s has no encoder to optimize, so its copy is the same model.", source)
         original.save(out, overwrite=overwrite)
         return Cascade.load(out, lists=lists)

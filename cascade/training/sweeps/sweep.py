@@ -130,7 +130,9 @@ def _for_notes(plan: Plan, split: Split) -> Plan:
     encoder = next((name for name in names if name != NO_ENCODER), NO_ENCODER)
     base = for_notes(base.replace(catalogue=catalogue, encoder=encoder), split)
     words = {"lexical": True, "titles": True} if NO_ENCODER in names else {}
-    return replace(plan, base=base.replace(encoder=plan.base.encoder, **words))
+    unset = {"batch_size", "epochs", "learning_rate"} - plan.base.model_fields_set
+    grid = plan.grid | {key: [getattr(base, key)] for key in unset}
+    return replace(plan, grid=grid, base=base.replace(encoder=plan.base.encoder, **words))
 
 
 def _each_or_its_error(keys: Iterable[Key], make: Callable[[Key], Value]) -> dict[Key, Value | str]:
