@@ -71,14 +71,18 @@ def _network(config: Config) -> FusedNetwork:
     with tempfile.TemporaryDirectory(prefix="cascade-", ignore_cleanup_errors=True) as folder:
         is_named = "encoder" in config.model_fields_set
         name = config.encoder if is_named else workload.random_roberta_base(Path(folder))
-        encoder = Pretrained(name).load(attention_probs_dropout_prob=config.attention_dropout)
+        encoder = (
+            Pretrained(name)
+            .first_layers(config.encoder_layers)
+            .load(attention_probs_dropout_prob=config.attention_dropout)
+        )
     encoder.get_input_embeddings().requires_grad_(not config.freeze_embeddings)
     diseases = []
     for number in range(_DISEASES):
         relations = {name: str(number % count) for name, count in _RELATION_VALUES.items()}
         diseases.append(Disease(label=str(number), code=None, relations=relations, notes=1))
     tree = RelationTree(diseases, list(_RELATION_VALUES))
-    return FusedNetwork(encoder, tree, config.max_queries)
+    return FusedNetwork(encoder, tree, config.max_queries or 1)
 
 
 def _examples(vocabulary_size: int) -> list[Example]:

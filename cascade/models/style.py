@@ -6,7 +6,9 @@ from pydantic import BaseModel
 from cascade.models.sources.notes import AnalysedNotes
 
 # The share of the model's own notes that may count as unusual.
-_FALSE_ALARMS = 0.015
+_FALSE_ALARMS = 0.04
+# A measure that hardly varies in training must not make a small change a large distance.
+_LEAST_SPREADS = (0.1, 0.01, 0.01, 0.01, 0.1, 0.1)
 _FEWEST_NOTES = 50
 _SHORT_WORD = 3
 
@@ -32,25 +34,23 @@ def style_of(notes: AnalysedNotes, unfamiliar: np.ndarray) -> np.ndarray:
 
 
 class Style(BaseModel, frozen=True):
-    """A note is unusual when its Mahalanobis distance from the usual ones is past `limit`."""
+    """A note is unusual when it lies past `limit` from the usual one, in standard deviations."""
 
     mean: list[float]
-    precision: list[list[float]]
+    spread: list[float]
     limit: float = 0.0
 
     @classmethod
     def fit(cls, table: np.ndarray) -> "Style | None":
         if len(table) < _FEWEST_NOTES:
             return None
-        # A measure that hardly varies in training must not make a small change a large distance.
-        covariance = np.cov(table.T) + np.diag([0.1, 0.01, 0.01, 0.01, 0.1, 0.1]) ** 2
-        style = cls(mean=table.mean(axis=0).tolist(), precision=np.linalg.inv(covariance).tolist())
+        spread = np.hypot(table.std(axis=0), _LEAST_SPREADS)
+        style = cls(mean=table.mean(axis=0).tolist(), spread=spread.tolist())
         limit = np.quantile(style.distances(table), 1 - _FALSE_ALARMS, method="weibull")
         return style.model_copy(update={"limit": float(limit)})
 
     def distances(self, table: np.ndarray) -> np.ndarray:
-        moved = table - self.mean
-        return np.sqrt(((moved @ self.precision) * moved).sum(axis=1))
+        return np.linalg.norm((table - self.mean) / self.spread, axis=1)
 
     def flags(self, table: np.ndarray) -> np.ndarray:
         return self.distances(table) > self.limit

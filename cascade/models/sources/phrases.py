@@ -28,7 +28,7 @@ _PRIOR = 1.0
 _CREDIT_ROUNDS = 12
 _CREDIT_NOTES = 2_000
 # A phrase with less credit than this is no mention of its code.
-_LEAST_CREDIT = 0.05
+_LEAST_CREDIT = 0.2
 
 
 @dataclass(frozen=True)
