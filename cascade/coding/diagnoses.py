@@ -7,7 +7,7 @@ from itertools import groupby
 from cascade.coding.entries import Entries, enter
 from cascade.coding.lexicon import SIDES, table
 from cascade.coding.mentions import Mention, specify_for
-from cascade.coding.ranges import classes_of, mapped, weight_of
+from cascade.coding.ranges import classes_of, mapped, weight_of, within
 from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
 from cascade.coding.specifying import is_unspecified, title_terms
 from ontology import checks
@@ -129,8 +129,9 @@ def _is_reported(report: Report, mention: Mention) -> bool:
     if mention.exactness < _EXACT and any(m.exactness >= _EXACT for m in report.item(mention)):
         return False
     if mention.section in LISTS:
-        is_explained = any("symptom" not in classes_of(m.code) for m in report.item(mention))
-        return "symptom" not in classes or "notable" in classes or not is_explained
+        return (
+            "symptom" not in classes or "notable" in classes or not _is_explained(report, mention)
+        )
     if mention.exactness < _EXACT:
         return False
     if mention.status == "uncertain":
@@ -143,7 +144,17 @@ def _is_reported(report: Report, mention: Mention) -> bool:
         report.has_list or report.after(mention, "failed")
     ):
         return False
+    if "tested" in classes and report.before(mention, "test"):
+        return report.after(mention, "positive") or report.before(mention, "positive")
     return not ("tested" in classes and report.after(mention, "negative"))
+
+
+def _is_explained(report: Report, symptom: Mention) -> bool:
+    """Whether the list of diagnoses gives a symptom's cause, in its item or as a usual one."""
+    causes = mapped(symptom.specified, "causes")
+    return any(within(m.specified, causes) for m in report.listed) or any(
+        "symptom" not in classes_of(m.code) for m in report.item(symptom)
+    )
 
 
 def _is_told_as_diagnosis(report: Report, mention: Mention, classes: frozenset[str]) -> bool:
@@ -190,6 +201,8 @@ def _enter_reported(
     for mention in sorted(affirmed, key=_trust):
         if mention.section not in PLANS:
             families[_family(report, mention)].append(mention)
+    listed = (m for m in reported if m.section in LISTS and "status" not in classes_of(m.specified))
+    head = min(listed, key=lambda m: (m.section != "principal", m.start), default=None)
     by_code: dict[str, list[Mention]] = defaultdict(list)
     first_of: dict[str, str] = {}
     for mention in sorted(reported, key=_trust):
@@ -207,7 +220,11 @@ def _enter_reported(
             told = [m for m in told if "comorbidity" not in classes_of(m.specified)] or told
         is_late = _is_late(report, min(told, key=lambda m: (m.section in LISTS, m.start)))
         is_late = is_late or any(report.after(mention, "acquired") for mention in told)
-        claim = _claim(report, own + same) - is_late * _weights()["late"]
+        claim = _claim(report, own + same)
+        if head in own:
+            is_late &= "complication" not in classes_of(code)
+            claim += _weights()["heads_list" if report.opens_list(head) else "first_known"]
+        claim -= is_late * _weights()["late"]
         enter(entries, code, own + same, claim, "N" if is_late else "S")
 
 
@@ -262,7 +279,7 @@ def _is_late(report: Report, mention: Mention) -> bool:
     if "cancer" in classes_of(mention.specified) or report.is_background(mention):
         return False
     if "complication" in classes_of(mention.specified) and report.operations:
-        return not report.heads_list(mention)
+        return True
     if mention.section == "course" and report.before(mention, "arises"):
         return True
     return report.before(mention, "late") or report.after(mention, "acquired")
@@ -289,7 +306,7 @@ def _standing(report: Report, mention: Mention) -> float:
     standing += weights["exactness"] * (mention.exactness - 1)
     standing -= weights["later"] * mention.start / len(report.analysis.text)
     if mention.section in LISTS:
-        return standing + weights["heads_list"] * report.heads_list(mention)
+        return standing
     if report.is_background(mention):
         standing += weights["background"]
     for name in ("admitted", "concluded"):

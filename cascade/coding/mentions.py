@@ -159,7 +159,8 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     folded = fold(written)
     if len(names) == 1 and folded in names[0].spellings and len(folded) > 3:
         return [(names[0], 1.0)] if names[0].code else []
-    forms = {folded, folded.removesuffix("s"), folded.removesuffix("es"), folded + "s"}
+    forms = {folded, folded.removesuffix("s"), folded.removesuffix("es")}
+    forms |= {folded + "s", folded + "es"} if len(folded) > 3 else set()
     forms |= {form[:-1] + "o" for form in forms if len(form) > 5 and form[-1] == "a"}
     forms |= {form[:-1] for form in forms if form.endswith("ora")}
     worth = _AMBIGUOUS if folded in listed("ambiguous") else 1.0
@@ -198,14 +199,16 @@ def _described_by(
     if any(first < at < item for at in places):
         item = first
     yield from (at for at in range(first, item) if terms[at] in terms_listed("acuities"))
-    is_denied = False
+    is_denied = is_another = False
     for at in range(item + 1, min(last + 1 + reach, len(terms))):
         if at > last and (
             joints[at] >= BREAK or (joints[at] == AND and _is_next_item(read, at, heads))
         ):
             break
         is_denied = terms[at][0] == DENIED or (is_denied and joints[at] not in (LINK, AND))
-        if terms[at][0] == DENIED or not is_denied:
+        # The type or grade of another diagnosis is not this one's.
+        is_another = is_another or (at > last and at in heads)
+        if terms[at][0] == DENIED or not (is_denied or (is_another and terms[at][0].isdigit())):
             yield at
     for at in range(first - 1, max(first - 4, -1), -1):
         is_close = joints[at + 1] in (NEXT, OF) or (terms[at] in SIDES and joints[at + 1] < STOP)

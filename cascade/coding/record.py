@@ -45,7 +45,8 @@ def _mend(diagnoses: Entries) -> None:
     """Leave no rule of the classification broken."""
     while broken := [v for v in checks.check_record(list(diagnoses)) if v.rule != "principal"]:
         rule, codes, needs = broken[0]
-        needed = specify(needs.split(", ")[-1], frozenset()) if needs else ""
+        said = diagnoses[codes[0]].mentions[0].context
+        needed = specify(needs.split(", ")[-1], said) if needs else ""
         is_safe = not any(checks.excludes(needed, code) for code in diagnoses) if needed else False
         if is_safe and "companion" in classes_of(needed) and cie10es.is_final(needed):
             enter(diagnoses, needed, diagnoses[codes[0]].mentions)

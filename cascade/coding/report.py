@@ -34,6 +34,7 @@ class Report:
         self.analysis, self.mentions, self.clinical = analysis, mentions, clinical
         self.cues: dict[str, list[Mention]] = defaultdict(list)
         self._sentences = [start for start, _ in analysis.sentences] or [0]
+        self.listed = [m for m in mentions if m.section in LISTS and m.kind == DIAGNOSIS]
         self._neighbours: dict[Mention, tuple[str, str]] = {}
         for cue in _cues(analysis) if clinical else ():
             self.cues[cue.code].append(cue)
@@ -75,12 +76,11 @@ class Report:
 
     def item(self, mention: Mention) -> list[Mention]:
         """The diagnoses in this one's sentence, which is an item of the list of diagnoses."""
-        listed = (m for m in self.mentions if m.kind == DIAGNOSIS and m.section in LISTS)
-        return [other for other in listed if self.sentence(other) == self.sentence(mention)]
+        return [other for other in self.listed if self.sentence(other) == self.sentence(mention)]
 
-    @property
+    @cached_property
     def has_list(self) -> bool:
-        return self._first_listed >= 0
+        return any(classes_of(m.specified).isdisjoint(("vague", "status")) for m in self.listed)
 
     @property
     def tells_of_accident(self) -> bool:
@@ -115,16 +115,12 @@ class Report:
         cues = [cue for cue in self.cues.get("#lesion", ()) if cue.section not in BACKGROUND]
         return [frozenset(describing(read, cue.place, set(), 14)) for cue in cues]
 
-    def heads_list(self, mention: Mention) -> bool:
-        """Whether it is the first thing that the list of diagnoses names."""
-        return mention.start == self._first_listed
-
-    @cached_property
-    def _first_listed(self) -> int:
-        listed = [m for m in self.mentions if m.section in LISTS and m.kind == DIAGNOSIS]
-        named = [m for m in listed if classes_of(m.specified).isdisjoint(("vague", "status"))]
-        first = min(named, key=lambda m: (m.section != "principal", m.start), default=None)
-        return first.start if first else -1
+    def opens_list(self, mention: Mention) -> bool:
+        """Whether it is in the first item of its list of diagnoses."""
+        heading = max(start for start, _, _ in self.analysis.sections if start <= mention.start)
+        first = bisect_right(self._sentences, heading) - 1
+        after_heading = self.analysis.text[heading : self.analysis.sentences[first][1]]
+        return self.sentence(mention) <= first + (not after_heading.partition(":")[2].strip())
 
     @cached_property
     def side(self) -> frozenset[str]:

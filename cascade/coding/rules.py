@@ -149,7 +149,8 @@ def _add(sign: str, code: str, reasons: list[Entry], report: Report, entries: En
     subject = reasons[0]
     mentions = [mention for entry in reasons for mention in entry.mentions]
     said = title_terms(subject.code)
-    for mention in mentions:
+    # Another diagnosis of the record has words of its own, which do not describe this one.
+    for mention in (m for e in reasons if e is subject or not e.kind for m in e.mentions):
         said |= mention.context - SIDES if said & SIDES else mention.context
     if not cie10es.is_final(code):
         code = specify_for(report.analysis, code, said)

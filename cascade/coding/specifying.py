@@ -136,14 +136,17 @@ def _branch(code: str, parent: str, given: Words, counts: Counter[str]) -> _Bran
     english, above = cie10es.english(code), cie10es.english(parent)
     is_default = len(_DEFAULT.findall(english)) > len(_DEFAULT.findall(above))
     is_default |= english.endswith(("unspecified", "unspecified severity"))
+    is_with = " with " in english.replace(above, "") and "with unspecified" not in english
     words = title_terms(code) - given
     affirmed = frozenset(term for term in words if term[0] != DENIED)
-    needed = affirmed - terms_listed("light") or (frozenset() if is_default else affirmed)
+    needed = affirmed - terms_listed("light") or (
+        frozenset() if "nspecified" in english.replace(above, "") and not is_with else affirmed
+    )
     shared = frozenset(term for term in needed if counts[term] > 1)
     choices = ([own for c in group if (own := c & needed - shared)] for group in _groups(code))
     groups = tuple(tuple(group) for group in choices if group)
     is_other = len(_OTHER.findall(english)) > (is_default and bool(_OTHER.search(above)))
-    is_other |= not is_default and (" with " in english.replace(above, "") or "Non" in english)
+    is_other |= not is_default and (is_with or "Non" in english)
     cost = _OTHER_COST if is_other and not needed else 0.0 if is_default else _UNMARKED_COST
     return _Branch(code, shared, groups, words, cost)
 
