@@ -18,6 +18,8 @@ from ontology.titles import corrected_title, title_of
         ("M17.11", "Artrosis primaria unilateral, rodilla derecha"),
         ("D50.9", "Anemia por deficiencia de hierro, no especificada"),
         ("A09", "Gastroenteritis y colitis infecciosas, no especificadas"),
+        ("A00.0", "Cólera debido a Vibrio cholerae O1, biotipo cholerae"),
+        ("T36.0", "Envenenamiento, efecto adverso e infradosificación de penicilinas"),
         ("E87.0", "Hiperosmolalidad e hipernatremia"),
         ("N18", "Enfermedad renal crónica (ERC)"),
         ("H00.11", "Chalazión de párpado superior derecho"),
@@ -43,6 +45,17 @@ def test_every_title_is_spanish_keeps_its_meaning_and_differs_from_its_siblings(
         assert [c for c in titles if stem not in titles[c] and said.search(english[c])] == []
     distinct = {(cie10es.parent(code), titles[code], english[code]) for code in titles}
     assert Counter((parent, title) for parent, title, _ in distinct).most_common(1)[0][1] == 1
+
+
+def test_no_title_has_a_doubled_or_dangling_preposition():
+    preposition = "(?:a|de|del|por|con|sin|en|para|entre)"
+    fault = re.compile(rf" {preposition}(?: {preposition} |$)| (?:por|con)(?:,| y )")
+    assert [c for c in cie10es.codes() if len(c) < 8 and fault.search(cie10es.title(c))] == []
+
+
+def test_every_chapter_has_a_spanish_title():
+    chapters = {cie10es.blocks(code)[-1] for code in cie10es.codes() if len(code) == 3}
+    assert [each for each in chapters if cie10es.title(each) == cie10es.english(each)] == []
 
 
 def test_a_title_with_an_unknown_word_is_not_half_translated():
