@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ontology import cie10es
 from ontology.codes import ICD10, ancestors, standard_code, system_of_code
 from ontology.editions import CM, WHO, edition_of, exists
-from ontology.synonyms import synonyms_of
+from ontology.synonyms import broader_codes, synonyms_of
 from ontology.titles import listed_titles, subcode_title, title_of, who_titles, with_whole_titles
 
 NOT_FINAL = "not_final"
@@ -100,12 +100,23 @@ def with_synonyms(
     titles |= {code: [title] for code, title in missing.items() if title}
     # Where the notes stop at a code, it stands for the codes below it too.
     deepest = _deepest(used, system)
+    older = _older_codes(used) if (system, edition) == (ICD10, CM) else {}
     for code, ours in synonyms_of(system, edition).items():
         line = [each for each in (code, *ancestors(code, system)) if each in titles]
-        unspecified = [f"{code}.9"] if f"{code}.9" in titles else []
-        for each in {*line[:1], *deepest.intersection(line), *unspecified}:
+        also = [each for each in (f"{code}.9", older.get(code, "")) if each in titles]
+        for each in {*line[:1], *deepest.intersection(line), *also}:
             titles[each].extend(ours)
     return {code: _distinct(titles[code]) for code in sorted(titles)}
+
+
+def _older_codes(used: set[str]) -> dict[str, str]:
+    """What the notes have in place of a subcategory that they never use: F32.9 for F32.A."""
+    subcategories = {code[:5] for code in used}
+    return {
+        code: older
+        for code, older in broader_codes().items()
+        if older in used and code[:5] not in subcategories
+    }
 
 
 def _missing_title(

@@ -1,5 +1,6 @@
 import pytest
 
+from ontology.catalogue import cie10_catalogue
 from ontology.codes import ICD10, ICDO, is_code, standard_code
 from ontology.editions import CM, WHO, exists
 from ontology.resources import list_files, read_names
@@ -51,3 +52,15 @@ def test_a_graded_morphology_has_its_names_with_the_grade():
 def test_a_name_stands_as_deep_as_it_determines_in_each_edition(name, in_who, in_cm):
     for edition, code in ((WHO, in_who), (CM, in_cm)):
         assert [c for c, names in synonyms_of(ICD10, edition).items() if name in names] == [code]
+
+
+def test_a_name_without_its_prepositions_does_not_stay_at_the_category():
+    assert "celulitis miembro inferior" not in synonyms_of(ICD10, CM).get("L03", ())
+
+
+def test_notes_coded_before_a_split_keep_its_names_under_the_older_code():
+    before = cie10_catalogue(["F32.9", "R10.9", "I10", "M17.11"]).titles
+    assert "depresión" in before["F32.9"]
+    assert "dolor en flanco" in before["R10.9"]
+    assert "crisis hipertensiva" not in before["I10"]
+    assert "depresión" not in cie10_catalogue(["F32.9", "F32.A", "M17.11"]).titles["F32.9"]
