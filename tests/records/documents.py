@@ -25,7 +25,7 @@ def word(body, prologue="", parts=()):
     return data.getvalue()
 
 
-def pdf(*pages, fields=(), picture=False, rotate=False):
+def pdf(*pages, fields=(), picture=False, rotate=False, drawing=""):
     """A page is a text, or a list of (x, y, text). One with none is what a scan looks like.
 
     `fields` are the first page's, as (x, y, the entries of a widget).
@@ -43,7 +43,7 @@ def pdf(*pages, fields=(), picture=False, rotate=False):
     kids = []
     for page in pages:
         drawn = "q 595 0 0 842 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q " * picture
-        drawn += "0 1 -1 0 842 0 cm " * rotate
+        drawn += "0 1 -1 0 842 0 cm " * rotate + drawing
         for x, y, text in [(50, 400, page)] if isinstance(page, str) else page:
             drawn += f"BT /F 11 Tf {x} {y} Td ({text}) Tj ET "
         stream = add(f"<</Length {len(drawn)}>>stream\n{drawn}\nendstream")

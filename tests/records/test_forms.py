@@ -144,6 +144,20 @@ def test_a_part_embedded_in_word(part):
     assert text_of(word('<w:altChunk w:id="c"/>', parts=parts)) == "Neumonía"
 
 
+@pytest.mark.parametrize(
+    ("data", "is_named"),
+    [
+        (pdf("Asma", drawing="36 399 10 10 re S "), True),
+        (pdf("Asma", drawing="36 395 200 20 re S 300 700 10 10 re S "), False),
+        (r"{\rtf1 {\field{\*\fldinst { FORMCHECKBOX }}{\fldrslt {}}} Asma}", True),
+    ],
+    ids=["pdf", "pdf with frames", "rtf"],
+)
+def test_check_boxes_that_cannot_be_read_are_named(caplog, data, is_named):
+    assert text_of(data) == "Asma"
+    assert ("check boxes" in caplog.text) == is_named
+
+
 def test_what_word_leaves_out_is_named(caplog):
     header = f'<w:hdr xmlns:w="{WORD_NAMESPACE}">{paragraph(run("Hospital"))}</w:hdr>'
     assert text_of(word(paragraph(run("a"), "<w:blip/>"), parts=[("header1.xml", header)])) == "a"

@@ -10,7 +10,7 @@ from typing import BinaryIO, cast
 
 from cascade.records import limits
 from cascade.records.decoding import choose_encoding, decode
-from cascade.records.formats import markup
+from cascade.records.formats import forms, markup
 from cascade.records.rows import Notices, RecordError, check_decoded
 
 PDF, WORD, CDA, RTF, HTML = "PDF", "Word", "CDA", "RTF", "HTML"
@@ -92,6 +92,8 @@ def readable_text(text: str, notices: Notices) -> str:
         notices.add(_READ_AS_TEXT.format("base64"))
     if markup.is_rtf(text):
         notices.add(_READ_AS_TEXT.format(RTF))
+        if markup.has_unread_boxes(text):
+            notices.add(forms.UNREAD_BOXES.format("Texts in RTF"))
         return markup.rtf_text(text)
     plain = text
     if "&" in plain and not markup.is_html(plain):

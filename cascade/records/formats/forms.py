@@ -8,6 +8,7 @@ from cascade.records.cells import header_key
 from cascade.records.column_names import IDENTIFYING_NAMES
 
 EMPTY_BOX, TICKED_BOX = "☐", "☒"
+UNREAD_BOXES = "{} with check boxes whose ticks can't be read, so every label reads as present"
 # What a format's reader writes around a table, and after each row and cell.
 TABLE_START, TABLE_END, ROW_END, CELL_END = "\ue002", "\ue003", "\ue004", "\ue005"
 

@@ -81,6 +81,11 @@ def is_rtf(text: str) -> bool:
     return bool(_RTF_START.search(text))
 
 
+def has_unread_boxes(rtf: str) -> bool:
+    """LibreOffice saves a check box in RTF without its state."""
+    return "FORMCHECKBOX" in rtf and "fftype1" not in rtf
+
+
 def without_entities(text: str, *, only_letters: bool = False) -> str:
     """Decode only whole entities: `html.unescape` would also change "a&not b"."""
 

@@ -25,6 +25,7 @@ _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _HYPHENS = str.maketrans("\x02\ufffe", "--")
 _WORD = re.compile(r"[^\s\0\x02\ufffe]+[\x02\ufffe]?")
 _LINE_POINTS = 14
+_SMALLEST_BOX, _LARGEST_BOX = 6, 18
 _STAMP_CHARACTERS = 400
 _SCANNED_PAGES = "PDF files with some pages that have no text layer, which are left out"
 _PICTURES = "PDF files with a page that is mostly a picture, such as a scan, which is not read"
@@ -99,7 +100,11 @@ def _page(drawn: Any, form: Any, left_out: set[str]) -> Page:
         for order, word in enumerate(words)
         if word.angle == usual
     ]
-    for edges, text in _filled_in(drawn, form):
+    filled = list(_filled_in(drawn, form))
+    has_fields = any(text in (forms.TICKED_BOX, forms.EMPTY_BOX) for _, text in filled)
+    if not has_fields and _draws_check_boxes(drawn, words):
+        left_out.add(forms.UNREAD_BOXES.format("PDF files"))
+    for edges, text in filled:
         box = _turned(edges, usual, text)
         boxes.append(box._replace(bottom=min(box.bottom, box.top + _LINE_POINTS)))
     boxes = [box._replace(top=box.top - sheet.top, bottom=box.bottom - sheet.top) for box in boxes]
@@ -164,6 +169,18 @@ def _string(getter: Callable[..., int], *arguments: Any) -> str:
     buffer = ctypes.create_string_buffer(size)
     getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return buffer.raw[:-2].decode("utf-16-le", "replace")
+
+
+def _draws_check_boxes(drawn: Any, words: list[_Word]) -> bool:
+    """Whether a square of about a letter's size is drawn just before a word."""
+    for path in drawn.get_objects([raw.FPDF_PAGEOBJ_PATH]):
+        left, bottom, right, top = path.get_bounds()
+        side = right - left
+        if _SMALLEST_BOX <= side <= _LARGEST_BOX and abs(top - bottom - side) < 1:
+            starts = (w.edges[0] for w in words if w.edges[1] < (bottom + top) / 2 < w.edges[3])
+            if any(-1 < start - right < side for start in starts):
+                return True
+    return False
 
 
 def _is_picture(drawn: Any) -> bool:
