@@ -11,6 +11,7 @@ from ontology.resources import read_toml
 _WORD = re.compile(r"[^\W_]+|[?+]")
 _MINUS = re.compile(r"\(\s*[-−–]\s*\)|[-−–]\s*$")
 _DOUBT = re.compile(r"[¿~±]")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SHORTEST_STEM = 4
 
@@ -24,7 +25,9 @@ def unaccented(text: str) -> str:
     """Drop case, accents and invisible marks. "2º" becomes "2o", and a ligature its letters."""
     if text.isascii():
         return text.lower()
-    return _NOT_ASCII.sub(_unless_mark, unicodedata.normalize("NFKD", text.casefold())).casefold()
+    # Accents go in one quick pass, which leaves few characters to look up.
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _NOT_ASCII.sub(_unless_mark, bare).casefold()
 
 
 def plain_key(name: str) -> str:

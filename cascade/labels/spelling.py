@@ -41,10 +41,10 @@ def label_key(label: str) -> str:
     """
     if system := system_by_shape(label):
         return standard_code(label, system).replace(".", "").replace("/", "").lower()
-    return text_key(label)
+    return spelling_key(label)
 
 
-def text_key(text: str) -> str:
+def spelling_key(text: str) -> str:
     """What is equal in texts that differ only in case, accents, spaces or a full stop."""
     key = "".join(fold(trimmed(text)).split())
     return key.rstrip(".") or key
@@ -170,7 +170,7 @@ class LabelTally:
         counts: Counter[str] = Counter()
         for kind, label in enumerate(labels):
             counts[label] += self._counts[kind]
-        spelling = _spellings(counts, label_key if system == ICD10 else text_key)
+        spelling = _spellings(counts, label_key if system == ICD10 else spelling_key)
         return [spelling[label] or None for label in labels]
 
     def _given_labels(self) -> list[str]:

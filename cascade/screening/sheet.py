@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from cascade.errors import CascadeError, option
-from cascade.labels.spelling import text_key
+from cascade.labels.spelling import spelling_key
 from cascade.records.tables import read_table
 from cascade.screening.columns import PATIENT, Array, Column
 from cascade.screening.numbers import (
@@ -33,7 +33,7 @@ _TYPED_FORMATS = {".xlsx", ".xlsm", ".xls", ".parquet", ".json", ".jsonl"}
 def code_key(cell: str) -> str:
     """A code without what typing changes: case, accents, spaces, a full stop, 1.0 for 1."""
     values = set(readings(cell).values())
-    return repr(values.pop()) if len(values) == 1 else text_key(cell).rstrip(".")
+    return repr(values.pop()) if len(values) == 1 else spelling_key(cell).rstrip(".")
 
 
 def quote(cell: str) -> str:
