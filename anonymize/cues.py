@@ -176,6 +176,7 @@ EPONYM_HEADS = SURE_EPONYM_HEADS | word_set("""
     anemia tiroiditis sonda cateter aguja agujas pinza protesis placa valvula lente lampara luz
     solucion medio agar virus fiebre tipo modelo sistema protocolo esquema inventario
     colgajo sutura drenaje malla marca rojo azul tinta anomalia malformacion complejo areas area
+    consenso guias reglas
 """)
 # An unknown word in this company is a drug or a device.
 BEFORE_A_DRUG = word_set("""

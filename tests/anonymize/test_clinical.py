@@ -98,6 +98,8 @@ BOTH = [
     "SOSPECHA DE LUPUS, ANA Y ANCA NEGATIVOS. ANA (+). MP + SRA ABD BLANDO. TEST DE ELISA.",
     "Protesis Dental Removible Edente Superior. Usa Mirena y Nexplanon. Condromalacia Rotuliana.",
     "Enfermedad de Quervain, Babinsky negativo, con Alzheimer. Rosa de Bengala, aloe vera.",
+    "Cumple Criterios de Milán, Guías de Tokio y reglas de Ottawa. Vive en {Milán}.",
+    "Mejora tras cesar el fármaco. Irá a su Centro de Salud, el {Centro de Salud Delicias}.",
     "Toma Eutirox, Losartan y Atorvastatina. Sonda Foley, DIU Kyleena, Tinción de Giemsa.",
 ]
 
