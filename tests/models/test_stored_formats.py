@@ -28,7 +28,10 @@ def assert_as_then(predictions, rows, within=1e-4):
             {key: new[key] for key in old}
             for new, old in zip(now["suggestions"], then["suggestions"], strict=True)
         ]
-        close = [pytest.approx(suggestion, abs=within) for suggestion in then["suggestions"]]
+        close = [
+            {**old, "probability": pytest.approx(old["probability"], abs=within)}
+            for old in then["suggestions"]
+        ]
         assert {key: now[key] for key in then} == {**then, "suggestions": close}
 
 
@@ -105,3 +108,9 @@ def test_a_version_2_blend_with_a_ranker_and_first_states_scores_as_it_did():
     assert np.exp(cascade[:, 0]) == pytest.approx([0.46123, 0.6465], abs=1e-4)
     assert np.exp(words[:, 0]) == pytest.approx([0.05467, 1.0], abs=1e-4)
     assert np.exp(by_code(whole)[:, 0]) == pytest.approx([0.08946, 0.99999], abs=1e-4)
+
+
+def test_a_version_3_model_of_several_diagnoses_predicts_as_it_did():
+    then = json.loads((DATA / "v3-expected.json").read_bytes())
+    model = Cascade.load(DATA / "v3-several", precision="fp32")
+    assert_as_then(model.predict(then["texts"], k=3), then["rows"], within=1e-3)

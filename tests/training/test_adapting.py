@@ -5,14 +5,12 @@ import logging
 import pytest
 import torch
 
-from cascade import Cascade, CascadeError, train
+from cascade import CascadeError, train
 from cascade.config import load_config
 from cascade.training import adapting, stages
 from cascade.training.corpus import split_notes
 from cascade.training.loop import Loop
-from tests.support.hub import default_encoder_replica
-from tests.support.toy import tiny_encoder, toy_notes, write_jsonl
-from tests.training.test_launch import launch
+from tests.support.toy import tiny_encoder, toy_notes
 from tests.training.test_resume import interrupt_second_epoch, weights_of
 
 UNLABELLED = [{"id": note["id"], "text": note["text"]} for note in toy_notes(10, seed=3)]
@@ -106,13 +104,3 @@ def test_a_killed_phase_resumes_unless_its_notes_changed(settings, tmp_path, mon
         train([toy_notes(8), UNLABELLED[1:]], settings, out=tmp_path / "model")
     resumed = train([toy_notes(8), UNLABELLED], settings, out=tmp_path / "model")
     assert weights_of(resumed) == weights_of(whole)
-
-
-def test_two_processes_adapt_an_encoder_whose_head_has_an_untied_bias(settings, tmp_path):
-    encoder = default_encoder_replica(tmp_path / "encoder")
-    files = [toy_notes(8), UNLABELLED]
-    data = [f"--data={write_jsonl(tmp_path / f'{n}.jsonl', rows)}" for n, rows in enumerate(files)]
-    assignments = [f"--set={k}={value}" for k, value in (settings | {"encoder": encoder}).items()]
-    done = launch("train.py", *data, "--out", tmp_path / "model", *assignments)
-    assert done.stderr.count("hidden tokens, epoch 3/3") == 1
-    assert Cascade.load(tmp_path / "model").manifest.settings["unlabelled_epochs"] == 3

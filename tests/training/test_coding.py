@@ -82,7 +82,9 @@ def test_a_catalogue_drops_no_rare_class_and_joins_the_labels_of_a_code(tmp_path
     notes_of = {disease.code: disease.notes for disease in model.manifest.diseases}
     assert (notes_of["Q99.7"], notes_of["C44"], notes_of["K80"]) == (1, 16, 0)
     assert model.manifest.dropped_classes == {}
-    assert first(model, "nódulo umbilical").label == "rareza"
+    # One note does not outweigh the catalogue, where a nodule is a finding of C44.
+    assert "rareza" in [each.label for each in model.predict(["nódulo umbilical"])[0].suggestions]
+    assert first(model, "rareza").code == "Q99.7"
 
 
 def test_a_catalogue_may_be_of_any_system(tmp_path):

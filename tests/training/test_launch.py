@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from cascade import Cascade, train
+from tests.support.hub import default_encoder_replica
 from tests.support.toy import coded_notes, tiny_encoder, toy_notes, write_catalogue, write_jsonl
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
@@ -49,12 +50,17 @@ def test_two_processes_train_the_model_that_one_would(tmp_path, quick):
             assert together == pytest.approx(expected, abs=1e-3)
 
 
-def test_two_processes_train_a_model_of_several_diagnoses_with_a_catalogue(tmp_path, quick):
-    settings = {**quick, "epochs": 2, "catalogue": write_catalogue(tmp_path)}
-    data = write_jsonl(tmp_path / "notes.jsonl", coded_notes(80))
+def test_two_processes_adapt_an_encoder_and_train_several_diagnoses(tmp_path, quick):
+    # Its head for hidden tokens has an untied bias, which the processes must also share.
+    encoder = default_encoder_replica(tmp_path / "encoder")
+    settings = {**quick, "encoder": encoder, "epochs": 2, "unlabelled_epochs": 2}
+    settings |= {"catalogue": write_catalogue(tmp_path)}
+    files = [coded_notes(80), [{"text": note["text"]} for note in toy_notes(8)]]
+    data = [f"--data={write_jsonl(tmp_path / f'{n}.jsonl', rows)}" for n, rows in enumerate(files)]
     assignments = [f"--set={key}={value}" for key, value in settings.items()]
-    done = launch("train.py", "--data", data, "--out", tmp_path / "model", *assignments)
-    assert done.stderr.count("Fitting the sources on") == 1
+    done = launch("train.py", *data, "--out", tmp_path / "model", *assignments)
+    assert done.stderr.count("hidden tokens, epoch 2/2") == 1
+    assert done.stderr.count("fitting the sources") == 1
     [row] = Cascade.load(tmp_path / "model").predict(["placas escamas. comedones pústulas"])
     assert {s.code for s in row.suggestions if s.selected} == {"L40", "L70"}
 

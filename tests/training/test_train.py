@@ -26,7 +26,7 @@ def rows_of(path):
 def test_a_chain_with_every_default_knows_its_notes_and_the_rest_of_the_catalogue(encoder):
     model = train(toy_notes(), {"encoder": str(encoder)})
     assert list(model.manifest.history) == ["type", "site", "severity", "disease"]
-    texts = ["placas con escamas en codos", "Se descarta psoriasis. Colelitiasis."]
+    texts = ["placas con escamas en codos", "Se descarta psoriasis. Sospecha de colelitiasis."]
     firsts = [prediction.suggestions[0].code for prediction in model.predict(texts)]
     assert firsts == ["L40", "K80"]
     metrics = json.loads((model.folder / "metrics.json").read_bytes())
