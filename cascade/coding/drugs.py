@@ -1,5 +1,7 @@
 """What a note says of each drug: taken for long, not taken, overdosed, harmful or not borne."""
 
+from bisect import bisect_left
+
 from cascade.coding.entries import Entries, enter
 from cascade.coding.mentions import Mention
 from cascade.coding.ranges import classes_of
@@ -53,7 +55,8 @@ def _enter_use(
 
 def _effect_of(report: Report, drug: Mention, affirmed: list[Mention]) -> Mention | None:
     """The diagnosis in "hiponatremia grave secundaria a la tiazida"."""
-    earlier = [m for m in affirmed if m.start < drug.start and "by_rule" not in classes_of(m.code)]
+    at = bisect_left(affirmed, drug.place[0], key=lambda mention: mention.place[0])
+    earlier = [m for m in affirmed[max(at - 3, 0) : at] if "by_rule" not in classes_of(m.code)]
     if not earlier or report.sentence(effect := earlier[-1]) != report.sentence(drug):
         return None
     between = report.words(effect.start, drug.start)

@@ -38,7 +38,7 @@ def enter(
 ) -> Entry:
     """Add a diagnosis, or these mentions to it."""
     entry = entries.setdefault(code, Entry(code, DIAGNOSIS, [], False, poa, claim))
-    entry.mentions += [mention for mention in mentions if mention not in entry.mentions]
+    entry.mentions = list(dict.fromkeys(entry.mentions + mentions))
     entry.claim = max(entry.claim, claim)
     entry.poa = "S" if poa == "S" else entry.poa
     return entry

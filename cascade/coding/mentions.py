@@ -83,7 +83,7 @@ def note_terms(analysis: Analysis) -> Terms:
             return before > 0 and not any(map(str.isalnum, analysis.text[starts[before] : start]))
 
         vars(analysis)["terms"] = read_terms(analysis.text, analysis.tokens, opens_sentence)
-    return vars(analysis)["terms"]  # type: ignore[no-any-return]
+    return vars(analysis)["terms"]
 
 
 def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:

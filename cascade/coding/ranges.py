@@ -7,7 +7,10 @@ from cascade.coding.lexicon import table
 
 @lru_cache(maxsize=200_000)
 def within(code: str, ranges: str) -> bool:
-    return any(first <= code and code[: len(last)] <= last for first, last in _ends(ranges))
+    ends = _by_letter(ranges).get(code[:1])
+    return (
+        any(first <= code and code[: len(last)] <= last for first, last in ends) if ends else False
+    )
 
 
 @lru_cache(maxsize=50_000)
@@ -36,5 +39,11 @@ def mapped(code: str, name: str) -> str:
 
 
 @cache
-def _ends(ranges: str) -> tuple[tuple[str, str], ...]:
-    return tuple((each.partition("-")[0], each.rpartition("-")[2]) for each in ranges.split())
+def _by_letter(ranges: str) -> dict[str, list[tuple[str, str]]]:
+    """The ends of each range, under every first character that its codes may have."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for each in ranges.split():
+        first, last = each.partition("-")[0], each.rpartition("-")[2]
+        for letter in range(ord(first[0]), ord(last[0]) + 1):
+            found.setdefault(chr(letter), []).append((first, last))
+    return found

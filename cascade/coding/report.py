@@ -24,6 +24,7 @@ DRUG = "@"
 
 _AFFIRMED = ("present", "uncertain", "past")
 _WORDS_BEFORE, _WORDS_AFTER = 24, 24
+_LESION_TERMS, _LONGEST_ITEM = 14, 30
 _EXACT = 0.75
 
 
@@ -34,18 +35,23 @@ class Report:
         self.analysis, self.mentions, self.clinical = analysis, mentions, clinical
         self.cues: dict[str, list[Mention]] = defaultdict(list)
         self._sentences = [start for start, _ in analysis.sentences] or [0]
-        self.listed = [m for m in mentions if m.section in LISTS and m.kind == DIAGNOSIS]
+        self._items: dict[int, list[Mention]] = {}
+        for mention in mentions:
+            if mention.section in LISTS and mention.kind == DIAGNOSIS:
+                self._items.setdefault(self.sentence(mention), []).append(mention)
+        self.listed_codes = {m.specified for item in self._items.values() for m in item}
+        self._beside: dict[tuple[str, int], list[Mention]] = {}
         self._neighbours: dict[Mention, tuple[str, str]] = {}
         for cue in _cues(analysis) if clinical else ():
             self.cues[cue.code].append(cue)
+            self._beside.setdefault((cue.code, self.sentence(cue)), []).append(cue)
 
     def sentence(self, mention: Mention) -> int:
         return max(bisect_right(self._sentences, mention.start) - 1, 0)
 
     def beside(self, mention: Mention, cue: str) -> list[Mention]:
         """A cue's mentions in this one's sentence."""
-        found = self.cues.get(cue, ())
-        return [each for each in found if self.sentence(each) == self.sentence(mention)]
+        return self._beside.get((cue, self.sentence(mention)), [])
 
     def words(self, start: int, end: int) -> str:
         starts = self.analysis.starts
@@ -76,11 +82,11 @@ class Report:
 
     def item(self, mention: Mention) -> list[Mention]:
         """The diagnoses in this one's sentence, which is an item of the list of diagnoses."""
-        return [other for other in self.listed if self.sentence(other) == self.sentence(mention)]
+        return self._items.get(self.sentence(mention), [])[:_LONGEST_ITEM]
 
     @cached_property
     def has_list(self) -> bool:
-        return any(classes_of(m.specified).isdisjoint(("vague", "status")) for m in self.listed)
+        return any(classes_of(code).isdisjoint(("vague", "status")) for code in self.listed_codes)
 
     @property
     def tells_of_accident(self) -> bool:
@@ -113,7 +119,7 @@ class Report:
         """The words that describe each lesion of this illness, which say where it is."""
         read = note_terms(self.analysis)
         cues = [cue for cue in self.cues.get("#lesion", ()) if cue.section not in BACKGROUND]
-        return [frozenset(describing(read, cue.place, set(), 14)) for cue in cues]
+        return [frozenset(describing(read, cue.place, set(), _LESION_TERMS)) for cue in cues[:6]]
 
     def opens_list(self, mention: Mention) -> bool:
         """Whether it is in the first item of its list of diagnoses."""

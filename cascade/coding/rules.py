@@ -67,10 +67,15 @@ def _rules_for(fact: str) -> tuple[int, ...]:
     bare = fact.removeprefix(mark)
     return tuple(
         number
-        for number, ((_, own, value), _, _) in enumerate(rules())
-        if own.strip("^*") == mark
-        and (bare in value.split() if mark == "#" else within.__wrapped__(bare, value))
+        for number, value in _subjects(mark)
+        if (bare in value.split() if mark == "#" else within.__wrapped__(bare, value))
     )
+
+
+@cache
+def _subjects(mark: str) -> list[tuple[int, str]]:
+    subjects = (rule.subject for rule in rules())
+    return [(at, each.value) for at, each in enumerate(subjects) if each.mark.strip("^*") == mark]
 
 
 def _meeting(
@@ -175,4 +180,4 @@ def _remove(entries: Entries, codes: str, heir: Entry, *, spare: bool) -> None:
         if not (spare and code == heir.code):
             removed = entries.pop(code)
             heir.claim = max(heir.claim, removed.claim)
-            heir.mentions += [m for m in removed.mentions if m not in heir.mentions]
+            heir.mentions = list(dict.fromkeys(heir.mentions + removed.mentions))

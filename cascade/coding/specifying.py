@@ -56,8 +56,8 @@ def specify(code: str, context: Words) -> str:
     if root != code and (beside := _descend(root, context | title_terms(code), path, kept)):
         # Only a word of the note's is a reason to leave the code that the name gave.
         new = (title_terms(beside[1]) - title_terms(below)) & context
-        new = {term for term in new if term[0] != DENIED or beside[1][:5] == below[:5]}
-        if new and beside[0] > len(kept) - 1:
+        is_reason = any(term[0] != DENIED or beside[1][:5] == below[:5] for term in new)
+        if is_reason and beside[0] > len(kept) - 1:
             return beside[1]
     return below
 

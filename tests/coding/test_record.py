@@ -39,6 +39,8 @@ RECORDS = {
     "Tropieza y cae. JC: fractura de rótula derecha.": "S82.001A W01.0XXA",
     "Gestante de 31 semanas con pielonefritis.": "O23.03 Z3A.31",
     "Gestante de 39 semanas. Parto eutócico, Apgar 9/10.": "O80 Z37.0 Z3A.39 10E0XZZ",
+    "Puérpera de 10 días con mastitis puerperal.": "O91.22",
+    "JC: Síncope por bloqueo AV completo. Neumonía.": "I44.2 J18.9",
     "Varón en estudio por esterilidad.": "N46.9",
     "AP: linfoma de Hodgkin. Ingresa para recibir quimioterapia.": "Z51.11 C81.90 3E04305",
     "JC: colelitiasis.\nIntervención: colecistectomía laparoscópica.": "K80.20 0FT44ZZ",
