@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -106,10 +106,8 @@ class Names(Source):
         readings, found = list(self.read(notes)), {}
         for at, (row, code) in enumerate(zip(rows.tolist(), codes.tolist(), strict=True)):
             if mentions := readings[row].mentions.get(code):
-                entry = readings[row].record.get(code)
-                best = sorted(mentions, key=_order_of_merit)
-                spans = map(_span, [*entry.mentions, *best] if entry else best)
-                found[at] = list(dict.fromkeys(spans))
+                merit = partial(_order_of_merit, self.habits.codes[code])
+                found[at] = list(dict.fromkeys(map(_span, sorted(mentions, key=merit))))
         return found
 
     def read(self, notes: AnalysedNotes) -> Iterator[Reading]:
@@ -218,8 +216,11 @@ def _ways(rows: _Row) -> tuple[np.ndarray, np.ndarray]:
     return by_code + ((rows.name + 2) << 25), by_code
 
 
-def _order_of_merit(mention: Mention) -> tuple[bool, float, int]:
-    return mention.status not in ("present", "uncertain"), -mention.exactness, mention.start
+def _order_of_merit(code: str, mention: Mention) -> tuple[bool, bool, bool, float, bool]:
+    """First what is affirmed, says the whole code and is a name, best in a diagnosis line."""
+    is_denied = _STATUSES.index(mention.status) > _PAST
+    is_listed = mention.section in ("principal", "diagnoses")
+    return is_denied, mention.specified != code, mention.name < 0, -mention.exactness, not is_listed
 
 
 def _span(mention: Mention) -> Span:
