@@ -10,7 +10,7 @@ def _any_of(words: str) -> str:
     return f"(?:{'|'.join(words.split())})".replace("*", "[a-z]{0,12}")
 
 
-# A run of digits that could identify, which most could not. It is no dose or percentage, and has
+# The few runs of digits that could identify someone. Each is no dose or percentage, and has
 # three digits or more, the look of a date, an age of 90, or a label or a month just before it.
 WORTH_A_LOOK = re.compile(
     rf"""[0-9](?<!\d.)(?<!\d[.,].)(?<!0(?=[.,]\d))

@@ -119,7 +119,7 @@ def _decoded(text: str) -> Iterator[Edit]:
     for run in _MOJIBAKE.finditer(text):
         import ftfy
 
-        # By itself a run can be too short for ftfy to be sure of, so a sure one goes before it.
+        # ftfy leaves a very short run alone, so unmistakable mojibake is put before it.
         repaired = ftfy.fix_encoding("Ã³" + _LOST_BYTE.sub("Ã\x81", run[0]))
         if repaired.startswith("ó"):
             yield *run.span(), repaired[1:]

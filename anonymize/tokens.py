@@ -91,7 +91,7 @@ class Tokens:
         before = self.words[index - 1]
         if not before.title or self.gaps[index] != " " or before.key in cues.ROLES:
             return True
-        is_word = before.kind in (Kind.WORD, Kind.RARE_WORD, Kind.NEVER) or before.likeness < -1
+        is_word = before.kind in (Kind.WORD, Kind.RARE_WORD, Kind.NEVER) or before.name_score < -1
         if is_word or (before.kind == Kind.UNKNOWN and self.vocabulary.is_typo(before.key)):
             return (
                 self.starts_sentence(index - 1) and not self.words[index + 1].title

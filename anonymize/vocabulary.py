@@ -17,7 +17,7 @@ from anonymize.words import (
     Kind,
     Opens,
     Word,
-    spelling_likeness,
+    spelling_score,
 )
 
 _MOST_REMEMBERED = 50_000
@@ -45,7 +45,7 @@ _HEADS = frozenset({"h", "s"}).union(
 )
 _SPANISH = ("common", "verbs", "rare")
 _OWN_LISTS = ("clinical_words", "eponyms", "names_and_words", "names_first", "seldom_words")
-# Most words of a note are of these kinds and on these lists alone, and need no more thought.
+# Most words of a note are of these kinds and on these lists alone, and need no further lookup.
 _ORDINARY_KINDS = (Kind.WORD, Kind.VERB, Kind.CLINICAL)
 _DICTIONARIES = frozenset(
     {"common", "verbs", "rare", "medical", "english", "unlisted", "clinical_words", "second_words"}
@@ -156,7 +156,7 @@ class Vocabulary(dict[str, Word]):
             is_familiar = any(map(self._is_only_given, (stem.removesuffix("c"), *names)))
         else:
             is_familiar = "short_forms" in lists and word.kind in UNLISTED
-        return is_familiar and word.likeness >= -1
+        return is_familiar and word.name_score >= -1
 
     def _is_only_given(self, key: str) -> bool:
         lists = self.lists_with(key)
@@ -238,7 +238,7 @@ def _kind_outside_dictionary(key: str, lists: frozenset[str]) -> str:
         return Kind.CLINICAL
     if _is_technical(key, lists):
         is_short = len(key) < 11 and endings.CLINICAL_OR_SURNAME.end(key)
-        return Kind.UNKNOWN if is_short and spelling_likeness(key) > 1 else Kind.CLINICAL
+        return Kind.UNKNOWN if is_short and spelling_score(key) > 1 else Kind.CLINICAL
     if "icd_eponyms" in lists and lists.isdisjoint(PLACES):
         return Kind.EPONYM
     if endings.SURNAME.end(key) and not endings.QUALITY.end(key):

@@ -6,7 +6,7 @@ from anonymize import cues, endings, place_cues
 from anonymize.names.spelling import name_likeness
 from anonymize.packaged import packaged_lexicon
 
-MOST_LIKENESS = 3
+TOP_NAME_SCORE = 3
 
 
 class Kind:
@@ -57,7 +57,7 @@ class Word:
     given: bool = False  # can be a given name
     opens: int = 0
     parts: int = 0  # where it parts into a name and what is glued to that, if it does
-    _likeness: int | None = None
+    _name_score: int | None = None
 
     @property
     def listed(self) -> bool:
@@ -74,27 +74,27 @@ class Word:
         is_medical = ("medical" in self.lists and len(self.key) > 7) or endings.CLINICAL.end(
             self.key
         )
-        return is_medical and spelling_likeness(self.key) < 0
+        return is_medical and spelling_score(self.key) < 0
 
     @property
     def month(self) -> bool:
         return self.key in place_cues.MONTHS
 
     @property
-    def likeness(self) -> int:
+    def name_score(self) -> int:
         """How much likelier a name it is than the others of its kind, from -3 to 4."""
-        if self._likeness is None:
+        if self._name_score is None:
             if self.kind in UNLISTED or self.kind == Kind.RARE_WORD:
-                self._likeness = spelling_likeness(self.key) + (not PLACES.isdisjoint(self.lists))
+                self._name_score = spelling_score(self.key) + (not PLACES.isdisjoint(self.lists))
             else:
-                self._likeness = MOST_LIKENESS * ("seldom_words" in self.lists)
-        return self._likeness
+                self._name_score = TOP_NAME_SCORE * ("seldom_words" in self.lists)
+        return self._name_score
 
 
 BOUNDARY = Word("", Kind.NEVER)
 
 
-def spelling_likeness(key: str) -> int:
+def spelling_score(key: str) -> int:
     """How much it is spelt like a name, from -3 to 3. Brands end as few Spanish names do."""
-    likeness = name_likeness(key, packaged_lexicon().trigrams) - endings.BRAND.end(key)
-    return max(min(likeness, MOST_LIKENESS), -MOST_LIKENESS)
+    score = name_likeness(key, packaged_lexicon().trigrams) - endings.BRAND.end(key)
+    return max(min(score, TOP_NAME_SCORE), -TOP_NAME_SCORE)

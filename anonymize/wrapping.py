@@ -105,7 +105,7 @@ def _may_follow_title(word: Word) -> bool:
 
 def _is_one_phrase(first: Word, second: Word) -> bool:
     is_link = second.key in place_cues.PLACE_LINKS and not second.title
-    could_be_name = second.kind in (*_LISTED, Kind.NAME_OR_WORD) or second.likeness > 0
+    could_be_name = second.kind in (*_LISTED, Kind.NAME_OR_WORD) or second.name_score > 0
     if first.key in _ANNOUNCERS:
         is_named = second.title and first.key in _TITLES | place_cues.PLACE_LINKS
         is_place = first.key in _PLACE_HEADS and (is_link or second.key in _ANNOUNCERS)

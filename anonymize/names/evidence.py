@@ -7,7 +7,7 @@ from anonymize.words import NAME_LIKE, UNLISTED, Kind
 
 # Evidence is counted in points, and a run of words with this many is a name.
 _ENOUGH = 8
-# What a word of each kind has, and gains by a capital. Its `likeness` is added too.
+# The points for each kind of word, and more for a capital. Its `name_score` is added too.
 _POINTS = {
     Kind.NAME: (8, 5),
     Kind.LIKELY_NAME: (6, 5),
@@ -86,8 +86,8 @@ def _has_enough_points(tokens: Tokens, run: list[int]) -> bool:
     if points < _ENOUGH or _is_something_else(tokens, run):
         return False
     # Looking for typos is slow, so it comes last.
-    doubts = (_word_points(tokens, index) - 1 for index in run if _is_typo(tokens, index))
-    return points - sum(doubts) >= _ENOUGH
+    typo_points = (_word_points(tokens, index) - 1 for index in run if _is_typo(tokens, index))
+    return points - sum(typo_points) >= _ENOUGH
 
 
 def _points(tokens: Tokens, run: list[int]) -> int:
@@ -115,13 +115,13 @@ def _word_points(tokens: Tokens, index: int) -> int:
     if word.kind in _NOT_LISTED and len(word.key) < (4 if word.title else 5) and not word.given:
         return 1 + is_capitalised  # an acronym
     if not (word.given or tokens.has_case_of_a_name(index)):
-        return max(plain + min(word.likeness, 0) - _WRONG_CASE * (word.kind in _NOT_LISTED), 0)
-    return max(plain + word.likeness + capital * is_capitalised, 0)
+        return max(plain + min(word.name_score, 0) - _WRONG_CASE * (word.kind in _NOT_LISTED), 0)
+    return max(plain + word.name_score + capital * is_capitalised, 0)
 
 
 def _is_typo(tokens: Tokens, index: int) -> bool:
     word = tokens.words[index]
-    if word.kind not in UNLISTED or word.given or (word.likeness > 2 and len(word.key) < 8):
+    if word.kind not in UNLISTED or word.given or (word.name_score > 2 and len(word.key) < 8):
         return False
     is_known_name = word.kind == Kind.PROPER and tokens.is_capitalised(index)
     return not is_known_name and tokens.vocabulary.is_typo(word.key)
@@ -149,7 +149,7 @@ def _is_whole_phrase(tokens: Tokens, run: list[int]) -> bool:
     is_last = tokens.gaps[after][:1] in ",.:;)" or tokens.key(after) in cues.AFTER_A_NAME
     least = 3 if tokens.key(run[0] - 1) in ("con", "de") else 0  # these also take drugs
     is_in_prose = tokens.gaps[run[0]] == " " and not word.title
-    return is_last and is_in_prose and word.kind in _NOT_LISTED and word.likeness >= least
+    return is_last and is_in_prose and word.kind in _NOT_LISTED and word.name_score >= least
 
 
 def _follows_role(tokens: Tokens, index: int) -> bool:

@@ -83,7 +83,7 @@ def _label_end(tokens: Tokens, first: int) -> int:
 def _could_be_surname(tokens: Tokens, index: int, is_staff: bool) -> bool:
     word = tokens.words[index]
     if word.kind in (Kind.PROPER, Kind.UNKNOWN, Kind.RARE_WORD):
-        return len(word.key) > 3 and word.likeness >= (-1 if is_staff else 2)
+        return len(word.key) > 3 and word.name_score >= (-1 if is_staff else 2)
     if not is_staff or word.kind not in (Kind.WORD, Kind.EPONYM) or len(word.key) < 4:
         return False
     is_description = endings.CLINICAL.end(word.key) or word.key in cues.NO_ONE

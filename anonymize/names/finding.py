@@ -142,7 +142,7 @@ def _can_start(tokens: Tokens, index: int) -> bool:
         if tokens.words[index + 1 + is_linked].kind == Kind.EPONYM:
             return False
     if word.kind in _NOT_LISTED and not (word.title or word.given):
-        return word.likeness > (0 if word.kind == Kind.RARE_WORD else -2)
+        return word.name_score > (0 if word.kind == Kind.RARE_WORD else -2)
     if word.kind == Kind.RARE_WORD and tokens.starts_sentence(index):
         return not tokens.words[index + 1].given
     return True
@@ -180,5 +180,5 @@ def _is_mention(tokens: Tokens, index: int, known: frozenset[str], mentioned: se
         return False
     if word.title:
         return word.given or word.key in known or acts(tokens, index) or is_subject(tokens, index)
-    # Among capitalised names a lower-case "rosa" is the colour; where all is one case, who knows.
+    # Among capitalised names a lower-case "rosa" is the colour; in one case it may be a name.
     return (word.upper or tokens.is_lower_case) and (word.given or word.key in known)

@@ -2,7 +2,7 @@
 
 from anonymize import cues, endings, place_cues
 from anonymize.tokens import Tokens
-from anonymize.words import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind, Word, spelling_likeness
+from anonymize.words import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind, Word, spelling_score
 
 _LONGEST_NAME = 8
 _ABBREVIATED = ("mª", "ma", "fco", "fdez", "glez", "rguez", "hdez", "mtnez")
@@ -65,7 +65,7 @@ def _has_stray_particle(tokens: Tokens, first: int) -> bool:
         is_first = tokens.starts_sentence(first - 1) or "," in tokens.gaps[first - 1]
         return is_first and not word.given and word.lists.isdisjoint(MAJOR_PLACES)
     if article in ("el", "da", "di"):
-        return word.kind in _LISTED or (word.kind in UNLISTED and word.likeness > 1)
+        return word.kind in _LISTED or (word.kind in UNLISTED and word.name_score > 1)
     return article in ("la", "las", "los") and tokens.key(first - 2) == "de" and word.listed
 
 
@@ -125,7 +125,7 @@ def _joins_before(tokens: Tokens, run: list[int]) -> bool:
     elif before.given or (before.title and not tokens.starts_sentence(first - 1)):
         joins = True
     elif before.kind in UNLISTED:
-        joins = before.likeness > -2 and len(before.key) > 3 and not _is_typo(tokens, first - 1)
+        joins = before.name_score > -2 and len(before.key) > 3 and not _is_typo(tokens, first - 1)
     else:
         # "Montón Ruiz, Ana" lacks a surname without it.
         is_inverted = len(run) > 1 and tokens.gaps[run[1]].startswith(",")
@@ -139,7 +139,7 @@ def _could_be_surname(word: Word) -> bool:
     """Whether nothing makes it a word of medicine but, at most, its ending."""
     if "medical" in word.lists or "clinical_words" in word.lists or word.key in cues.STAFF:
         return False
-    return len(word.key) > 3 and spelling_likeness(word.key) >= 0
+    return len(word.key) > 3 and spelling_score(word.key) >= 0
 
 
 def _next_word(tokens: Tokens, run: list[int]) -> int | None:
@@ -195,7 +195,7 @@ def _after_particles(tokens: Tokens, run: list[int]) -> int | None:
         return None
     is_foreign = particles not in ("de", "del", "y", "el", "al", "la", "o")
     is_promising = word.kind == Kind.NAME and not word.given and last.kind in NAME_LIKE
-    is_arabic = particles == "el" and word.kind in UNLISTED and word.likeness >= 2
+    is_arabic = particles == "el" and word.kind in UNLISTED and word.name_score >= 2
     if not (is_arabic or _is_sure(tokens, run) or (is_promising and (last.title or is_foreign))):
         return None
     return index if _joins_across(tokens, run, index, particles) else None
@@ -304,7 +304,7 @@ def _is_noun(tokens: Tokens, index: int) -> bool:
     """Whether it is not an adjective or a technical term, unless one that is spelt like a name."""
     key = tokens.key(index)
     has_ending = endings.INFLECTED.end(key) or endings.CLINICAL.end(key)
-    return not has_ending or spelling_likeness(key) > 0
+    return not has_ending or spelling_score(key) > 0
 
 
 def _is_signature(tokens: Tokens, run: list[int]) -> bool:
