@@ -35,8 +35,8 @@ class Ratio(NamedTuple):
 def share_interval(right: np.ndarray | Ratio, patients: np.ndarray) -> list[float]:
     """The 95% interval of a ratio, or of the mean of values from 0 to 1.
 
-    That of a share of right notes is never narrower than Wilson's: resampling sees no doubt in
-    ten right out of ten.
+    That of a share of right notes is never narrower than Wilson's: resampling ten right out
+    of ten gives an interval of no width.
     """
     low, high = _interval(_by_patient(_as_ratio(right), patients))
     if not isinstance(right, Ratio):

@@ -98,7 +98,7 @@ def by_training_notes(marks: Marks, k: int) -> dict[str, dict[str, Any]]:
 
 
 def near_misses(marks: Marks) -> dict[str, Any]:
-    """The share of wrong assignments that lie beside a diagnosis that the note was denied."""
+    """The share of wrong assignments in the category or chapter of a diagnosis that was missed."""
     classes, misses = marks.key.classes, len(marks.mistakes[0])
     found: dict[str, Any] = {"misses": misses, "same_category": None, "same_chapter": None}
     # Where the codes are categories themselves, no miss can be in the right one.

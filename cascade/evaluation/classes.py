@@ -90,7 +90,7 @@ class Classes:
         theirs = set(zip(other.names, other.codes, strict=True))
         ours = enumerate(zip(self.names, self.codes, strict=True))
         # Two models of one catalogue share 100,000 codes, which need no closer look.
-        if not (doubtful := [column for column, own in ours if own not in theirs]):
+        if not (differing := [column for column, own in ours if own not in theirs]):
             return []
         divided = {above for code in other.codes if code for above in ancestors(code, other.system)}
 
@@ -101,7 +101,7 @@ class Classes:
             diagnosis = Diagnosis(None if by_code else label, code if sole else None)
             return (by_code and code in divided) or other.find(diagnosis) is not None
 
-        return [self.names[column] for column in doubtful if not has(column)]
+        return [self.names[column] for column in differing if not has(column)]
 
     def _match(self, label: str | None, code: str | None) -> int | None:
         key = label_key(label or "")

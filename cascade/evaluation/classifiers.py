@@ -98,7 +98,7 @@ class Classifiers:
             model = LogisticRegression(C=100, solver="liblinear", class_weight="balanced", **shared)
         else:
             model = LinearSVC(class_weight="balanced", **shared)
-            # Its own balancing, of each class against the average one, is the stronger.
+            # Scikit-learn's balancing, of each class against the average one, scores higher.
             if targets.nnz == targets.shape[0] and targets.shape[1] > 2:
                 return model.fit(self._table, targets.indices).decision_function
         return OneVsRestClassifier(model).fit(self._table, targets).decision_function

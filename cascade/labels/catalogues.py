@@ -3,9 +3,9 @@
 import logging
 import os
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 from cascade.errors import CascadeError
+from cascade.files import user_path
 from cascade.labels import ministry
 from cascade.records.cells import header_key, trimmed
 from cascade.records.column_names import USUAL_NAMES
@@ -52,7 +52,7 @@ def load_catalogue(
     if built_in := _BUILT_IN.get(name.lower().replace("-", "")):
         _check_system(name, ICD10, system)
         return built_in(in_use)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises at a name like ~$a.xlsx)
+    path = user_path(name)
     if not name.strip() or not (path.suffix or os.path.exists(path)):  # noqa: PTH110
         raise CascadeError(
             f"There is no catalogue {name!r}. Give cie10es, cie10 or a table's path."

@@ -21,8 +21,8 @@ from ontology.results import NO_SOURCE, UNKNOWN
 logger = logging.getLogger(__name__)
 
 _DEFAULTS = ReadOptions()
-# A relation hardly divides the labels if one value has this share, of at least this many.
 _MANY_CODES = 2000
+# A relation hardly divides the labels if one value has this share, of at least this many.
 _UNDIVIDED_SHARE, _FEWEST_TO_DIVIDE = 0.8, 5
 
 
@@ -109,7 +109,7 @@ def _with_own_code(result: Enrichment, given: str | None, system: str) -> Enrich
 
 def _system(labels: Mapping[str, str | None], setting: str) -> str:
     codes = written_codes(labels.items())
-    # Trying a whole catalogue against each system's shape takes a second, and can't be in doubt.
+    # Trying a whole catalogue against each system's shape takes a second, and is needless.
     if setting == AUTO and len(codes) > _MANY_CODES and all(map(exists, codes)):
         return ICD10
     return settle_system(codes, setting)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cascade.errors import CascadeError, option
+from cascade.files import user_path
 from cascade.labels.spelling import relabel, system_of
 from cascade.note import Note, ReadOptions
 from cascade.records.cells import header_key
@@ -71,7 +72,7 @@ def _open(source: NoteSource, options: ReadOptions) -> NoteSource | Table:
         return ({"label": item} if isinstance(item, str) else item for item in items)
     if options.label_column or options.code_column or not isinstance(source, str | os.PathLike):
         return source
-    path = Path(source).expanduser()
+    path = user_path(source)
     if listed := _text_list(path, options.encoding):
         return listed
     table = open_source(source, ReadContext(options, frozenset(ALL_NAMES), notes=True, text=False))

@@ -56,7 +56,7 @@ def declared_system(name: str) -> str | None:
     return None if name.strip() in ("", "auto") else header_system(name) or _OTHER
 
 
-def choose_codes(concepts: Sequence[Concept], request: ReadContext) -> Coded:
+def choose_codes(concepts: Sequence[Concept], context: ReadContext) -> Coded:
     """The principal diagnosis, which comes first, and the others unless they are unwanted."""
     distinct: dict[object, Concept] = {}
     for concept in concepts:
@@ -67,17 +67,17 @@ def choose_codes(concepts: Sequence[Concept], request: ReadContext) -> Coded:
         concepts = diagnoses
     if not concepts:
         return Coded("", "", None)
-    if len(concepts) > 1 and not request.options.all_diagnoses:
-        request.notices.add(_SEVERAL)
+    if len(concepts) > 1 and not context.options.all_diagnoses:
+        context.notices.add(_SEVERAL)
         del concepts[1:]
-    system = declared_system(request.options.code_system or "")
+    system = declared_system(context.options.code_system or "")
     labels, codes, first_system = [], [], None
     for concept in concepts:
         coding = _best(concept.codings, first_system or system)
         label, code = concept.text or coding.title, coding.code
         first_system = first_system or coding.system
         if coding.system not in (None, first_system):
-            request.notices.add(_MIXED)
+            context.notices.add(_MIXED)
             label, code = label or code, ""
         labels.append(label)
         codes.append(code)
@@ -86,14 +86,14 @@ def choose_codes(concepts: Sequence[Concept], request: ReadContext) -> Coded:
     return Coded(cell_text(labels), cell_text(codes), first_system, poa, others)
 
 
-def procedure_codes(concepts: Iterable[Concept], request: ReadContext) -> str:
+def procedure_codes(concepts: Iterable[Concept], context: ReadContext) -> str:
     """The ICD-10-PCS codes of these procedures, as a cell that holds a list."""
     codes = []
     for concept in concepts:
         own = [c.code for c in concept.codings if c.system in (PCS, ICD10, None)]
         codes += (own := [code for code in own if is_code(code, PCS)][:1])
         if not own:
-            request.notices.add(_NOT_PCS)
+            context.notices.add(_NOT_PCS)
     return cell_text(codes)
 
 

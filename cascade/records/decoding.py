@@ -20,7 +20,7 @@ codecs.register_error(MARK_UNREADABLE, lambda error: ("\udcff", error.end))
 def choose_encoding(sample: bytes, given: str | None = None, declared: str | None = None) -> str:
     """The encoding that the user gave, or the one that chardet finds.
 
-    An encoding that the data declares has UTF-8 as its one rival, since an editor that saves a
+    Where the data declares one, the choice is between that and UTF-8: an editor that saves a
     file again leaves its declaration as it was.
     """
     if given is not None:

@@ -34,7 +34,7 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 _SNIFFED_CHARACTERS = 20_000
 
 
-def file_table(source: Source, request: ReadContext) -> Table:
+def file_table(source: Source, context: ReadContext) -> Table:
     """Raises CascadeError if the bytes are in no format that is read."""
     for magic, what in _REFUSED.items():
         if source.sample.startswith(magic):
@@ -49,17 +49,17 @@ def file_table(source: Source, request: ReadContext) -> Table:
         with source.open() as file:
             is_word = documents.is_word(file)
         if is_word or source.suffix in (".doc", ".docx"):
-            return _document_table(source, request)
-        return workbooks.workbook_table(source, request)
-    if request.options.sheet is not None:
+            return _document_table(source, context)
+        return workbooks.workbook_table(source, context)
+    if context.options.sheet is not None:
         logger.warning("%s has no sheets: %s has no effect.", source.name, option("sheet"))
     kind = documents.kind_of(source.sample)
-    if kind == documents.HTML and (table := _html_table(source, request)):
+    if kind == documents.HTML and (table := _html_table(source, context)):
         return table
-    return _document_table(source, request) if kind else _text_table(source, request)
+    return _document_table(source, context) if kind else _text_table(source, context)
 
 
-def _html_table(source: Source, request: ReadContext) -> Table | None:
+def _html_table(source: Source, context: ReadContext) -> Table | None:
     """Hospital systems export tables as HTML, often under a name that makes Excel open them."""
     is_sheet = source.suffix in _TABLE_SUFFIXES or b"office:excel" in source.sample
     if not is_sheet and b"<table" not in source.sample.lower():
@@ -68,7 +68,7 @@ def _html_table(source: Source, request: ReadContext) -> Table | None:
     with source.open() as file:
         data = file.read(limits.DOCUMENT_BYTES + 1)
     try:
-        rows = html_rows(documents.document_text(data, request.notices, request.options.encoding))
+        rows = html_rows(documents.document_text(data, context.notices, context.options.encoding))
     except RecordError as error:
         raise error.at(source.name).error() from None
     headers = (set(map(role_of, row)) for row in rows[:HEAD_ROWS])
@@ -78,35 +78,35 @@ def _html_table(source: Source, request: ReadContext) -> Table | None:
     if not (is_sheet or (has_header and len(rows) > 2)):
         return None
     lines = (Line(f"{source.name}, row {number}", row) for number, row in enumerate(rows, 1))
-    return grid_table(source.name, lines, request.hints, exact_width=False)
+    return grid_table(source.name, lines, context.hints, exact_width=False)
 
 
-def _text_table(source: Source, request: ReadContext) -> Table:
+def _text_table(source: Source, context: ReadContext) -> Table:
     name = source.name
     _refuse_what_is_not_text(source)
     if is_hl7(source):
         source.make_rereadable()
-        return hl7_table(name, lambda: [source], _for_notes(request, name, "HL7 messages"))
-    if request.notes and is_fhir(source, request):
-        return fhir_table(name, lambda: [source], request)
+        return hl7_table(name, lambda: [source], _for_notes(context, name, "HL7 messages"))
+    if context.notes and is_fhir(source, context):
+        return fhir_table(name, lambda: [source], context)
     if is_json(source):
         return mapping_table(name, json_items(source), json_items(source) if source.path else None)
     if _MARKUP_START.match(source.start):
         raise _not_read(name)
     may_be_prose = source.suffix in _PROSE_SUFFIXES or not source.path
     if (
-        request.notes
-        and request.text
+        context.notes
+        and context.text
         and may_be_prose
-        and not is_table(source.start, request.hints)
+        and not is_table(source.start, context.hints)
     ):
         logger.info(
             "%s has no header row, so it is read as one note. For a note on each line, "
             "put the line `text` first.",
             name,
         )
-        return folders.one_note_table(source, request)
-    return delimited_table(name, read_lines(source.open_text(), name), request.hints)
+        return folders.one_note_table(source, context)
+    return delimited_table(name, read_lines(source.open_text(), name), context.hints)
 
 
 def _not_read(name: str) -> CascadeError:
@@ -116,14 +116,14 @@ def _not_read(name: str) -> CascadeError:
     )
 
 
-def _document_table(source: Source, request: ReadContext) -> Table:
-    return folders.one_note_table(source, _for_notes(request, source.name, "a document"))
+def _document_table(source: Source, context: ReadContext) -> Table:
+    return folders.one_note_table(source, _for_notes(context, source.name, "a document"))
 
 
-def _for_notes(request: ReadContext, name: str, what: str) -> ReadContext:
-    if not request.notes:
+def _for_notes(context: ReadContext, name: str, what: str) -> ReadContext:
+    if not context.notes:
         raise CascadeError(f"{name} holds {what}. Give a table with a header row.")
-    return request
+    return context
 
 
 def _refuse_what_is_not_text(source: Source) -> None:

@@ -86,7 +86,7 @@ def read_notes(
     if isinstance(source, NoteReader):
         return source
     if isinstance(source, Table):
-        return _TableNotes(source, _request(options, text), dates)
+        return _TableNotes(source, _context(options, text), dates)
     items = python_items(source)
     if items is not None:
         head = list(itertools.islice(items, 1))
@@ -96,8 +96,8 @@ def read_notes(
         if isinstance(head[0], str):
             # Bare texts are whole notes, whichever columns a model was trained on.
             options = dataclasses.replace(options, text_columns=())
-    request = _request(options, text)
-    return _TableNotes(open_source(source, request), request, dates)
+    context = _context(options, text)
+    return _TableNotes(open_source(source, context), context, dates)
 
 
 def read_bytes(
@@ -123,12 +123,12 @@ def read_bytes(
     Raises:
         CascadeError: As `read_notes` does.
     """
-    request = _request(options, text=True)
-    table = file_table(Source.of_bytes(name, data, options.encoding, file_name), request)
-    return _TableNotes(table, request, dates)
+    context = _context(options, text=True)
+    table = file_table(Source.of_bytes(name, data, options.encoding, file_name), context)
+    return _TableNotes(table, context, dates)
 
 
-def _request(options: ReadOptions, text: bool | None) -> ReadContext:
+def _context(options: ReadOptions, text: bool | None) -> ReadContext:
     named = itertools.chain(options.text_columns, options.keep, *named_columns(options).values())
     hints = frozenset((*ALL_NAMES, *map(header_key, named)))
     return ReadContext(options, hints, notes=True, text=text is not False, needs_text=bool(text))
@@ -178,22 +178,22 @@ class _GivenNotes(NoteReader):
 
 
 class _TableNotes(NoteReader):
-    def __init__(self, table: Table, request: ReadContext, dates: bool) -> None:
+    def __init__(self, table: Table, context: ReadContext, dates: bool) -> None:
         self.name = table.name
-        self.notices = request.notices.counts
+        self.notices = context.notices.counts
         self._table = table
-        self._request = request
-        self._dates = DateParser(request.options.date_format) if dates else None
-        self._given_system = declared_system(request.options.code_system or "")
+        self._context = context
+        self._dates = DateParser(context.options.date_format) if dates else None
+        self._given_system = declared_system(context.options.code_system or "")
         self._find_columns()
-        if request.options.join_rows and "id" not in self.columns:
+        if context.options.join_rows and "id" not in self.columns:
             raise CascadeError(
                 f"{self.name}: {option('join_rows')} joins the rows that share an id, and no "
                 f"column has a usual name for one. Name it with {role_option('id')}."
             )
 
     def __iter__(self) -> Iterator[Note]:
-        options = self._request.options
+        options = self._context.options
         skipped = Skipped(self.name, options.skip_bad)
         number = 0
         parts = join_parts(self._parts()) if options.join_rows else self._parts()
@@ -204,7 +204,7 @@ class _TableNotes(NoteReader):
             else:
                 skipped.add(note)
                 self.skipped = skipped.count
-        self._request.notices.report()
+        self._context.notices.report()
         skipped.report()
         if not number:
             logger.warning("%s has a header and no notes.", self.name)
@@ -215,7 +215,7 @@ class _TableNotes(NoteReader):
         self.header = tuple(map(shown_name, table.columns)) if has_header else ()
         self.sheets, self.sheet = table.sheets, table.sheet
         try:
-            roles = table.roles or find_roles(table, self._request, dates=self._dates is not None)
+            roles = table.roles or find_roles(table, self._context, dates=self._dates is not None)
         except CascadeError as error:
             raise ColumnError(str(error), self.header, self.sheets, self.sheet) from None
         with_role = set(roles.text).union(*roles.columns.values())
@@ -236,7 +236,7 @@ class _TableNotes(NoteReader):
         # A past illness must not read as a present one, so such a section keeps its heading.
         is_headed = not TELLING_SECTIONS.isdisjoint(map(header_key, roles.text))
         self._headings = [f"{c.replace('_', ' ')}:\n" if is_headed else "" for c in roles.text]
-        used = {*roles.kept.values(), self._line_column if self._request.options.join_rows else ""}
+        used = {*roles.kept.values(), self._line_column if self._context.options.join_rows else ""}
         # A first row that may be a note is never shown.
         unused = (column for column in spare if column not in used and table.named)
         self.unused_columns = tuple(map(shown_name, unused))
@@ -255,7 +255,7 @@ class _TableNotes(NoteReader):
             except RecordError as error:
                 part = error.at(record.place)
             if self._line_column and isinstance(part, Part):
-                if part.note.id == previous_id and not self._request.options.join_rows:
+                if part.note.id == previous_id and not self._context.options.join_rows:
                     join = option("join_rows", True)
                     self._notice(
                         record.place, f"Rows that continue a note, which {join} would join"
@@ -309,20 +309,20 @@ class _TableNotes(NoteReader):
 
     def _joined(self, sections: list[str], place: str) -> str:
         """Each section may be in a markup of its own."""
-        self._request.notices.place = place
-        texts = (readable_text(section, self._request.notices) for section in sections)
+        self._context.notices.place = place
+        texts = (readable_text(section, self._context.notices) for section in sections)
         headed = zip(self._headings, texts, strict=True)
         return "\n".join(heading + text for heading, text in headed if text.strip())
 
     def _readable(self, note: Note) -> Note | BadRecord:
         """Markup is read last, as a document may have been cut into several rows."""
         text = note.text
-        self._request.notices.place = note.place
+        self._context.notices.place = note.place
         try:
             if "\0" in text:
                 self._notice(note.place, _NUL)
             if len(self.text_columns) == 1:
-                text = readable_text(text, self._request.notices)
+                text = readable_text(text, self._context.notices)
             if len(text) > limits.NOTE_CHARACTERS:
                 limit = f"the limit of {limits.NOTE_CHARACTERS:,} characters"
                 raise RecordError(f"the note is longer than {limit}", "Split it")
@@ -334,5 +334,5 @@ class _TableNotes(NoteReader):
         return dataclasses.replace(note, text=text)
 
     def _notice(self, place: str, what: str) -> None:
-        self._request.notices.place = place
-        self._request.notices.add(what)
+        self._context.notices.place = place
+        self._context.notices.add(what)

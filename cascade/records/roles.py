@@ -49,26 +49,26 @@ def named_columns(options: ReadOptions) -> dict[str, tuple[str, ...]]:
     }
 
 
-def find_roles(table: Table, request: ReadContext, *, dates: bool) -> Roles:
+def find_roles(table: Table, context: ReadContext, *, dates: bool) -> Roles:
     """Give each role the columns that the user named, or else those with its usual names.
 
     Raises:
         CascadeError: A named column is missing, two fit equally, or the text has another role.
     """
-    options = request.options
+    options = context.options
     columns = {role: _named(table, role, names) for role, names in named_columns(options).items()}
     text: tuple[str, ...] = ()
-    if request.text:
+    if context.text:
         # Bare texts are whole notes, whichever columns a model was trained on.
         text = _named(table, "text", () if table.bare_texts else options.text_columns)
-        text = text or _sections(table, columns) or _usual_text(table, columns, request.needs_text)
+        text = text or _sections(table, columns) or _usual_text(table, columns, context.needs_text)
     for role in (role for role in ROLES if role not in columns):
         # An answer column stays one even when it is named as text, so that it is refused below.
         taken = set().union(*columns.values())
         taken |= {c for c in text if role not in _ANSWERS or _is_section(c, text)}
         found = _usual(table, role, taken)
         if len(found) > 1:
-            if role in _ANSWERS or {"date": dates, "episode": False}.get(role, request.text):
+            if role in _ANSWERS or {"date": dates, "episode": False}.get(role, context.text):
                 raise _ambiguous(table, role, found)
             continue
         if role in _ANSWERS and (options.all_diagnoses or not found):
@@ -172,7 +172,7 @@ def _ranked(table: Table, role: str, taken: set[str]) -> list[str]:
     """The columns named like dx1, dx2..., in the order of their numbers."""
     ranks = {column: ranked_role(column) for column in table.columns if column not in taken}
     found = {column: rank[1] for column, rank in ranks.items() if rank and rank[0] == role}
-    # D1 and C1 could be anything.
+    # Names as short as D1 and C1 count only where their cells are codes.
     loose = [c for c in found if len(header_key(c).rstrip("0123456789")) < 2]
     if not holds_codes([cell for column in loose for cell in table.first_cells(column)], role):
         found = {column: rank for column, rank in found.items() if column not in loose}

@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from cascade.errors import CascadeError
+from cascade.files import user_path
 from cascade.note import ReadOptions
 from cascade.records.cells import header_key
 from cascade.records.files import file_table
 from cascade.records.formats import folders, frames, hub
 from cascade.records.formats.mappings import Item, mapping_table
-from cascade.records.rows import ReadContext, Row, Table
+from cascade.records.rows import ReadContext, Table
 from cascade.records.sources import Source
-
-__all__ = ["Row", "Table", "TableSource", "read_table"]
 
 # A DataFrame and a datasets.Dataset are iterables too.
 TableSource = str | os.PathLike[str] | Iterable[Any]
@@ -42,28 +41,28 @@ def open_table(source: TableSource, options: ReadOptions, header_hints: Iterable
     return open_source(source, ReadContext(options, frozenset(map(header_key, header_hints))))
 
 
-def open_source(source: TableSource, request: ReadContext) -> Table:
+def open_source(source: TableSource, context: ReadContext) -> Table:
     """Raises CascadeError if the source is missing, or in no format that is read."""
     if (items := python_items(source)) is not None:
         return mapping_table("the notes", _numbered(items))
     if not isinstance(source, str | os.PathLike):
-        return frames.frame_table(source, request.options.sheet)
-    name, encoding = os.fspath(source), request.options.encoding
+        return frames.frame_table(source, context.options.sheet)
+    name, encoding = os.fspath(source), context.options.encoding
     if name == "-":
-        return file_table(_standard_input(encoding), request)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises at a name like ~$a.xlsx)
+        return file_table(_standard_input(encoding), context)
+    path = user_path(name)
     if name.startswith(hub.PREFIX) or (os.path.isdir(path) and hub.is_saved_dataset(path)):  # noqa: PTH112
-        return _hub_table(name, request)
+        return _hub_table(name, context)
     try:
         if name and path.is_dir():
-            return folders.folder_table(path, request)
+            return folders.folder_table(path, context)
         if path.is_file():
             file = Source.of_file(name, path, encoding)
         else:
             file = Source.of_pipe(name, path.open("rb"), encoding)
     except (OSError, ValueError) as error:
         raise _unreadable(name, error) from None
-    return file_table(file, request)
+    return file_table(file, context)
 
 
 def python_items(source: Any) -> Iterator[Any] | None:
@@ -105,11 +104,11 @@ def _unreadable(name: str, error: Exception) -> CascadeError:
     return CascadeError(f"{shown} does not exist. Check the path.")
 
 
-def _hub_table(name: str, request: ReadContext) -> Table:
+def _hub_table(name: str, context: ReadContext) -> Table:
     # The sheet is the dataset's split, and its files are plain tables.
-    of_file = ReadContext(dataclasses.replace(request.options, sheet=None), request.hints)
+    of_file = ReadContext(dataclasses.replace(context.options, sheet=None), context.hints)
 
     def read_file(place: str, file: BinaryIO) -> Table:
-        return file_table(Source.of_pipe(place, file, request.options.encoding), of_file)
+        return file_table(Source.of_pipe(place, file, context.options.encoding), of_file)
 
-    return hub.hub_table(name, request.options.sheet, read_file)
+    return hub.hub_table(name, context.options.sheet, read_file)

@@ -14,7 +14,7 @@ def model_verdict(metrics: Figures) -> list[str]:
 def statistical_verdict(metrics: Figures) -> list[str]:
     figure, baselines, sentences = columns_of(metrics).overall[0], metrics["baselines"], []
     if baselines:
-        # The strongest on these very notes, which can only make the model's case harder.
+        # The best baseline is chosen on the test notes, which can only count against the model.
         best = max(baselines, key=lambda name: baselines[name][figure.key])
         other = best_baseline(best, figure.show(baselines[best][figure.key]))
         # Older results have a lead on the covered notes only.

@@ -74,7 +74,7 @@ def patient_folds(sample: Sample, count: int, seed: int) -> list[Fold]:
     diseased = np.bincount(patient, sample.truth) > 0
     healthy = np.bincount(patient, ~sample.truth) > 0
     count = int(min(count, diseased.sum(), healthy.sum()))
-    # Patients are dealt out like cards: the healthy, those with rows of both kinds, the diseased.
+    # Folds take patients in turn: the healthy, those with rows of both kinds, then the diseased.
     # StratifiedGroupKFold promises no fold both outcomes, and is slow with thousands of patients.
     shuffled = np.random.default_rng(seed).permutation(len(diseased))
     kind = diseased.astype(int) - healthy

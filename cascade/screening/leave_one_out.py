@@ -50,7 +50,7 @@ def _loss(setting: Setting, x: Array, truth: Array, to_beat: float) -> float:
     for row in machine.support[np.argsort(margins[machine.support])]:
         if loss >= to_beat:
             break
-        # A row that is wrong while it pulls the boundary its way stays wrong once it is left out.
+        # A row that is misclassified even when fitted on is also misclassified when left out.
         if margins[row] < 0 or (machine.score_without(row) >= 0) != truth[row]:
             loss += int(cost[row])
     return loss

@@ -48,4 +48,5 @@ def keyed_option(name: str, key: str, typed: str, value: object) -> str:
 
 
 def on_command_line() -> bool:
+    """`option` spells a name as a flag only while a command runs."""
     return option("seed") != "seed"

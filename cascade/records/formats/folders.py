@@ -27,7 +27,7 @@ _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 _DIGITS = re.compile(r"\d+")
 
 
-def folder_table(folder: Path, request: ReadContext) -> Table:
+def folder_table(folder: Path, context: ReadContext) -> Table:
     """The folder's HL7 files, or else its Parquet parts, its FHIR files or its documents.
 
     Raises:
@@ -38,7 +38,7 @@ def folder_table(folder: Path, request: ReadContext) -> Table:
     every.sort(key=lambda file: _DIGITS.sub(lambda match: match[0].zfill(12), file))
 
     def source(file: str) -> Source:
-        return Source.of_file(str(folder / file), folder / file, request.options.encoding)
+        return Source.of_file(str(folder / file), folder / file, context.options.encoding)
 
     texts, messages = ([file for file in every if _suffix(file) == end] for end in (_TEXT, _HL7))
     if texts and messages:
@@ -50,30 +50,30 @@ def folder_table(folder: Path, request: ReadContext) -> Table:
         data = [file for file in every if not file.rpartition("/")[2].startswith("_")]
         _report_others(folder, data, parts, "not ending in .parquet")
         return frames.parquet_folder_table(folder, parts)
-    if not request.notes and not (texts and not messages):
+    if not context.notes and not (texts and not messages):
         raise CascadeError(f"{folder} is a folder. To read a table in it, name that file.")
     if messages:
         _report_others(folder, every, messages, f"not ending in {_suffix(messages[0])}")
-        return hl7_table(str(folder), lambda: map(source, messages), request)
+        return hl7_table(str(folder), lambda: map(source, messages), context)
     resources = [] if texts else [file for file in every if _suffix(file) in _FHIR]
-    if resources := [file for file in resources if is_fhir(source(file), request)]:
+    if resources := [file for file in resources if is_fhir(source(file), context)]:
         _report_others(folder, every, resources, "with no FHIR resources")
-        return fhir_table(str(folder), lambda: map(source, resources), request)
-    return _documents_table(folder, every, request)
+        return fhir_table(str(folder), lambda: map(source, resources), context)
+    return _documents_table(folder, every, context)
 
 
-def one_note_table(source: Source, request: ReadContext) -> Table:
+def one_note_table(source: Source, context: ReadContext) -> Table:
     """A document, whose id is its file's name. Raises CascadeError if it can't be read."""
     with source.open() as stream:
         data = stream.read(limits.DOCUMENT_BYTES + 1)
     cells = {"id": _name(source.path.stem)} if source.path else {}
-    row = _row(source.name, data, cells, request)
+    row = _row(source.name, data, cells, context)
     if isinstance(row, BadRecord):
         raise row.error()
     return Table(source.name, list(row.cells), [row], bare_texts=True, of_files=True)
 
 
-def _documents_table(folder: Path, every: list[str], request: ReadContext) -> Table:
+def _documents_table(folder: Path, every: list[str], context: ReadContext) -> Table:
     """The id is the file's path without its suffix. `folder` is its subfolder, often a label."""
     by_stem: dict[str, str] = {}
     for file in (file for file in every if _is_document(folder, file)):
@@ -90,7 +90,7 @@ def _documents_table(folder: Path, every: list[str], request: ReadContext) -> Ta
     suffixes = sorted(set(map(_suffix, files)))
     _report_others(folder, every, files, f"not ending in {' or '.join(suffixes)}, or a second copy")
     header = ["patient", "date"] if set(suffixes) & set(_CDA) else []
-    rows = (_file_row(folder, file, dict.fromkeys(header, ""), request) for file in files)
+    rows = (_file_row(folder, file, dict.fromkeys(header, ""), context) for file in files)
     return Table(
         str(folder), ["id", "text", "folder", *header], rows, bare_texts=True, of_files=True
     )
@@ -102,7 +102,7 @@ def _is_document(folder: Path, file: str) -> bool:
     return documents.kind_of(Source.of_file(file, folder / file, None).sample) == documents.CDA
 
 
-def _file_row(folder: Path, file: str, cells: dict[str, str], request: ReadContext) -> Record:
+def _file_row(folder: Path, file: str, cells: dict[str, str], context: ReadContext) -> Record:
     path = folder / file
     try:
         if not path.is_file():
@@ -112,15 +112,15 @@ def _file_row(folder: Path, file: str, cells: dict[str, str], request: ReadConte
     except OSError as error:
         return BadRecord(str(path), f"it can't be read ({error.strerror})")
     name = _name(file.rpartition(".")[0])
-    return _row(str(path), data, {"id": name, "folder": name.rpartition("/")[0], **cells}, request)
+    return _row(str(path), data, {"id": name, "folder": name.rpartition("/")[0], **cells}, context)
 
 
-def _row(place: str, data: bytes, cells: dict[str, str], request: ReadContext) -> Record:
-    request.notices.place = place
+def _row(place: str, data: bytes, cells: dict[str, str], context: ReadContext) -> Record:
+    context.notices.place = place
     identifiers: tuple[str, ...] = ()
     try:
-        encoding = request.options.encoding
-        text = documents.document_text(data, request.notices, encoding) if request.text else ""
+        encoding = context.options.encoding
+        text = documents.document_text(data, context.notices, encoding) if context.text else ""
         if documents.kind_of(data) == documents.CDA:
             from cascade.records.formats.cda import Document
 

@@ -31,8 +31,8 @@ class _Sheet(NamedTuple):
     rows: Callable[[], Iterator[tuple[int, list[str]]]]
 
 
-def workbook_table(source: Source, request: ReadContext) -> Table:
-    name, wanted, hints = source.name, request.options.sheet, request.hints
+def workbook_table(source: Source, context: ReadContext) -> Table:
+    name, wanted, hints = source.name, context.options.sheet, context.hints
     file = source.open()
     try:
         with _damage_explained(name):

@@ -73,7 +73,7 @@ class _Found(NamedTuple):
         return f"{self.resource['resourceType']}/{own_id}" if own_id else key_of(self.address)
 
 
-def is_fhir(source: Source, request: ReadContext) -> bool:
+def is_fhir(source: Source, context: ReadContext) -> bool:
     """Whether it is FHIR, and not a flat export, or one that the user reads by its own keys."""
     if not is_json(source) or not _SIGNS.search(source.start):
         return False
@@ -82,13 +82,13 @@ def is_fhir(source: Source, request: ReadContext) -> bool:
         first = next((item.value for item in items if not isinstance(item, BadRecord)), None)
     if not isinstance(first, dict):
         return False
-    text_keys = _NOT_FHIR_STRINGS.union(map(header_key, request.options.text_columns))
+    text_keys = _NOT_FHIR_STRINGS.union(map(header_key, context.options.text_columns))
     if any(isinstance(value, str) and header_key(key) in text_keys for key, value in first.items()):
         return False
-    return bool(string(first, "resourceType resource.resourceType fullUrl request.method"))
+    return bool(string(first, "resourceType resource.resourceType fullUrl context.method"))
 
 
-def fhir_table(name: str, sources: Sources, request: ReadContext) -> Table:
+def fhir_table(name: str, sources: Sources, context: ReadContext) -> Table:
     """Raises CascadeError if no resource is of a type that holds a note."""
     index = Index()
     has_notes, fault = False, None
@@ -105,7 +105,7 @@ def fhir_table(name: str, sources: Sources, request: ReadContext) -> Table:
             f"{name} holds FHIR resources, but no {', '.join(NOTES)}. For a bulk export, give "
             "its folder."
         )
-    return Table(name, list(_COLUMNS), _rows(sources, index, request), bare_texts=True)
+    return Table(name, list(_COLUMNS), _rows(sources, index, context), bare_texts=True)
 
 
 def _resources(sources: Sources) -> Iterator[_Found | BadRecord]:
@@ -131,18 +131,18 @@ def _unbundled(place: str, value: Resource) -> Iterator[_Found]:
             yield _Found(place, resource, string(entry, "fullUrl"))
 
 
-def _rows(sources: Sources, index: Index, request: ReadContext) -> Iterator[Record]:
+def _rows(sources: Sources, index: Index, context: ReadContext) -> Iterator[Record]:
     for found in _resources(sources):
         if isinstance(found, BadRecord):
             yield found
         elif found.resource["resourceType"] in NOTES:
-            request.notices.place = found.place
+            context.notices.place = found.place
             is_replaced = not index.replaced.isdisjoint((found.key, key_of(found.address)))
             is_replaced |= index.has_later_version(found.resource, found.key)
             if is_replaced or set(strings(found.resource, "status docStatus")) & set(WITHDRAWN):
-                request.notices.add(_WITHDRAWN)
+                context.notices.add(_WITHDRAWN)
             else:
-                yield _Note(found.resource, index, request).row(found)
+                yield _Note(found.resource, index, context).row(found)
 
 
 def _last_part(reference: str) -> str:
@@ -151,10 +151,10 @@ def _last_part(reference: str) -> str:
 
 
 class _Note:
-    def __init__(self, resource: Resource, index: Index, request: ReadContext) -> None:
+    def __init__(self, resource: Resource, index: Index, context: ReadContext) -> None:
         self._resource = resource
         self._paths: NoteElements = NOTES[resource["resourceType"]]
-        self._request = request
+        self._context = context
         self._index = index
         self._encounter = string(resource, f"{self._paths.encounter}.reference")
         self._contained = Index()
@@ -163,11 +163,11 @@ class _Note:
                 self._contained.add(inner, f"#{string(inner, 'id')}")
 
     def row(self, found: _Found) -> Row:
-        resource, notices = self._resource, self._request.notices
-        text = self._text() if self._request.text else ""
-        if self._request.text and not text.strip():
+        resource, notices = self._resource, self._context.notices
+        text = self._text() if self._context.text else ""
+        if self._context.text and not text.strip():
             notices.add(_NO_TEXT)
-        coded = choose_codes(self._own_diagnoses() or self._other_diagnoses(), self._request)
+        coded = choose_codes(self._own_diagnoses() or self._other_diagnoses(), self._context)
         patient = self._patient()
         own_id = string(resource, "id masterIdentifier.value identifier.value") or found.address
         date = string(resource, self._paths.dates)
@@ -176,7 +176,7 @@ class _Note:
         procedures = self._holder(self._encounter).procedures_at(self._encounter)
         values = (
             *(own_id, text, coded.label, coded.code, coded.poa, coded.morphologies),
-            *(procedure_codes(procedures, self._request), patient.id, patient.sex, patient.birth),
+            *(procedure_codes(procedures, self._context), patient.id, patient.sex, patient.birth),
             *(date, encounter.number or number or _last_part(self._encounter), encounter.start),
         )
         identifiers = known_identifiers([*patient.identifiers, *self._clinicians()])
@@ -191,7 +191,7 @@ class _Note:
         for own in strings(self._resource, self._paths.texts):
             # A report's conclusion is usually in its attachment too.
             if " ".join(own.split()) not in written:
-                texts.append(documents.readable_text(own, self._request.notices))
+                texts.append(documents.readable_text(own, self._context.notices))
         # A narrative that a server generated spells out the codes, which are the answer.
         is_generated = string(self._resource, "text.status") != "additional"
         if not texts and not (is_generated and (self._own_diagnoses() or not self._paths.texts)):
@@ -235,8 +235,8 @@ class _Note:
         encoded = string(attachment, "data")
         data = documents.from_base64(encoded) if encoded else None
         named = _CHARSET.search(string(attachment, "contentType"))
-        charset = codec_named(named[1] if named else self._request.options.encoding or "")
-        return documents.attachment_text(data, self._request.notices, charset)
+        charset = codec_named(named[1] if named else self._context.options.encoding or "")
+        return documents.attachment_text(data, self._context.notices, charset)
 
     def _conditions(self, listed: Iterable[tuple[str, str]]) -> list[Concept]:
         found = ((self._holder(one).condition(one), poa) for one, poa in listed)
@@ -262,8 +262,8 @@ class _Note:
         named = _last_part(reference)
         number = named if "?identifier=" in reference else string(subject, "identifier.value")
         known = self._holder(reference).person(reference) or self._index.patient_numbered(number)
-        if reference and not known and self._request.text:
-            self._request.notices.add(_NO_PATIENT)
+        if reference and not known and self._context.text:
+            self._context.notices.add(_NO_PATIENT)
         patient_id = (known and known.id) or named or string(subject, "identifier.value")
         given = strings(subject, "display identifier.value")
         known = known or Person("", ())
@@ -275,7 +275,7 @@ class _Note:
             reference = string(clinician, "reference")
             if known := self._holder(reference).person(reference):
                 yield from known.identifiers
-            # An organization's name, such as Dermatología, is no one's.
+            # An organization's name, such as Dermatología, identifies no person.
             if known or key_of(reference).startswith(PEOPLE):
                 yield from strings(clinician, "display")
 

@@ -49,15 +49,15 @@ def is_hl7(source: Source) -> bool:
     return source.suffix == ".hl7" or bool(_START.match(source.start))
 
 
-def hl7_table(name: str, sources: Sources, request: ReadContext) -> Table:
+def hl7_table(name: str, sources: Sources, context: ReadContext) -> Table:
     """Any field is a column. `sources` is read twice, as a message may cancel an earlier one.
 
     Raises:
         CascadeError: An option names no field, or names one as both the text and its answer.
     """
-    options = request.options
+    options = context.options
     named = named_columns(options)
-    asked = (options.text_columns or ("text",)) if request.text else ()
+    asked = (options.text_columns or ("text",)) if context.text else ()
     text = [_column(name, "text", one) for one in asked]
     by_role = {role: [_Column(role, own)] for role, own in DEFAULTS.items() if role != "text"}
     by_role |= {role: [_column(name, role, n) for n in own] for role, own in named.items()}
@@ -74,7 +74,7 @@ def hl7_table(name: str, sources: Sources, request: ReadContext) -> Table:
         {role: tuple(column.name for column in own) for role, own in by_role.items()},
         {one: f"{one} (kept)" for one in kept},
     )
-    return Table(name, list(columns), _rows(sources, columns, request), roles=roles)
+    return Table(name, list(columns), _rows(sources, columns, context), roles=roles)
 
 
 def _column(source: str, role: str, name: str) -> _Column:
@@ -90,24 +90,24 @@ def _column(source: str, role: str, name: str) -> _Column:
     return _Column(role or ("text" if usual == "text" else ""), fields)
 
 
-def _rows(sources: Sources, columns: dict[str, _Column], request: ReadContext) -> Iterator[Record]:
+def _rows(sources: Sources, columns: dict[str, _Column], context: ReadContext) -> Iterator[Record]:
     revisions = Revisions(_revising(sources))
     raws = (raw for source in sources() for raw in raw_messages(source))
     for number, raw in enumerate(raws):
         message = parse_message(raw)
-        request.notices.place = raw.place
+        context.notices.place = raw.place
         if isinstance(message, BadRecord):
             yield message
         elif is_notification(message):
-            request.notices.add(_NOTIFICATION)
+            context.notices.add(_NOTIFICATION)
         elif revisions.is_outdated(number, message):
-            request.notices.add(_OUTDATED)
+            context.notices.add(_OUTDATED)
         elif revisions.without_replaced_results(number, message):
-            request.notices.add(_REPLACED)
+            context.notices.add(_REPLACED)
             if message.named("OBR"):
-                yield _row(raw.place, message, columns, request)
+                yield _row(raw.place, message, columns, context)
         else:
-            yield _row(raw.place, message, columns, request)
+            yield _row(raw.place, message, columns, context)
 
 
 def _revising(sources: Sources) -> Iterator[tuple[int, Message]]:
@@ -118,19 +118,19 @@ def _revising(sources: Sources) -> Iterator[tuple[int, Message]]:
             yield number, message
 
 
-def _row(place: str, message: Message, columns: dict[str, _Column], request: ReadContext) -> Record:
+def _row(place: str, message: Message, columns: dict[str, _Column], context: ReadContext) -> Record:
     diagnoses = _ranked_diagnoses(message)
-    coded = choose_codes([_concept(message, one) for one in diagnoses], request)
-    if not request.options.all_diagnoses:
+    coded = choose_codes([_concept(message, one) for one in diagnoses], context)
+    if not context.options.all_diagnoses:
         del diagnoses[1:]
-    cells = {name: _cell(message, one, diagnoses, coded, request) for name, one in columns.items()}
+    cells = {name: _cell(message, one, diagnoses, coded, context) for name, one in columns.items()}
     texts = [cells[name] for name, column in columns.items() if column.role == "text"]
     if texts and not any(map(str.strip, texts)):
-        request.notices.add(_NO_TEXT)
+        context.notices.add(_NO_TEXT)
     elif len({message.value(segment, 3) for segment in message.named("PID")}) > 1:
         return BadRecord(place, "it is about several patients", "Send a message for each")
     if message.has_local_escapes:
-        request.notices.add(_LOCAL_ESCAPES)
+        context.notices.add(_LOCAL_ESCAPES)
     code = next(column for column in columns.values() if column.role == "code")
     system = coded.system
     if code.fields != DEFAULTS["code"]:
@@ -142,13 +142,13 @@ def _row(place: str, message: Message, columns: dict[str, _Column], request: Rea
 
 
 def _cell(
-    message: Message, column: _Column, diagnoses: list[Segment], coded: Coded, request: ReadContext
+    message: Message, column: _Column, diagnoses: list[Segment], coded: Coded, context: ReadContext
 ) -> str:
     if column.role == "text":
-        return message_text(message, column.fields, request.notices)
+        return message_text(message, column.fields, context.notices)
     if column.role == "procedures":
         done = (one for one in message.named("PR1") if message.value(one, 20).upper() != "D")
-        return procedure_codes((_concept(message, one) for one in done), request)
+        return procedure_codes((_concept(message, one) for one in done), context)
     if column.role in Coded._fields and column.fields[0].segment == "DG1":
         if column.fields == DEFAULTS[column.role]:
             return getattr(coded, column.role)
