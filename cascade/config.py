@@ -158,6 +158,8 @@ class Config(BaseModel):
         given = self.model_fields_set
         if self.context == "predicted" and "decoding" not in given:
             self.__dict__["decoding"] = "greedy"
+        if not self.max_queries and "architecture" not in given:
+            self.__dict__["architecture"] = "fused"
         if "split_column" in given and "split" not in given:
             self.__dict__["split"] = "column"
 

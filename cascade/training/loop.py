@@ -107,13 +107,13 @@ class Loop:
 
     def log_probs(self, notes: Sequence[Sequence[Window]]) -> np.ndarray:
         """The network's answer for each note, worked out across the processes."""
+        return self.network.log_probs(self._logits(notes)).numpy()
+
+    def _logits(self, notes: Sequence[Sequence[Window]]) -> torch.Tensor:
         self.model.eval()
         share = list(own_share(notes))
-        rows = []
-        if share:
-            logits = self.network.infer(share, self.config.batch_tokens)
-            rows = list(self.network.log_probs(logits).numpy())
-        return np.stack(list(merge_shares(rows)))
+        rows = list(self.network.logits(share, self.config.batch_tokens)) if share else []
+        return torch.from_numpy(np.stack(list(merge_shares(rows))))
 
     def _step(self, batch: Sequence[Example]) -> torch.Tensor:
         """One update from a batch, however many processes and passes it is spread over."""
@@ -147,11 +147,12 @@ class Loop:
     def _validate(self, examples: Sequence[Example]) -> dict[str, float | None]:
         if not examples:
             return {"validation_loss": None, "validation_accuracy": None}
-        log_probs = self.log_probs([example.windows for example in examples])
-        rows, targets, counts = _target_pairs(examples)
-        right = log_probs.argmax(axis=1)[rows] == targets
+        logits = self._logits([example.windows for example in examples])
+        rows, targets, counts = torch.from_numpy(_target_pairs(examples))
+        loss = self.network.summed_loss(logits, rows, targets, counts)
+        right = self.network.log_probs(logits).argmax(dim=1)[rows] == targets
         return {
-            "validation_loss": -float((log_probs[rows, targets] / counts).sum()) / len(examples),
+            "validation_loss": float(loss) / len(examples),
             "validation_accuracy": float(right.sum()) / len(examples),
         }
 

@@ -31,6 +31,7 @@ def settled(config, notes, classes=25):
         ({}, 6_000, 25, (16, 6, True, False)),
         ({}, 30_000, 25, (64, 4, True, False)),
         ({}, 90_000, 5_000, (128, 3, False, True)),
+        ({"max_queries": 0}, 500, 25, (16, 6, True, True)),
         ({"encoder_layers": 0}, 500, 25, (16, 6, False, True)),
         (
             {"architecture": "chain", "batch_size": 8, "epochs": 6},
