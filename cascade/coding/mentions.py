@@ -19,8 +19,6 @@ from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE, kind_of
 # How many terms after a name may still describe it.
 _CONTEXT = 10
 _MISSPELT, _OTHER_SPELLING, _OTHER_FORM, _AMBIGUOUS = 0.85, 0.9, 0.65, 0.5
-_SEXES = {"M": frozenset(map(term_of, ("masculino", "varon", "hombre")))}
-_FEMALE = frozenset(map(term_of, ("femenino", "mujer")))
 
 
 @dataclass(slots=True, eq=False)
@@ -133,7 +131,8 @@ def _specify(analysis: Analysis, read: Terms, mention: Mention, around: dict[str
         return
     chose = (title_terms(specified) - title_terms(mention.code)) & mention.context
     places = {around[term] for term in chose}
-    if places <= set(mention.place) and chose.isdisjoint(SIDES) and cie10es.is_final(mention.code):
+    is_own = places and places <= set(mention.place) and chose.isdisjoint(SIDES)
+    if is_own and cie10es.is_final(mention.code):
         # Whoever gave a name a final code had read its words, so they alone lead nowhere else.
         mention.context -= chose
         return
@@ -144,11 +143,13 @@ def _specify(analysis: Analysis, read: Terms, mention: Mention, around: dict[str
 
 
 def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
-    """`specify`, for this patient: by default the left side is not the dominant one."""
+    """`specify`, for this patient: the left side is not dominant, and a breast has a sex."""
     if code.startswith(("G81", "G83", "I69")) and term_of("izquierdo") in context:
         context |= {DENIED + term_of("dominante")}
     if code.startswith("C50"):
-        context |= _SEXES.get(analysis.sex or "", _FEMALE)
+        is_male = analysis.sex == "M"
+        code = code[:5] + "2" + code[6:] if is_male and len(code) > 5 else code
+        context |= set(map(term_of, ("masculino", "varon") if is_male else ("femenino", "mujer")))
     return specify(code, context)
 
 

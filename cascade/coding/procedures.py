@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cascade.coding.entries import Entries, Entry, enter
+from cascade.coding.lexicon import term_of
 from cascade.coding.mentions import Mention, procedure_words
 from cascade.coding.ranges import classes_of, mapped
 from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
@@ -105,6 +106,9 @@ def _codes(report: Report, mention: Mention, entries: Entries) -> Iterator[str]:
             words += procedure_words(report.analysis, each.start)
         for lesion in report.cues.get("#lesion", ()):
             words += procedure_words(report.analysis, lesion.start)
-    yield pcs.specify(mention.code, words)
+        words += [side for side in ("derecho", "izquierdo") if term_of(side) in report.side]
+    # PCS has no code for an unknown side, and a record holds no guess.
+    if not pcs.lacks_side(mention.code, words):
+        yield pcs.specify(mention.code, words)
     if other := pcs.other_side(mention.code, words):
         yield other

@@ -1,6 +1,7 @@
 """Names in a note, and the final codes that their words choose."""
 
 import pickle
+import random
 import unicodedata
 
 import pytest
@@ -55,6 +56,15 @@ FEW = {
 )
 def test_names_match_however_they_are_written(mentions, text, found):
     assert {m.code: text[m.start : m.end] for m in mentions(text, NameIndex.build(FEW))} == found
+
+
+def test_any_text_gives_mentions_within_it(mentions, record):
+    pieces = "sin |no |y |, |. |\n|2|3,5 cm|º|E |a |LES|uña|ǅ|İ|\u0301|ﬁebre|dolor |hepatitis |(|MID|:|FA "
+    chance = random.Random(0)
+    for _ in range(500):
+        text = "".join(chance.choices(pieces.split("|"), k=chance.randint(0, 14)))
+        found = [*mentions(text), *(m for entry in record(text) for m in entry.mentions)]
+        assert all(0 <= m.start < m.end <= len(text) and 0 < m.exactness <= 1 for m in found), text
 
 
 def test_offsets_are_those_of_the_text_as_given(mentions):

@@ -41,6 +41,7 @@ RECORDS = {
     "Gestante de 39 semanas. Parto eutócico, Apgar 9/10.": "O80 Z37.0 Z3A.39 10E0XZZ",
     "Puérpera de 10 días con mastitis puerperal.": "O91.22",
     "JC: Síncope por bloqueo AV completo. Neumonía.": "I44.2 J18.9",
+    "JC: gonartrosis.\nIntervención: artroplastia total de rodilla.": "M17.9",
     "Varón en estudio por esterilidad.": "N46.9",
     "AP: linfoma de Hodgkin. Ingresa para recibir quimioterapia.": "Z51.11 C81.90 3E04305",
     "JC: colelitiasis.\nIntervención: colecistectomía laparoscópica.": "K80.20 0FT44ZZ",
