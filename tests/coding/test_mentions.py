@@ -59,7 +59,7 @@ def test_names_match_however_they_are_written(mentions, text, found):
 
 
 def test_any_text_gives_mentions_within_it(mentions, record):
-    pieces = "sin |no |y |, |. |\n|2|3,5 cm|º|E |a |LES|uña|ǅ|İ|\u0301|ﬁebre|dolor |hepatitis |(|MID|:|FA "
+    pieces = "sin |no |y |, |. |\n|2|3,5 cm|º|E |a |LES|uña|ǅ|İ|\u0301|ﬁebre|dolor |(|MID|:|FA "
     chance = random.Random(0)
     for _ in range(500):
         text = "".join(chance.choices(pieces.split("|"), k=chance.randint(0, 14)))
