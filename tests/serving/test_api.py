@@ -171,11 +171,11 @@ def test_a_long_request_lets_a_short_one_past(model, monkeypatch, count, explain
     engine, passes, score = Engine(lambda: model, 1000, Metrics()), [], type(model.scorer).score
     started, short_is_waiting = threading.Event(), threading.Event()
 
-    def counting(scorer, notes, whole=None):
+    def counting(scorer, notes, *others, **options):
         started.set()
         short_is_waiting.wait(30)
         passes.append("short" if getattr(notes[0], "id", "") == "short" else "long")
-        return score(scorer, notes, whole)
+        return score(scorer, notes, *others, **options)
 
     async def together():
         long = asyncio.create_task(

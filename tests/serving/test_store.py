@@ -38,13 +38,24 @@ def test_notes_are_masked_and_stored_once(model, store):
     assert store.path.stat().st_mode & 0o077 == 0
 
 
+def test_the_store_alone_confirms_no_guess_at_a_masked_name(model, store):
+    rows, key = [{"id": "a", "text": "Acude Ramón Ibáñez."}], Path(f"{store.path}.key")
+    assert [add_notes(model, rows, store.path).added for _ in range(2)] == [1, 0]
+    assert key.stat().st_mode & 0o077 == 0
+    assert key.read_bytes() not in store.path.read_bytes()
+    key.unlink()
+    assert add_notes(model, rows, store.path).added == 1
+
+
 def test_doubtful_notes_come_first_and_filters_narrow(model, store):
     add_notes(model, [{"id": "vague-1", "text": "Revisión de la piel."}], store.path)
     queue = listed(store)
     assert queue[0].name == "vague-1"
-    assert [n.answer.confidence for n in queue[1:]] == pytest.approx(
-        sorted(n.answer.confidence for n in queue[1:]), abs=1e-3
-    )
+    inside = [note.answer.outside is False for note in queue]
+    assert inside == sorted(inside)
+    sure = [note.answer.confidence for note in queue if not note.answer.outside]
+    assert len(sure) > 3
+    assert sure == pytest.approx(sorted(sure), abs=1e-3)
     assert "vague-1" not in [note.name for note in listed(store, reason="confident")]
     assert [note.name for note in listed(store, words="REVISION la")] == ["vague-1"]
     assert [note.name for note in listed(store, words="vag*")] == ["vague-1"]
@@ -182,7 +193,7 @@ def test_forgetting_leaves_no_trace_in_the_files(model, store):
     pseudonym = store.pseudonym("77")
     assert forget(store.path, patients=["77"], dry_run=True).notes == 2
     assert forget(store.path, patients=[" 77"]).notes == 2
-    assert list(store.path.parent.iterdir()) == [store.path]
+    assert {path.name for path in store.path.parent.iterdir()} == {"review.db", "review.db.key"}
     assert not any(trace.encode() in store.path.read_bytes() for trace in ("urumb", pseudonym))
     assert tallies(store) == {"pending": 66, "skipped": 0, "done": 0}
     assert forget(store.path, notes=["n1-0"], older_than=1).notes == 1

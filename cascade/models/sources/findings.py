@@ -14,14 +14,13 @@ from cascade.models.sources.title_index import TitleIndex
 from ontology.codes import category
 from ontology.findings import findings_of
 
-# With more notes than this, or longer ones, the notes themselves teach what findings would.
-_MOST_NOTES, _MOST_WORDS = 10_000, 150
+# Longer notes name their diagnoses, and typical findings add nothing to that but time.
+_MOST_WORDS = 150
 
 
 def needs_background(examples: Examples) -> bool:
-    """Whether the notes are few and short enough for typical findings to add to them."""
     lengths = examples.notes.affirmed.lengths
-    return len(lengths) == 0 or (len(lengths) <= _MOST_NOTES and np.median(lengths) <= _MOST_WORDS)
+    return len(lengths) == 0 or bool(np.median(lengths) <= _MOST_WORDS)
 
 
 def categories(codes: Codes) -> list[str]:

@@ -1,6 +1,6 @@
 """A linear model over hashed word and character n-grams, and the source that it is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -21,8 +21,8 @@ from cascade.models.sources.terms import BUCKETS, count_terms, weigh, word_terms
 from cascade.models.sources.words import Words
 from cascade.models.stored import Stored
 
-# Eight bytes each, so the file stays under 200 MB however many classes there are.
-CLASSES_PER_TERM = 40
+# How many classes a term keeps a weight for. A ridge regression gives every class one.
+CLASSES_PER_TERM, _CLASSES_PER_TERM_OF_RIDGE = 400, 40
 _CLASSES_AT_A_TIME = 64
 
 
@@ -73,11 +73,14 @@ class LinearModel(Stored):
         own = count_table(np.arange(len(rows)), named[rows], (len(rows), targets.shape[1]))
         targets = sparse.vstack([targets, own], "csc")
         weights = _weigh_terms(counts, targets)
-        solver = fit_ridge if suits(targets) else fit_one_against_rest
+        solver: Callable[..., tuple[sparse.csr_matrix, np.ndarray]]
+        solver, most = fit_one_against_rest, CLASSES_PER_TERM
+        if suits(targets):
+            solver, most = fit_ridge, _CLASSES_PER_TERM_OF_RIDGE
         fitted, intercepts = solver(
             weigh(counts, buckets, weights), targets, title="Weighing words"
         )
-        return cls(buckets, weights, _pruned(fitted), intercepts)
+        return cls(buckets, weights, _pruned(fitted, most), intercepts)
 
     def margins(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's, for every class."""
@@ -195,13 +198,13 @@ def _weigh_terms(counts: sparse.csr_matrix, targets: sparse.csc_matrix) -> np.nd
     return (strength * (np.log((1 + total) / (1 + notes_with_term)) + 1)).astype(np.float32)
 
 
-def _pruned(coefficients: sparse.csr_matrix) -> sparse.csr_matrix:
+def _pruned(coefficients: sparse.csr_matrix, most: int) -> sparse.csr_matrix:
     """A common term has a small weight for nearly every class, which is slow and says nothing."""
     counts = np.diff(coefficients.indptr)
     terms = np.repeat(np.arange(len(counts)), counts)
     # Weights are far below 1e3, so this orders each term's from the largest down.
     order = np.argsort(terms * 1e3 - np.abs(coefficients.data))
     rank = np.arange(len(order)) - coefficients.indptr[terms]
-    coefficients.data[order[rank >= CLASSES_PER_TERM]] = 0
+    coefficients.data[order[rank >= most]] = 0
     coefficients.eliminate_zeros()
     return coefficients

@@ -29,6 +29,7 @@ class Identities:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._key = store.text_key
         self._repeats = Counter[bytes]()
 
     def of(self, masked: Masked) -> Identity:
@@ -54,4 +55,4 @@ class Identities:
         return Identity(digest, first_digest, name, patient, episode)
 
     def _keyed(self, *parts: object) -> bytes:
-        return hmac.digest(self._store.key, json.dumps(parts).encode(), "sha256")[:_DIGEST_BYTES]
+        return hmac.digest(self._key, json.dumps(parts).encode(), "sha256")[:_DIGEST_BYTES]

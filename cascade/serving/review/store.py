@@ -12,7 +12,7 @@ from functools import cached_property
 from importlib import resources
 from pathlib import Path
 
-from cascade.deidentify.pseudonyms import pseudonym
+from cascade.deidentify.pseudonyms import pseudonym, read_key
 from cascade.errors import CascadeError, option
 from cascade.files import user_path
 from cascade.note import Diagnosis
@@ -97,6 +97,20 @@ class Store:
     def key(self) -> bytes:
         with self.connected() as db:
             return bytes(db.execute(KEY_QUERY).fetchone()[0])
+
+    @cached_property
+    def text_key(self) -> bytes:
+        """For hashes of original texts. With it, the store would confirm a guess at a masked name.
+
+        So it has a file of its own. If that is lost, notes that come again are added again.
+        """
+        path = self.path.with_name(f"{self.path.name}.key")
+        # The store's lock keeps two processes from each making one.
+        with self.writing():
+            if not path.exists():
+                path.touch(0o600)
+                path.write_text(secrets.token_hex(), encoding="ascii")
+        return read_key(path)
 
     def pseudonym(self, name: str) -> str:
         return pseudonym(name.strip(), self.key)
