@@ -62,12 +62,7 @@ class Workers(Generic[Job, Result]):
             count, initializer=_start, initargs=(self._lifeline[0], work)
         )
         with _interrupts_ignored():
-            self._started: Future[int] = self._pool.submit(int)  # The first job starts them all.
-
-    @property
-    def is_ready(self) -> bool:
-        """Whether a worker has started. Until then, the caller is quicker by itself."""
-        return self._started.done()
+            self._pool.submit(int)  # The first job starts them all.
 
     def submit(self, job: Job) -> Future[Result]:
         return self._pool.submit(_run, job)

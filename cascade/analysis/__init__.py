@@ -3,7 +3,7 @@
 from cascade.analysis.analysis import Analysis, Status, affirmed, analyse, find_scopes
 from cascade.analysis.scopes import Scope, says_nothing
 from cascade.analysis.sections import Section, SectionKind
-from cascade.analysis.tokens import Tokens, fold
+from cascade.analysis.tokens import Tokens
 
 __all__ = [
     "Analysis",
@@ -15,6 +15,5 @@ __all__ = [
     "affirmed",
     "analyse",
     "find_scopes",
-    "fold",
     "says_nothing",
 ]

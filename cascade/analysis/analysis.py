@@ -7,7 +7,8 @@ from cascade.analysis.patient import Sex, age_in, sex_in
 from cascade.analysis.scopes import Scope, scopes_of
 from cascade.analysis.sections import Section, SectionKind, kind_at, sections_of
 from cascade.analysis.text import PlainText, Span
-from cascade.analysis.tokens import Tokens, fold, tokenize
+from cascade.analysis.tokens import Tokens, tokenize
+from ontology.text import unaccented
 
 Status = Literal["present", "uncertain", "past", "hypothetical", "family", "negated"]
 
@@ -139,7 +140,9 @@ def _status(scope: Scope, text: str) -> Status:
         return scope.kind
     # "No metastásico" describes the case too, but nothing is metastatic.
     after_no = text[max(0, scope.start - 3) : scope.start].lower().split() == ["no"]
-    return "negated" if after_no and fold(text[scope.start : scope.end]).isalpha() else "present"
+    return (
+        "negated" if after_no and unaccented(text[scope.start : scope.end]).isalpha() else "present"
+    )
 
 
 def analyse(text: str, sex: Sex | None = None, age: float | None = None) -> Analysis:

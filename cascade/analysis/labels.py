@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cascade.analysis.analysis import affirmed
-from cascade.analysis.tokens import fold
+from ontology.text import unaccented
 
 # The start of a word that is long enough to name something.
 _STEM = re.compile(r"\b[a-z]{5}")
@@ -25,4 +25,4 @@ def _only_denied(name: set[str], text: str) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return set(_STEM.findall(fold(text)))
+    return set(_STEM.findall(unaccented(text)))

@@ -1,14 +1,14 @@
 """A note's words, folded, with their offsets into the text as given."""
 
 import re
-import unicodedata
 from itertools import accumulate
 from typing import NamedTuple
+
+from ontology.text import unaccented
 
 # Accents typed as marks of their own, soft hyphens and characters of no width.
 INVISIBLE = "\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff"
 
-_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _WORD = re.compile(rf"([^\W_]+(?:[{INVISIBLE}]+[^\W_]+)*[\u0300-\u036f]*)")
 _PLAIN_WORD = re.compile("([a-z0-9]+)")
 # Beyond Latin-1 and the usual dashes, quotes and boxes, a word may change length as it is folded.
@@ -25,16 +25,9 @@ class Tokens(NamedTuple):
     ends: list[int]
 
 
-def fold(text: str) -> str:
-    """In lower case and without accents. "2º" becomes "2o", and a ligature its letters."""
-    if text.isascii():
-        return text.lower()
-    return _INVISIBLE.sub("", unicodedata.normalize("NFKD", text).lower())
-
-
 # Translating bytes is many times faster than folding each word.
 _LATIN_1 = bytes(
-    ord(folded) if len(folded := fold(chr(code))) == 1 and folded.isascii() else ord("?")
+    ord(folded) if len(folded := unaccented(chr(code))) == 1 and folded.isascii() else ord("?")
     for code in range(256)
 )
 
@@ -46,6 +39,6 @@ def tokenize(text: str) -> Tokens:
         words = pieces[1::2]
     else:
         pieces = _WORD.split(text)
-        words = list(map(fold, pieces[1::2]))
+        words = list(map(unaccented, pieces[1::2]))
     offsets = list(accumulate(map(len, pieces)))
     return Tokens(words, offsets[:-1:2], offsets[1::2])

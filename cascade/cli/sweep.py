@@ -13,7 +13,7 @@ from cascade.cli.options import (
     Overwrite,
     with_read_options,
 )
-from cascade.cli.train import Sources
+from cascade.cli.train import SOURCES
 from cascade.cli.verdicts import Oracle, TopK, conclude
 from cascade.console import is_first_process
 from cascade.note import ReadOptions
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 def command(
     config: ConfigFile = None,
     *,
-    data: Sources,
+    data: Annotated[list[str], SOURCES],
     out: OutFolder,
     assignments: Assignments = None,
     overwrite: Overwrite = False,

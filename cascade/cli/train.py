@@ -21,29 +21,25 @@ from cascade.note import ReadOptions
 
 logger = logging.getLogger(__name__)
 
-Sources = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--data",
-        metavar="NOTES",
-        help="The labelled notes. Repeatable: a later source corrects an earlier one's labels. "
-        "With none, the model comes from --set catalogue=NAME alone.",
-    ),
-]
+SOURCES = typer.Option(
+    "--data",
+    metavar="NOTES",
+    help="The labelled notes. Repeatable: a later source corrects an earlier one's labels.",
+)
 
 
 @with_read_options
 def command(
     config: ConfigFile = None,
     *,
-    data: Sources = None,
+    data: Annotated[list[str] | None, SOURCES] = None,
     out: OutFolder,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
     language: Language = "en",
     read: ReadOptions,
 ) -> None:
-    """Train a model on labelled notes. Run it again to resume a killed run."""
+    """Train on labelled notes, or with none from a catalogue. Run it again to resume."""
     from cascade.config import load_config
 
     # Before torch loads, so that a mistyped setting is answered at once.

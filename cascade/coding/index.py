@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cascade.analysis.tokens import fold, tokenize
+from cascade.analysis.tokens import tokenize
 from cascade.coding.lexicon import SIDES, listed, same_terms, table, terms_listed
 from cascade.coding.terms import AND, LINK, Terms, name_terms, read_terms
 from cascade.coding.typos import Speller
 from cascade.errors import CascadeError
 from ontology.editions import CM, exists
 from ontology.resources import expand
+from ontology.text import unaccented
 
 FORMAT = 1
 # The key, in a node of the trie, of the names that end there.
@@ -74,7 +75,7 @@ class NameIndex:
                 named[code] = Name(len(codes), code, crosses, [])
                 codes.append(code)
             named[code] = named[code]._replace(crosses=max(crosses, named[code].crosses))
-            named[code].spellings.append(fold(text))
+            named[code].spellings.append(unaccented(text))
         words = " ".join(sorted({term for terms in found for term in terms}))
         return cls(codes, _by_head(found), words, clinical)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from cascade.analysis import Analysis, SectionKind, Status, fold
+from cascade.analysis import Analysis, SectionKind, Status
 from cascade.coding import typos
 from cascade.coding.index import Name, NameIndex
 from cascade.coding.lexicon import SIDES, broader_terms, listed, term_of, terms_listed
@@ -15,6 +15,7 @@ from cascade.coding.specifying import specify, title_terms
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
 from ontology import cie10es, pcs
 from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE, kind_of
+from ontology.text import unaccented
 
 # How many terms after a name may still describe it.
 _CONTEXT = 10
@@ -89,7 +90,7 @@ def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:
     misspelt, known = set(), speller.known
     for at, term in enumerate(read.terms):
         if term not in known and len(term) >= typos.SHORTEST:
-            meant = speller.corrected(term, fold(text[read.starts[at] : read.ends[at]]))
+            meant = speller.corrected(term, unaccented(text[read.starts[at] : read.ends[at]]))
             if meant != term:
                 read.terms[at] = meant
                 misspelt.add(at)
@@ -157,7 +158,7 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     """Of several codes' names with the same terms, those spelt as in the note come first."""
     if not names[0].spellings:
         return [(names[0], 1.0)] if names[0].code else []
-    folded = fold(written)
+    folded = unaccented(written)
     if len(names) == 1 and folded in names[0].spellings and len(folded) > 3:
         return [(names[0], 1.0)] if names[0].code else []
     forms = {folded, folded.removesuffix("s"), folded.removesuffix("es")}

@@ -7,8 +7,9 @@ import re
 from bisect import bisect_left, bisect_right
 from functools import cache
 
-from cascade.analysis import Analysis, fold
+from cascade.analysis import Analysis
 from ontology.resources import read_names
+from ontology.text import unaccented
 
 _MALIGNANT, _METASTATIC = "3", "6"
 # How many words before and after a name may say that it is a metastasis, or give its grade.
@@ -37,5 +38,5 @@ def _cues(file: str) -> dict[str, re.Pattern[str]]:
     """For each heading, any of its phrases in either gender and number."""
     phrases: dict[str, list[str]] = {}
     for heading, phrase in read_names(f"synonyms/{file}"):
-        phrases.setdefault(heading, []).append(re.sub(r"o$", "[oa]s?", fold(phrase)))
+        phrases.setdefault(heading, []).append(re.sub(r"o$", "[oa]s?", unaccented(phrase)))
     return {heading: re.compile(rf"\b(?:{'|'.join(own)})\b") for heading, own in phrases.items()}

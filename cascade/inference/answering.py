@@ -157,7 +157,7 @@ class Answerer:
                     selected=selected if several else None,
                     evidence=Evidence.at(note.text, *sentence) if sentence else None,
                     accepted=accepted if several and request.accept else None,
-                    mentions=tuple(Span(*note.given_span(s.start, s.end), s.status) for s in spans),
+                    mentions=tuple(_as_given(span, note) for span in spans),
                     principal=(selected and place == 0) if is_diagnosis else None,
                     poa=self._poa(ranked, row, code, analysis, spans)
                     if is_diagnosis and selected
@@ -190,9 +190,17 @@ class Answerer:
         taken, selected = set(listed.tolist()), None if self.manifest.task.is_exclusive else False
         others = (d for at, d in enumerate(self.manifest.diseases) if at not in taken)
         of_kind = itertools.islice((d for d in others if d.kind == self.manifest.kind), missing)
-        marks = {"accepted": selected if self.request.accept else None}
-        marks["principal"] = selected if self.manifest.kind == DIAGNOSIS else None
-        return suggestions + [Suggestion(d.label, d.code, 0.0, selected, **marks) for d in of_kind]
+        accepted = selected if self.request.accept else None
+        principal = selected if self.manifest.kind == DIAGNOSIS else None
+        return suggestions + [
+            Suggestion(d.label, d.code, 0.0, selected, accepted=accepted, principal=principal)
+            for d in of_kind
+        ]
+
+
+def _as_given(span: Span, note: Note) -> Span:
+    start, end = note.given_span(span.start, span.end)
+    return Span(start, end, span.status)
 
 
 def warn_of_unread(tally: Counter[str]) -> None:

@@ -29,7 +29,8 @@ class HeldOut:
         """From shortlists in any order. `judged` marks the model's codes that are diagnoses."""
         probabilities = np.exp(log_probs) * judged[codes]
         best = np.argsort(-probabilities, axis=1, kind="stable")[:, :_KEPT]
-        return cls(notes, *(np.take_along_axis(each, best, 1) for each in (codes, probabilities)))
+        codes, probabilities = (np.take_along_axis(t, best, 1) for t in (codes, probabilities))
+        return cls(notes, codes, probabilities)
 
     @classmethod
     def joined(cls, parts: Sequence["HeldOut"]) -> "HeldOut":

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from anonymize.spans import MASK
-from cascade.analysis import Analysis, fold, says_nothing
+from cascade.analysis import Analysis, says_nothing
 from cascade.checking import Check
 from cascade.inference.prediction import Rival
 from cascade.models.folder import RIVAL_TITLES, VOCABULARY, required_file
@@ -22,6 +22,7 @@ from cascade.models.style import style_of
 from cascade.models.vocabulary import Vocabulary
 from cascade.reports.language import _
 from ontology.codes import is_cancer
+from ontology.text import unaccented
 
 # Two letters in a row that are not part of a mask such as [Entidad].
 _SOMETHING_TO_READ = re.compile(r"(?<![\[\w])\w*?[^\W\d_]{2}")
@@ -80,7 +81,7 @@ class OutsideDetector:
         """
         assert self.vocabulary
         words, texts = notes.affirmed, notes.texts
-        if (mask := fold(MASK).strip("[]")) in words.vocabulary:
+        if (mask := unaccented(MASK).strip("[]")) in words.vocabulary:
             words = words.where(words.ids != words.vocabulary.index(mask))
         counted = self.vocabulary.measure(words)
         sizes = np.array([self.manifest.diseases[column].notes for column in first])
@@ -134,7 +135,7 @@ class OutsideDetector:
     def is_cancer(self, column: int) -> bool:
         disease = self.manifest.diseases[column]
         by_code = is_cancer(disease.code or "", disease.system(self.manifest.code_system))
-        return by_code or (not disease.code and bool(_CANCER.search(fold(disease.label))))
+        return by_code or (not disease.code and bool(_CANCER.search(unaccented(disease.label))))
 
     @cached_property
     def _usual_size(self) -> float:

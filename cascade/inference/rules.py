@@ -101,7 +101,7 @@ class Rules:
         barred = np.array([self._bar(column) for column in ranked.codes[cells].tolist()])
         has_order = self.manifest.components.ranker and self.manifest.components.ranker.principal
         merit[cells] = (ranked.principal if has_order else ranked.log_probs)[cells] - barred
-        places = np.arange(merit.shape[1])
+        places = np.arange(ranked.codes.shape[1])
         return ranked.in_order(np.argsort(places != merit.argmax(axis=1)[:, None], kind="stable"))
 
     def _bar(self, column: int) -> float:

@@ -91,7 +91,7 @@ def _sources(diseases: list[Json], folder: Path, *, ranks: bool) -> Json:
 
 
 def _ranker(ranking: Json | None, blend: Json | None, codes: int) -> Json:
-    ranker = {"pool": None, "exhaustive": bool(blend)}
+    ranker: Json = {"pool": None, "exhaustive": bool(blend)}
     if ranking:
         ranker |= {"groups": "kinship", "learned": ["diagnosis"], "prior": {"weights": {}}}
         return ranker | {"candidates": ranking["candidates"]}

@@ -30,7 +30,7 @@ class Reliability(BaseModel, frozen=True):
         """As `of`, with whether each suggestion was right."""
         made = probabilities > 0
         table = _features(probabilities[made], notes[made])
-        return cls(weights=fit_logistic(table, right[made], np.array(_AT_FACE_VALUE)))
+        return cls(weights=tuple(fit_logistic(table, right[made], np.array(_AT_FACE_VALUE))))
 
     def of(self, probabilities: np.ndarray, notes: np.ndarray) -> np.ndarray:
         """For each suggestion, from its diagnosis's training notes. Zero stays zero."""

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
-from cascade.analysis import fold
 from cascade.errors import CascadeError
 from cascade.models.tree import Prefix, describe
+from ontology.text import unaccented
 
 # Tokens that neighbouring windows share, so that no phrase is only ever read cut in two.
 OVERLAP = 32
@@ -119,7 +119,7 @@ class NoteTokenizer:
         text = " ".join(unicodedata.normalize("NFC", text).split())
         if self.reading.lowercase and self.reading.layers == 0:
             # No layer is there to learn that "neumonia" is "neumonía".
-            text = fold(text)
+            text = unaccented(text)
         elif self.reading.lowercase:
             text = text.lower()
         # `split_special_tokens` is not enough: SentencePiece finds "</s>" in its own vocabulary.

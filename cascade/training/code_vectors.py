@@ -13,7 +13,6 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from cascade.analysis import fold
 from cascade.models.code_network import CodeNetwork
 from cascade.models.encoders import WORD_EMBEDDINGS
 from cascade.models.groups import CodeGroups
@@ -29,6 +28,7 @@ from cascade.training.corpus import Corpus
 from cascade.training.examples import Example
 from cascade.training.splits import TRAIN
 from ontology.codes import ancestors, chapter
+from ontology.text import unaccented
 
 # Every note meets every vector. In a larger catalogue, only the trained codes have one.
 _MOST_CODES = 20_000
@@ -92,7 +92,9 @@ class CodeLearner(CodeNetwork):
         # rest. The first row of each of these tables stays at zero.
         changing = shared if self.learns_words else shared[:0]
         self.word_changes = nn.Parameter(torch.zeros(1 + len(changing), table.shape[1]))
-        self.facet_vectors = nn.Parameter(torch.zeros(1 + lessons.facets.max(), table.shape[1]))
+        self.facet_vectors = nn.Parameter(
+            torch.zeros(1 + int(lessons.facets.max()), table.shape[1])
+        )
         changes = torch.zeros(len(table), dtype=torch.int64)
         changes[changing] = torch.arange(1, len(changing) + 1)
         self.register_buffer("change_of_token", changes, persistent=False)
@@ -159,7 +161,9 @@ def without_private_words(corpus: Corpus) -> list[str]:
     examples = Examples.of(unread, corpus.all_targets(TRAIN), len(diseases), patients)
     codes = Codes(diseases, corpus.names, {}, "", CodeGroups.none(0), 0)
     public = set(public_words(Words.of(texts), examples, codes.knows).vocabulary)
-    return [WORD.sub(lambda word: word[0] * (fold(word[0]) in public), text) for text in texts]
+    return [
+        WORD.sub(lambda word: word[0] * (unaccented(word[0]) in public), text) for text in texts
+    ]
 
 
 def _facets(disease: Disease, order: Sequence[str], system: str) -> list[tuple[str, str]]:

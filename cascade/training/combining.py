@@ -31,7 +31,7 @@ def combine_sources(scorer: Scorer, job: Training) -> HeldOut | None:
     corpus, manifest = job.corpus, scorer.manifest
     notes = corpus.kept(VALIDATION) + corpus.kept(TRAIN)
     answers = _fit_words(scorer, job) if job.config.lexical else _no_words(corpus)
-    words = answers and _held_out(scorer, notes, answers) if scorer.ranker else None
+    words = _held_out(scorer, notes, answers) if answers and scorer.ranker else None
     if scorer.cascade:
         answers = _add_cascade(scorer, job, answers) or (answers if scorer.ranker else None)
     if scorer.ranker:

@@ -168,7 +168,7 @@ def accuracy(bench: Bench) -> None:
         fitted = evaluate(model, parts["dev"], k=5, baseline_data=parts["train"]).metrics[
             "baselines"
         ]
-        svm = next((own for name, own in fitted.items() if "svm" in name), {})
+        svm: Row = next((own for name, own in fitted.items() if "svm" in name), {})
         names = ("map", "micro_f1") if several else ("accuracy", "top_k_accuracy")
         baseline = [svm.get(f"{name}_all_notes", "") for name in names]
         yield (

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cascade.analysis import analyse, fold
+from cascade.analysis import analyse
+from ontology.text import unaccented
 
 TYPINGS = (
     str,
@@ -214,7 +215,7 @@ PIECES = (
 def test_the_parts_agree_with_the_text(text):
     analysis = analyse(text)
     for word, start, end in zip(*analysis.tokens, strict=True):
-        assert word == fold(text[start:end])
+        assert word == unaccented(text[start:end])
         assert any(first <= start < last for first, last in analysis.sentences)
         assert analysis.status_of(start, end)
     edges = [edge for section in analysis.sections for edge in section[:2]]

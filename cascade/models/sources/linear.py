@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
-from cascade.models.sources.arrays import count_table, top_products
+from cascade.models.sources.arrays import count_table, largest, top_products
 from cascade.models.sources.base import Located, Source, telling_words
 from cascade.models.sources.evidence import CodeEvidence, Evidence, GroupEvidence
 from cascade.models.sources.findings import findings_by_category
@@ -22,7 +22,9 @@ from cascade.models.sources.words import Words
 from cascade.models.stored import Stored
 
 # How many classes a term keeps a weight for. A ridge regression gives every class one.
-CLASSES_PER_TERM, _CLASSES_PER_TERM_OF_RIDGE = 400, 40
+_CLASSES_PER_TERM, _CLASSES_PER_TERM_OF_RIDGE = 400, 40
+# Eight bytes each, so the file stays under 200 MB however many classes there are.
+MAX_COEFFICIENTS = 24_000_000
 _CLASSES_AT_A_TIME = 64
 
 
@@ -74,7 +76,7 @@ class LinearModel(Stored):
         targets = sparse.vstack([targets, own], "csc")
         weights = _weigh_terms(counts, targets)
         solver: Callable[..., tuple[sparse.csr_matrix, np.ndarray]]
-        solver, most = fit_one_against_rest, CLASSES_PER_TERM
+        solver, most = fit_one_against_rest, _CLASSES_PER_TERM
         if suits(targets):
             solver, most = fit_ridge, _CLASSES_PER_TERM_OF_RIDGE
         fitted, intercepts = solver(
@@ -135,7 +137,7 @@ class Linear(Source):
                     *findings[groups.families[at]],
                 ]
             )
-            for at in taught
+            for at in taught.tolist()
         )
         values = (examples.targets @ groups.membership).sign()
         targets = sparse.hstack([examples.targets, values], "csr")
@@ -206,5 +208,8 @@ def _pruned(coefficients: sparse.csr_matrix, most: int) -> sparse.csr_matrix:
     order = np.argsort(terms * 1e3 - np.abs(coefficients.data))
     rank = np.arange(len(order)) - coefficients.indptr[terms]
     coefficients.data[order[rank >= most]] = 0
+    kept = np.zeros(coefficients.nnz, bool)
+    kept[largest(np.abs(coefficients.data), MAX_COEFFICIENTS)] = True
+    coefficients.data[~kept] = 0
     coefficients.eliminate_zeros()
     return coefficients

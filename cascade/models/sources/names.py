@@ -103,7 +103,7 @@ class Names(Source):
         return {"first_share": self.habits.first}
 
     def locate(self, notes: AnalysedNotes, rows: np.ndarray, codes: np.ndarray) -> Located:
-        readings, found = list(self.read(notes)), {}
+        readings, found = list(self.read(notes)), Located()
         for at, (row, code) in enumerate(zip(rows.tolist(), codes.tolist(), strict=True)):
             if mentions := readings[row].mentions.get(code):
                 merit = partial(_order_of_merit, self.habits.codes[code])

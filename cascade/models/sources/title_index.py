@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from cascade.analysis import fold
 from cascade.models.sources.arrays import (
     count_table,
     entries_of,
@@ -21,6 +20,7 @@ from cascade.models.sources.evidence import CodeEvidence
 from cascade.models.sources.patterns import TITLE_ASIDE, TITLE_EXCLUSION, TITLE_FILLER
 from cascade.models.sources.words import Words, hashed
 from cascade.models.stored import Stored
+from ontology.text import unaccented
 
 # Words of a note and a title that share this much of their letter trigrams start to count.
 _LEAST_LIKENESS = 0.45
@@ -201,7 +201,7 @@ class TitleIndex(Stored):
 
 def _names(title: str) -> Iterator[str]:
     """A title without its filler, and the other names that it holds in brackets."""
-    title = TITLE_FILLER.sub(" ", fold(title))
+    title = TITLE_FILLER.sub(" ", unaccented(title))
     yield TITLE_ASIDE.sub(" ", title)
     if TITLE_EXCLUSION.search(title):
         yield TITLE_EXCLUSION.sub(" ", title)

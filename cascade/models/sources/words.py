@@ -10,9 +10,10 @@ import mmh3
 import numpy as np
 from scipy import sparse
 
-from cascade.analysis import Analysis, fold
+from cascade.analysis import Analysis
 from cascade.models.sources.arrays import count_table
 from cascade.models.sources.patterns import INFLECTION, STOP_WORDS, WORD
+from ontology.text import unaccented
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Words:
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Words":
         """Of a catalogue's texts. Each is one sentence, and keeps no offsets."""
-        found = [WORD.findall(fold(text)) for text in texts]
+        found = [WORD.findall(unaccented(text)) for text in texts]
         vocabulary, ids = _numbered(chain.from_iterable(found))
         notes = np.arange(len(found), dtype=np.int32)
         sentences = np.repeat(notes, np.fromiter(map(len, found), int, len(found)))
