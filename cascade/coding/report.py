@@ -99,6 +99,8 @@ class Report:
 
     def explains(self, mention: Mention) -> int:
         """1 for a disease that explains the chief complaint, and 2 more if it was operated on."""
+        if self.mentions[0].place == self.mentions[-1].place:
+            return 0
         complaint, operated = self._pointed_to
         return within(mention.specified, complaint) + 2 * within(mention.specified, operated)
 

@@ -20,6 +20,7 @@ def is_past(report: Report, mention: Mention) -> bool:
     if "cancer" in classes:
         is_told = report.is_background(mention) or mention.section == "diagnoses"
         is_over = is_told and (report.after(mention, "cured") or report.before(mention, "former"))
+        is_over = is_over or (mention.section == "none" and report.before(mention, "had"))
         return is_over and not report.after(mention, "active")
     is_brief = "episode" in classes or "notable" in classes
     if is_brief and mention.section != "principal" and report.after(mention, "dated"):
@@ -27,7 +28,9 @@ def is_past(report: Report, mention: Mention) -> bool:
     if mention.section not in LISTS and _is_over(report, mention, classes):
         return True
     is_old = mention.section in BACKGROUND or report.before(mention, "former")
-    is_old = is_old or (report.is_background(mention) and report.before(mention, "had"))
+    is_old = is_old or (
+        report.is_background(mention) and (report.has_list or report.before(mention, "had"))
+    )
     return is_old and "episode" in classes and not report.after(mention, "ongoing")
 
 

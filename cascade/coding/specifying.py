@@ -142,7 +142,10 @@ def _branch(code: str, parent: str, given: Words, counts: Counter[str]) -> _Bran
     needed = affirmed - terms_listed("light") or (
         frozenset() if "nspecified" in english.replace(above, "") and not is_with else affirmed
     )
-    shared = frozenset(term for term in needed if counts[term] > 1)
+    # Several grades in one title are choices, and an open fracture is of "tipo I o II" by default.
+    grades = {term for term in needed if term[0].isdigit()}
+    needed -= grades if grades == {"1", "2"} else set()
+    shared = frozenset(t for t in needed if counts[t] > 1 and (len(grades) < 2 or t not in grades))
     choices = ([own for c in group if (own := c & needed - shared)] for group in _groups(code))
     groups = tuple(tuple(group) for group in choices if group)
     is_other = len(_OTHER.findall(english)) > (is_default and bool(_OTHER.search(above)))

@@ -89,6 +89,8 @@ def test_offsets_are_those_of_the_text_as_given(mentions):
         ("UPP sacra de grado IV", "L89.154"),
         ("Insuficiencia respiratoria crónica agudizada, hipercápnica", "J96.22"),
         ("Fractura pertrocantérea de fémur izq no desplazada", "S72.145A"),
+        ("Fractura diafisaria de tibia derecha, abierta", "S82.201B"),
+        ("Fractura diafisaria de tibia derecha, abierta grado IIIB", "S82.201C"),
         ("Hernia inguinal derecha recidivada", "K40.91"),
         ("IAM sin elevación del ST", "I21.4"),
         ("Enfisema pulmonar", "J43.9"),

@@ -50,6 +50,7 @@ RECORDS = {
     "JC: gonartrosis izquierda.\nIntervención: artroplastia total de rodilla.": "M17.12 0SRD0JZ",
     "Tratado como sarna sin mejoría. Se confirma un penfigoide ampolloso.": "L12.0",
     "No presenta fiebre.": "",
+    "Neumonía. No cumplió criterios de sepsis, y no hemos visto fibrilación auricular.": "J18.9",
 }
 
 
