@@ -13,6 +13,7 @@ import pytest
 
 from cascade import Config
 from cascade.config import SMALL_ENCODER, load_config
+from cascade.demo import run as demo
 from cascade.training import train as training
 from scripts.benchmarks import results
 from tests.support.surface import command_surface
@@ -81,9 +82,13 @@ def test_continuous_integration_runs_the_readmes_test_command():
     assert f"\ntest:\n\t{test}\n" in text_of("Makefile")
 
 
-def test_the_tutorial_runs(cli, empty_folder):
+def test_the_tutorial_runs(cli, empty_folder, monkeypatch):
+    fewer = demo.synthetic_notes()[:120]
+    monkeypatch.setattr(demo, "synthetic_notes", lambda: fewer)
     assert SMALL_ENCODER in text_of("docs/tutorial.md")
-    rows = follow("".join(blocks("docs/tutorial.md", "sh")), cli)
+    commands = "".join(blocks("docs/tutorial.md", "sh"))
+    # Most of a training's time goes to the catalogue, and one model with it is enough.
+    rows = follow(commands.replace("--out fused", "--out fused --set catalogue=none"), cli)
     assert [row["suggestions"][0]["code"][:3] for row in rows] == ["L40", "K80"]
     assert "colelitiasis" in (empty_folder / "review.html").read_text(encoding="utf-8")
     assert (empty_folder / "comparison/report.html").is_file()
