@@ -50,7 +50,7 @@ def _is_done(report: Report, mention: Mention) -> bool:
     if mention.section in (*PLANS, "family") or report.is_background(mention):
         return False
     is_other_time = report.before(mention, "planned") or report.after(mention, "elsewhere")
-    return not is_other_time and not report.before(mention, "former")
+    return not (is_other_time or any(report.before(mention, p) for p in ("former", "in_passing")))
 
 
 def _is_part_of_diagnosis(report: Report, mention: Mention) -> bool:

@@ -28,9 +28,9 @@ def is_past(report: Report, mention: Mention) -> bool:
     if mention.section not in LISTS and _is_over(report, mention, classes):
         return True
     is_old = mention.section in BACKGROUND or report.before(mention, "former")
-    is_old = is_old or (
-        report.is_background(mention) and (report.has_list or report.before(mention, "had"))
-    )
+    if not is_old and report.is_background(mention):
+        is_listed = any(code[:3] == mention.specified[:3] for code in report.listed_codes)
+        is_old = (report.has_list and not is_listed) or report.before(mention, "had")
     return is_old and "episode" in classes and not report.after(mention, "ongoing")
 
 

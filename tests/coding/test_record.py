@@ -42,6 +42,7 @@ RECORDS = {
     "Puérpera de 10 días con mastitis puerperal.": "O91.22",
     "JC: Síncope por bloqueo AV completo. Neumonía.": "I44.2 J18.9",
     "JC: gonartrosis.\nIntervención: artroplastia total de rodilla.": "M17.9",
+    "Toma Sintrom por prótesis mitral mecánica. JC: gota.": "M10.9 Z79.01 Z95.2",
     "Varón en estudio por esterilidad.": "N46.9",
     "AP: linfoma de Hodgkin. Ingresa para recibir quimioterapia.": "Z51.11 C81.90 3E04305",
     "JC: colelitiasis.\nIntervención: colecistectomía laparoscópica.": "K80.20 0FT44ZZ",
