@@ -69,7 +69,7 @@ def main() -> None:
         notes = [note | {"text": anonymizer.anonymize(note["text"]).text} for note in notes]
         for name, specifier in specifiers.items():
             with mock.patch("cascade.coding.mentions.specify", specifier):
-                print(path.parent.name, name, score(notes, index))
+                print(json.dumps({path.parent.name: name, **score(notes, index)}))
 
 
 if __name__ == "__main__":
