@@ -50,7 +50,8 @@ class Cascade:
         # A draft, which training is still filling, has no digests.
         if self.manifest.digests and not self.manifest.is_calibrated:
             logger.warning(
-                "This model learned from no notes: its probabilities are not calibrated on yours."
+                "This model had too few notes to learn from: "
+                "its probabilities are not calibrated on yours."
             )
 
     @classmethod

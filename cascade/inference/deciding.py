@@ -93,8 +93,9 @@ def accept_threshold(scorer: Scorer, target: float) -> float:
     asked = option("accept", target)
     if not scorer.manifest.is_calibrated:
         raise CascadeError(
-            f"{folder} learned from no notes, so its probabilities are not calibrated on yours and "
-            f"can't give {asked}. Have coders review its suggestions, and train on their decisions."
+            f"{folder} had too few notes to learn from, so its probabilities are not "
+            f"calibrated on yours and can't give {asked}. Have coders review its suggestions, "
+            "and train on their decisions."
         )
     if acceptance is None:
         raise CascadeError(

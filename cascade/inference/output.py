@@ -134,7 +134,10 @@ def _record(prediction: Prediction, system: str) -> Record:
         id=own.id,
         episode=own.episode,
         kept=own.kept,
-        diagnoses=coded(own.suggestions),
+        # A model of procedures alone has them in two fields.
+        diagnoses=[]
+        if own.suggestions[:1] == (own.procedures or [])[:1]
+        else coded(own.suggestions),
         procedures=coded(own.procedures),
         morphologies=coded(own.morphologies),
         system=system,

@@ -106,9 +106,11 @@ class Scorer:
         if not (ranked.log_probs < np.inf).all():
             raise CascadeError(f"{self.folder}: its weights are damaged. Copy the folder again.")
         ranked = self.rules.applied(ranked)
-        if self.cascade:
+        if ranked.stages:
             return ranked
-        first = [self.manifest.diseases[code].label for code in ranked.codes[:, 0].tolist()]
+        # A procedure may be likelier than any diagnosis.
+        codes = ranked.codes[np.arange(len(notes)), self.is_judged[ranked.codes].argmax(axis=1)]
+        first = [self.manifest.diseases[code].label for code in codes.tolist()]
         return dataclasses.replace(ranked, stages={DISEASE: first})
 
     def score_words(self, notes: Sequence[Note | str]) -> Ranked:

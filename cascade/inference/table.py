@@ -57,7 +57,9 @@ class Table:
         flat |= {f"stage_{stage}": stages.get(stage) for stage in self.stages}
         flat |= {name: flat.pop(name) for name in ("model", "outside")}
         for name in self.other_codes:
-            flat[name] = _joined(s["code"] for s in flat.pop(name, ()) if s.get("selected"))
+            flat[name] = _joined(
+                s["code"] for at, s in enumerate(flat.pop(name, ())) if s.get("selected", at == 0)
+            )
         flat["checks"] = _joined(check["message"] for check in flat.pop("checks"))
         if self.has_rivals:
             rival = flat.pop("rival", {})

@@ -132,8 +132,9 @@ class Manifest(BaseModel):
 
     @property
     def is_calibrated(self) -> bool:
-        """False for a model from a catalogue alone."""
-        return any(self.split_sizes.values())
+        """False for a model from a catalogue alone, or with too few notes to hold any out."""
+        ranker = self.components.ranker
+        return bool(not ranker or ranker.learned or self.components.encoder_weights)
 
     @property
     def task(self) -> Task:

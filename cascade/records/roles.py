@@ -1,5 +1,6 @@
 """Which column holds the text, the id, the label and the rest."""
 
+import logging
 import re
 from collections.abc import Iterable
 
@@ -20,6 +21,10 @@ from cascade.records.diagnoses import holds_codes
 from cascade.records.grids import without_repeat_mark
 from cascade.records.rows import ReadContext, Roles, Table
 
+logger = logging.getLogger(__name__)
+
+# Such as ICD-9's procedures: 47.01.
+_NUMBERS = re.compile(r"\d\d[.,]\d[\d.,;| ]*")
 _ANSWERS = ("label", "code")
 _NUMBER = re.compile(r"(?:[^\s\d]{0,30}+\s?\d)[\d\s]*+\S*+")
 _WHOLE_NOTES = frozenset().union(*USUAL_NAMES["text"][:2])
@@ -95,7 +100,13 @@ def _add_record_roles(
         if role in DEMOGRAPHICS:
             found = found[:1]
         elif role != "poa":
-            found = [column for column in found if holds_codes(table.first_cells(column), role)]
+            named, found = found, [c for c in found if holds_codes(table.first_cells(c), role)]
+            for column in named:
+                if column not in found and any(map(_NUMBERS.fullmatch, table.first_cells(column))):
+                    logger.warning(
+                        "%s: the column %s is not read, as its codes are not ICD-10-PCS or ICD-O.",
+                        *(table.name, column),
+                    )
         if found:
             columns[role] = tuple(found)
     # With no other answers, these are what a model learns.

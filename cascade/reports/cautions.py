@@ -55,8 +55,8 @@ def cautions(metrics: Figures) -> Iterator[str]:
 
 def calibration_caution(model: Figures) -> list[str]:
     text = _(
-        "The model learned from no notes, so its probabilities are not calibrated on yours. They "
-        "order its suggestions, and don't say how often these are right."
+        "The model had too few notes to learn from, so its probabilities are not calibrated on "
+        "yours. They order its suggestions, and don't say how often these are right."
     )
     return [] if model.get("calibrated", True) else [text]
 

@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 # A depth, or the habit of stopping at a parent code, counts from this share of the labels up.
 _HABIT, _SHALLOW = 0.03, 0.1
 _LONGEST_FOUND, _UNGRADED = len("K35.2"), len("8140/3")
+# Stands for each label that has no code and just one patient, as it may name them.
+UNCODED = "(no code)"
 
 
 def usual_codes(split: Split) -> dict[str, str]:
@@ -98,17 +100,19 @@ def merged_by_code(
             return label if label in catalogue.titles else codes.get(label)
         return code or codes.get(label) or linked.get(label)
 
+    shared = _labels_of_several_patients(split)
     label_of: dict[str, str] = {}
     taken, merged = set(), {}
     for diagnosis, _ in sorted(distinct.items(), key=lambda item: (-item[1], str(item[0]))):
         label = diagnosis.label or ""
         if code := code_of(label, diagnosis.code):
             label = label_of.setdefault(code, code if label in taken else label)
+        elif label not in shared and label_key(label) not in mapped:
+            label = UNCODED
         taken.add(label)
         merged[diagnosis] = Diagnosis(label, code)
     # The commonest comes last, and so wins. A label that is its code needs no entry.
     pairs = ((old.label or "", new.code) for old, new in reversed(merged.items()) if new.code)
-    shared = _labels_of_several_patients(split)
     label_codes = {label: code for label, code in pairs if label in shared and code != label}
     split = dataclasses.replace(split.with_diagnoses(merged), label_codes=label_codes)
     return split, {label: code for code, label in label_of.items()}
@@ -139,7 +143,8 @@ def _linked(labels: Sequence[str], catalogue: Catalogue, config: Config) -> dict
     linked = {label: code for label, code in linked.items() if code in catalogue.titles}
     logger.warning(
         "Labels with no code: %d. %d were matched to the catalogue, and the rest are classes of "
-        "their own. See relations.csv in the model, or name a column with %s.",
+        "their own, but for those of just one patient, which are not learned. "
+        "See relations.csv in the model, or name a column with %s.",
         len(set(labels)),
         len(linked),
         option("code_column"),

@@ -13,6 +13,7 @@ from cascade.labels.enrichment import relations_for
 from cascade.models.scores import DISEASE
 from cascade.models.tree import Disease
 from cascade.training.catalogued import (
+    UNCODED,
     catalogue_for,
     mapped_groups,
     merged_by_code,
@@ -48,7 +49,8 @@ def select_classes(split: Split, config: Config) -> Corpus:
     learned = (TRAIN, VALIDATION) if config.needs_words else (TRAIN,)
     totals, taught = _counts(split, PARTS), _counts(split, learned)
     ranked = sorted(totals, key=lambda label: (-totals[label], label))
-    kept = _kept(_without_false_codes(ranked, codes, catalogue), totals, taught, split, config)
+    usable = _without_false_codes(ranked, codes, catalogue, by_code=bool(config.catalogue))
+    kept = _kept([label for label in usable if label != UNCODED], totals, taught, split, config)
     classes = {label: codes.get(label) for label in kept}
     notes = {code: taught[label] for label, code in classes.items() if code}
     by_category = split.label_from == "category"
@@ -124,7 +126,7 @@ def _with_catalogue(
 
 
 def _without_false_codes(
-    labels: Sequence[str], codes: Mapping[str, str], catalogue: Catalogue | None
+    labels: Sequence[str], codes: Mapping[str, str], catalogue: Catalogue | None, *, by_code: bool
 ) -> list[str]:
     """A slip such as ZZZ, 0 or KO2 must not become a suggestion."""
     if catalogue is None or catalogue.system not in (ICD10, ICD9, ICDO, PCS):
@@ -132,7 +134,8 @@ def _without_false_codes(
     false = {
         label: code
         for label in labels
-        if label == (code := codes.get(label))
+        if (code := codes.get(label))
+        and (by_code or label == code)
         and not (code in catalogue.titles or is_code(code, catalogue.system))
     }
     if false:
@@ -200,7 +203,7 @@ def _report(dropped: Mapping[str, int], totals: Counter[str], classes: int, conf
     if config.catalogue:
         logger.info("The model can suggest any of %s codes.", f"{classes:,}")
         if dropped:
-            logger.warning("Held-out diagnoses that the catalogue lacks, and so misses: %d.", lost)
+            logger.warning("Diagnoses that the model can't suggest, and so misses: %d.", lost)
         return
     if dropped:
         logger.warning(

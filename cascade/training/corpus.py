@@ -216,7 +216,7 @@ def no_notes(config: Config) -> Split:
         SeenNotes.of(()),
         _anonymize([], config)[1],
         [],
-        read_label_map(config.label_map) if config.label_map else {},
+        {},
         _digest(parts, []),
         task_for(config.diagnoses, []),
         ICD10,

@@ -26,6 +26,11 @@ def without_notes(config: Config) -> Config:
             f"There are no notes. Give labelled ones with {option('data')}, or for a model from a "
             f"catalogue alone use {setting('catalogue', CIE10ES)}."
         )
+    if config.label_map:
+        raise CascadeError(
+            f"label_map changes the labels of notes, and there are none. Give {option('data')}, "
+            "or leave it out."
+        )
     if "encoder" in config.model_fields_set and config.has_encoder:
         logger.warning("An encoder needs notes to learn from, so this model has none.")
     return config.replace(encoder=NO_ENCODER)

@@ -1,6 +1,7 @@
 """Procedures and morphologies, which a model of several diagnoses may hold beside them."""
 
 import dataclasses
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
@@ -11,6 +12,8 @@ from cascade.training.splits import TRAIN, VALIDATION
 from ontology.catalogue import Catalogue
 from ontology.codes import ICD10, ICDO, MORPHOLOGY, PCS, PROCEDURE, is_code, kind_of
 from ontology.results import UNKNOWN
+
+logger = logging.getLogger(__name__)
 
 
 def without_procedures(catalogue: Catalogue | None) -> tuple[Catalogue | None, dict[str, str]]:
@@ -35,6 +38,8 @@ def other_codes(
     kinds = ((PROCEDURE, PCS, "procedures"), (MORPHOLOGY, ICDO, "morphologies"))
     for kind, system, field in kinds:
         counts = Counter(code for n in notes for code in getattr(n, field) if is_code(code, system))
+        if others := sum(len(getattr(note, field)) for note in notes) - counts.total():
+            logger.warning("The %s that are no %s code are not learned: %d.", field, system, others)
         if counts or (unlabelled_too and split.code_system == ICD10):
             catalogue = built_in(system, counts)
             names = names_at_depth(catalogue, counts)

@@ -81,7 +81,7 @@ def test_a_cancer_that_is_described_and_not_named_gets_a_check(catalogue_model):
 def test_it_says_that_it_is_not_calibrated_and_refuses_to_accept(catalogue_model, caplog):
     model = Cascade.load(catalogue_model.folder)
     assert "not calibrated on yours" in caplog.text
-    with pytest.raises(CascadeError, match="learned from no notes"):
+    with pytest.raises(CascadeError, match="had too few notes to learn from"):
         model.predict([REPORT], accept=0.9)
 
 
