@@ -105,6 +105,7 @@ def test_predict_evaluate_and_compare(machine, model, settings):
     machine.run("evaluate", model, later, "--out", "report", "--oracle", "--baseline-data", notes)
     other = ("--set=architecture=fused", "--set=anonymize=none", *settings)
     machine.run("train", "--data", notes, "--out", "fused", *other)
+    machine.run("report", "report", "--language", "es")
     machine.run("compare", model, "fused", later, "--out", "comparison")
 
 

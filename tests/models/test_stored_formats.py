@@ -110,7 +110,8 @@ def test_a_version_2_blend_with_a_ranker_and_first_states_scores_as_it_did():
     assert np.exp(by_code(whole)[:, 0]) == pytest.approx([0.08946, 0.99999], abs=1e-4)
 
 
-def test_a_version_3_model_of_several_diagnoses_predicts_as_it_did():
-    then = json.loads((DATA / "v3-expected.json").read_bytes())
-    model = Cascade.load(DATA / "v3-several", precision="fp32")
+@pytest.mark.parametrize("name", ["several", "embeddings"])
+def test_a_version_3_model_predicts_as_it_did(name):
+    then = json.loads((DATA / f"v3-{name}-expected.json").read_bytes())
+    model = Cascade.load(DATA / f"v3-{name}", precision="fp32")
     assert_as_then(model.predict(then["texts"], k=3), then["rows"], within=1e-3)

@@ -127,18 +127,30 @@ def test_skipping_a_coded_note_claims_nothing_and_undo_returns_to_it(reports, vi
     assert (coder.turn("z").note, sorted(saved(reports))) == ("r1", ["r1", "r2"])
 
 
+# In the page itself, as a busy browser may send a request before it starts to intercept them.
+LOSE_A_REPLY = """path => {
+    const real = window.fetch;
+    window.fetch = async (address, options) => {
+        if (!address.endsWith(path)) return real(address, options);
+        window.fetch = real;
+        await real(address, options);
+        throw new TypeError("lost");
+    };
+}"""
+
+
 def test_a_retry_after_a_lost_reply_acts_once_and_says_so(reports, visit):
     coder = visit().turn("Enter")
 
     def lose_the_reply_to(path, key):
-        coder.page.route(path, lambda route: (route.fetch(), route.abort()), times=1)
+        coder.page.evaluate(LOSE_A_REPLY, path)
         coder.keys(key)
         coder.hears("does not answer")
         coder.turn(key)
 
-    lose_the_reply_to("**/decision", "Enter")
+    lose_the_reply_to("/decision", "Enter")
     coder.hears("Note r2 saved")
-    lose_the_reply_to("**/undo", "z")
+    lose_the_reply_to("/undo", "z")
     assert (coder.note, tallies(reports)["done"]) == ("r2", 1)
 
 
