@@ -134,7 +134,8 @@ class Manifest(BaseModel):
     def is_calibrated(self) -> bool:
         """False for a model from a catalogue alone, or with too few notes to hold any out."""
         ranker = self.components.ranker
-        return bool(not ranker or ranker.learned or self.components.encoder_weights)
+        is_fitted = not ranker or ranker.learned or self.components.encoder_weights
+        return bool(is_fitted and any(self.split_sizes.values()))
 
     @property
     def task(self) -> Task:
