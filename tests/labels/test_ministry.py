@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from openpyxl import Workbook
 
+from cascade import Cascade, train
 from cascade.cli.main import main
 from cascade.errors import CascadeError
 from cascade.labels.catalogues import load_catalogue, search_catalogue
@@ -113,3 +114,22 @@ def test_a_failed_download_leaves_nothing(mirror, published, tmp_path, contents,
     with pytest.raises(CascadeError, match=message):
         fetch_tables(tmp_path / "tables", mirror=mirror)
     assert [path.name for path in tmp_path.iterdir()] == ["published"]
+
+
+def test_a_model_of_the_tables_codes_with_their_titles_and_rules(published, tmp_path):
+    # As in the real table, most codes are finer than WHO's.
+    knees = [row(f"M17.{end}", f"Gonartrosis {end}", "Nodo_Final") for end in (10, 11, 12, 30, 31)]
+    write(published / DIAGNOSES, [HEADER, *ROWS, *knees])
+    train(None, {"catalogue": published}, out=tmp_path / "model")
+    for table in published.iterdir():
+        table.unlink()
+    model = Cascade.load(tmp_path / "model")
+    note = "Diagnóstico: cáncer de próstata.\nProcedimientos: prostatectomía radical abierta."
+    (record,) = model.predict([note])
+    first = record.suggestions[0]
+    assert (first.code, first.selected) == ("C61", True)
+    assert first.label == "Neoplasia maligna de próstata (oficial)"
+    assert [(each.code, each.label) for each in record.procedures if each.selected] == [
+        ("0VT00ZZ", "Resección de próstata")
+    ]
+    assert "CIE-10-ES 2026" in model.manifest.model_dump_json()

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import numpy as np
 from bs4 import BeautifulSoup
+from matplotlib.figure import Figure
 from pytest import approx
 from scipy.special import expit, softmax
 
@@ -118,6 +121,20 @@ def with_interval(figures, scale=100):
     """What a page shows of `resampled` figures. The interval is good to the resamples' noise."""
     bounds = np.quantile(figures[1:], [0.025, 0.975])
     return [scale * figures[0], *(approx(scale * each, abs=scale * 0.025) for each in bounds)]
+
+
+@contextmanager
+def drawn():
+    """The axes of the plots that are drawn meanwhile, by the title of their y axis or else of x."""
+    plots, save = {}, Figure.savefig
+
+    def keeping(figure, *arguments, **options):
+        (axes,) = figure.axes
+        plots.setdefault(axes.get_ylabel() or axes.get_xlabel(), axes)
+        save(figure, *arguments, **options)
+
+    with patch.object(Figure, "savefig", keeping):
+        yield plots
 
 
 class Page:

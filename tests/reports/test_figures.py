@@ -19,6 +19,7 @@ from tests.reports.recount import (
     Count,
     Page,
     assert_shows,
+    drawn,
     hospital,
     resampled,
     with_interval,
@@ -83,7 +84,8 @@ def case(request):
     counts = np.tile([d.notes for d in model.manifest.diseases], (len(notes), 1))
     tables = (model.tables[False], 1 / model.tables[True], counts)
     systems = [own, *(ranked_by(table, model, notes, own) for table in tables)]
-    page = Page(model_report(assess(model, notes).metrics))
+    with drawn() as plots:
+        page = Page(model_report(assess(model, notes).metrics))
     training = {d.code: d.notes for d in model.manifest.diseases if d.kind == "diagnosis"}
     return SimpleNamespace(**locals())
 
@@ -97,6 +99,10 @@ def check_the_systems(case):
         if system is not case.own:
             expected += [n for a, b in zip(ours, theirs, strict=True) for n in with_interval(a - b)]
         assert_shows(text, expected)
+    for line, system in zip(
+        case.plots["True diagnosis among them"].lines, case.systems, strict=True
+    ):
+        assert line.get_ydata() == approx([system.among(k).mean() for k in line.get_xdata()])
     majority, scale = leading(case.systems[-1], case.several)[0], 1 if case.several else 100
     lead, *interval = with_interval(ours[0] - majority)
     assert_shows(case.page.text("#verdict p"), [scale * majority[0], lead, 95, *interval])
@@ -183,6 +189,9 @@ def check_the_options(case):
     chance, hit = np.array(claims).T
     error = np.abs(np.bincount((chance * 10).astype(int), hit - chance)).sum() / len(hit)
     assert_shows(page.text("#calibration"), [error])
+    tenths = np.minimum(chance * 10, 9).astype(int)
+    bins = [[chance[tenths == at].mean(), hit[tenths == at].mean()] for at in np.unique(tenths)]
+    assert case.plots["How often it is right"].lines[1].get_xydata() == approx(np.array(bins), 1e-4)
     if not case.several:
         counted, expected = known & (first > 0), []
         for target in TARGETS:
@@ -258,7 +267,8 @@ def test_the_figures_on_a_sweeps_page(tmp_path):
         n | {"split": part} for part, own in (("train", learned), ("test", tested)) for n in own
     ]
     settings = {"encoder": "none", "catalogue": "none", "split": "column", "baselines": False}
-    result = sweep(notes, settings, out=tmp_path / "out")
+    with drawn() as plots:
+        result = sweep(notes, settings | {"min_examples": [2, 3]}, out=tmp_path / "out")
     model, page = Cascade.load(result.best), Page((tmp_path / "out/report.html").read_text("utf-8"))
     true = [[note["label"]] for note in tested]
 
@@ -285,6 +295,15 @@ def test_the_figures_on_a_sweeps_page(tmp_path):
         page.rows("orders")[0][1].partition(",")[0], [validation, *own, own[0] - majority[0]]
     )
     assert_shows(page.text("#verdict p").partition(":")[0], [own[0], majority[0]])
+    (ranked,) = (axes for title, axes in plots.items() if "interval" in title)
+    assert 100 * ranked.collections[1].get_offsets()[0, 0] == approx(own[0])
+    assert 100 * ranked.lines[0].get_xdata()[0] == approx(majority[0])
+    # Every learned disease passes both thresholds, so the two models are the same.
+    covered = 100 * (1 - 2 / len(tested))
+    rows = [[least, len(model.labels), covered, *own[:4], majority[0]] for least in (2, 3)]
+    page.check("thresholds", rows)
+    heights = [100 * line.get_ydata()[1] for line in plots["min_examples"].lines]
+    assert heights == approx([own[0], own[3], covered])
 
 
 @pytest.mark.parametrize("several", [False, True])

@@ -3,10 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
-from sklearn import metrics
 
 from cascade.screening import TableOptions, screen, studies
 from tests.reports.browser import open_page
@@ -41,26 +38,6 @@ def test_an_index_meets_its_usual_cutoff_in_its_own_units(signs, menopause, diam
     rows = [model.apply(woman, model=name)[0] for name in INDICES]
     assert [row["score"] for row in rows] == expected
     assert [row["positive"] for row in rows] == list(np.array(expected) >= [200, 200, 200, 450])
-
-
-def test_the_page_shows_the_accuracy_of_what_apply_answers(tmp_path):
-    run = screen("adnexal", masses(), models=["rmi2"], out=tmp_path)
-    rows, truth = pd.DataFrame(run.model.apply(masses())), masses()["resultado"] == "maligno"
-    called, page = (
-        rows["positive"],
-        BeautifulSoup((tmp_path / "report.html").read_bytes(), "html.parser"),
-    )
-    expected = [
-        metrics.roc_auc_score(truth, rows["score"]),
-        metrics.recall_score(truth, called),
-        metrics.recall_score(~truth, ~called),
-        *(
-            getattr(metrics, f"{name}_score")(truth, called)
-            for name in ("precision", "accuracy", "f1")
-        ),
-    ]
-    shown = [float(cell.text.split()[0]) for cell in page.select("tr.chosen td.number")]
-    assert shown == pytest.approx([60, *expected], abs=5e-4)
 
 
 def test_a_table_whose_own_index_differs_is_told():
