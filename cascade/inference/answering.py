@@ -1,9 +1,11 @@
 """From anonymized notes to predictions: what `decide` chose, with its words and its mentions."""
 
+import gc
 import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +29,18 @@ _WORTH_LOCATING = 0.1
 _Mentions = dict[tuple[int, int], Sequence[Span]]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A chunk makes so many objects that Python would search the whole model for garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Answerer:
     """Answers one request. Making it refuses a request that the model can't serve."""
 
@@ -48,7 +62,8 @@ class Answerer:
         """Score these notes together."""
         filled = [note for note in notes if note.text.strip()]
         self.unread.update(empty=len(notes) - len(filled))
-        answers = iter(self._predictions(filled) if filled else ())
+        with _collector_paused():
+            answers = iter(list(self._predictions(filled) if filled else ()))
         for note in notes:
             blank = not note.text.strip()
             yield (

@@ -1,5 +1,6 @@
 """A model in a researcher's own tools: pandas, pickle and Ray Data."""
 
+import gc
 import os
 import pickle
 import re
@@ -108,3 +109,12 @@ def test_the_manuals_ray_recipe_answers_as_predict_does(coding_model, tmp_path):
         for rank, suggestion in enumerate(prediction.suggestions[:3], 1):
             assert row[f"code_{rank}"] == suggestion.code
             assert row[f"probability_{rank}"] == pytest.approx(suggestion.probability, abs=1e-6)
+
+
+@pytest.mark.parametrize("collecting", [False, True])
+def test_predicting_leaves_the_garbage_collector_as_it_was(coding_model, collecting):
+    (gc.enable if collecting else gc.disable)()
+    coding_model.predict(TEXTS)
+    found = gc.isenabled()
+    gc.enable()
+    assert found == collecting
