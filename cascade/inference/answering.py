@@ -6,7 +6,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from cascade.inference.explain import locate, reasons_for, sentence_of
 from cascade.inference.prediction import Evidence, Prediction, Request, Suggestion
 from cascade.inference.scorer import Scorer
 from cascade.models.scores import Ranked
-from cascade.models.sources.names import Names
 from cascade.note import Note, Span
 from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE
 
@@ -187,16 +185,11 @@ class Answerer:
         """As the guidelines' record has it, or else by where the note first mentions the code."""
         if self.scorer.rules.is_poa_exempt(self.manifest.diseases[code].code):
             return "E"
-        if self._names:
-            [reading] = self._names.read(ranked.notes.select([row]))
+        if self.scorer.rules.names:
+            [reading] = self.scorer.rules.names.read(ranked.notes.select([row]))
             if (entry := reading.record.get(code)) and entry.poa:
                 return entry.poa
         return "S" if spans and note.section_at(min(spans)[0]) != "course" else "D"
-
-    @cached_property
-    def _names(self) -> Names | None:
-        sources = self.scorer.ranker.sources if self.scorer.ranker else ()
-        return next((source for source in sources if isinstance(source, Names)), None)
 
     def _filled_up(self, suggestions: list[Suggestion], listed: np.ndarray) -> list[Suggestion]:
         """A `k` beyond the shortlist gets the commonest of the codes that no source proposed."""

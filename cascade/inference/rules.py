@@ -11,6 +11,8 @@ import numpy as np
 from cascade.analysis import Analysis
 from cascade.models.manifest import Manifest
 from cascade.models.scores import Ranked
+from cascade.models.sources.names import Names
+from cascade.models.task import SeveralDiagnoses
 from ontology import cie10es
 from ontology.catalogue import Catalogue
 from ontology.checks import Violation, can_be_principal, check_record, is_poa_exempt
@@ -27,8 +29,9 @@ _MOST_CORRECTIONS, _MOST_TRIED = 30, 40
 
 
 class Rules:
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, names: Names | None) -> None:
         self.manifest = manifest
+        self.names = names
 
     def violations(self, columns: Iterable[int], note: Analysis) -> list[Violation]:
         """Of a record with these codes, the principal first."""
@@ -49,7 +52,7 @@ class Rules:
     def applied(self, ranked: Ranked) -> Ranked:
         """With forbidden codes made unlikely, needed ones selected, and the principal first."""
         if rules := self.manifest.components.rules:
-            log_probs = ranked.log_probs.copy()
+            log_probs = self._never_empty(ranked)
             selected = self.manifest.task.selected(np.exp(log_probs))
             for codes, row, own, note in zip(
                 ranked.codes, log_probs, selected, ranked.notes.analyses, strict=True
@@ -60,6 +63,21 @@ class Rules:
                     self._correct(codes, row, note, rules.enforced)
             ranked = dataclasses.replace(ranked, log_probs=log_probs).likeliest_first()
         return ranked if self.manifest.task.is_exclusive else self._principal_first(ranked)
+
+    def _never_empty(self, ranked: Ranked) -> np.ndarray:
+        """Where what was learned would select no diagnosis, the guidelines' own are selected.
+
+        A model of long reports is unsure of a short note, and may share a name among three depths.
+        """
+        log_probs, task = ranked.log_probs.copy(), self.manifest.task
+        if self.names is None or not isinstance(task, SeveralDiagnoses):
+            return log_probs
+        is_diagnosis = self._is_diagnosis[ranked.codes]
+        empty = np.flatnonzero(~(task.selected(np.exp(log_probs)) & is_diagnosis).any(axis=1))
+        for row, reading in zip(empty, self.names.read(ranked.notes.select(empty)), strict=True):
+            recorded = np.isin(ranked.codes[row], list(reading.record)) & is_diagnosis[row]
+            log_probs[row, recorded] = math.log(task.threshold) + 1e-6
+        return log_probs
 
     def _correct(
         self, codes: np.ndarray, log_probs: np.ndarray, note: Analysis, enforced: Sequence[str]
@@ -114,6 +132,10 @@ class Rules:
 
     def _violations(self, codes: list[str], note: Analysis) -> list[Violation]:
         return check_record(codes, note.sex, note.age, self._flags, catalogue=self._catalogue)
+
+    @cached_property
+    def _is_diagnosis(self) -> np.ndarray:
+        return np.array([disease.kind == DIAGNOSIS for disease in self.manifest.diseases])
 
     @cached_property
     def _flags(self) -> dict[str, frozenset[str]]:

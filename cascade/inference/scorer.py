@@ -23,6 +23,7 @@ from cascade.models.ranking.ranker import Logits, Ranker
 from cascade.models.runtime import Placement
 from cascade.models.scores import DISEASE, UNPROPOSED, Ranked
 from cascade.models.sources.evidence import Measures
+from cascade.models.sources.names import Names
 from cascade.models.sources.notes import AnalysedNotes
 from cascade.note import Note
 
@@ -82,7 +83,8 @@ class Scorer:
 
     @cached_property
     def rules(self) -> Rules:
-        return Rules(self.manifest)
+        sources = self.ranker.sources if self.ranker else ()
+        return Rules(self.manifest, next((s for s in sources if isinstance(s, Names)), None))
 
     def analyse(self, notes: Sequence[Note | str]) -> AnalysedNotes:
         return AnalysedNotes.of(notes, assertions=bool(self.manifest.components.assertions))

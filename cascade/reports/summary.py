@@ -85,6 +85,14 @@ def how_much_accepted(figures: Figures, several: bool) -> str:
     return sentence
 
 
+def too_few_differ(lead: Figures) -> str:
+    """Why a lead may be noise, though its interval leaves out zero."""
+    low, high = lead["interval"]
+    if lead["outcome"] != "noise" or low <= 0 <= high:
+        return ""
+    return _(", but from only %(count)s of the patients", count=lead["patients_differing"])
+
+
 def _whether_the_encoder_helps(metrics: Figures) -> str:
     figure, parts = columns_of(metrics).overall[0], metrics["parts"]
     words = parts.get("words") or parts.get("lexical")
@@ -106,7 +114,7 @@ def _whether_the_encoder_helps(metrics: Figures) -> str:
         whole=figure.show(metrics[figure.key]),
         words=figure.show(words[figure.key]),
         lead=points(lead["difference"]),
-        interval=span(lead["interval"], points),
+        interval=span(lead["interval"], points) + too_few_differ(lead),
     )
 
 

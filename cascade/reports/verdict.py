@@ -2,7 +2,7 @@
 
 from cascade.reports.language import _, number, percent, points
 from cascade.reports.names import has_encoder, system_name
-from cascade.reports.summary import plain_summary
+from cascade.reports.summary import plain_summary, too_few_differ
 from cascade.reports.tasks import Figures, columns_of, has_several, span
 
 
@@ -89,14 +89,12 @@ def baseline_limits(results: Figures) -> list[str]:
 
 def judge(subject: str, other: str, lead: Figures) -> str:
     """Say whether `subject` beats `other`, from their paired difference."""
-    low, high = lead["interval"]
     size = _(
         "%(difference)s points, 95%% interval %(interval)s",
         difference=points(lead["difference"]),
         interval=span(lead["interval"], points),
     )
-    if lead["outcome"] == "noise" and not low <= 0 <= high:
-        size += _(", but from only %(count)s of the patients", count=lead["patients_differing"])
+    size += too_few_differ(lead)
     values = {"subject": subject, "other": other, "size": size}
     sentence = {
         "better": _("%(subject)s is better than %(other)s: %(size)s.", **values),

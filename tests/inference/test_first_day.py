@@ -1,7 +1,9 @@
 """A model from the catalogue alone, as a hospital uses it on its first day."""
 
+import dataclasses
 import json
 
+import numpy as np
 import pytest
 
 from cascade import Cascade, CascadeError, check, train
@@ -123,3 +125,37 @@ def test_whole_records_keep_their_accuracy_and_break_no_rule(catalogue_model, sh
     rows = [row | {"codes": codes} for codes, row in zip(records, gold, strict=True)]
     rows = [{name: row[name] for name in ("id", "codes", "sex", "age")} for row in rows]
     assert [each.checks for each in check(rows) if each.checks] == []
+
+
+@pytest.fixture(scope="module")
+def learned():
+    """Its coders give asthma at three depths, and have seen lupus under its acronym."""
+    codes = ["J45", "J45.9", "J45.909", "L70.0", "L40.0", "M32.9"]
+    texts = ["Asma"] * 3 + ["Acné vulgar", "Psoriasis vulgar", "Paciente con LES"]
+    notes = [
+        {"text": f"{texts[at % 6]}. Hipertensión arterial.", "codes": [codes[at % 6], "I10"]}
+        for at in range(90)
+    ]
+    notes = [note | {"text": f"{note['text']} {'.' * at}"} for at, note in enumerate(notes)]
+    return train(notes, {"encoder": "none", "test_size": 0, "calibration_size": 0})
+
+
+def test_a_note_that_names_a_diagnosis_has_a_record_however_unsure_the_model(learned):
+    rules = learned.scorer.rules
+    ranked = learned.scorer.rank(learned.scorer.analyse(["Asma. Niega psoriasis.", "Sin asma."]))
+    ranked = rules.applied(dataclasses.replace(ranked, log_probs=ranked.log_probs - 9))
+    selected = learned.manifest.task.selected(np.exp(ranked.log_probs))
+    assert [learned.manifest.diseases[at].code for at in ranked.codes[selected]] == ["J45.909"]
+    assert not selected[1].any()
+
+
+def test_a_pronoun_is_no_acronym_to_what_was_learned(learned):
+    pronoun, acronym = learned.predict(["Se les informa del alta.", "Paciente con LES."], k=10)
+    assert "M32.9" in chosen(acronym.suggestions)
+    assert [each.code for each in pronoun.suggestions if each.mentions and "M32" in each.code] == []
+
+
+@pytest.mark.parametrize(("text", "anal"), [("67 años", False), ("67 ANOS", False), ("ano", True)])
+def test_years_are_no_site(learned, text, anal):
+    (row,) = learned.predict([f"{text} con cáncer"], k=10)
+    assert any(each.code.startswith("C21") and each.mentions for each in row.suggestions) == anal

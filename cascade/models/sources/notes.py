@@ -12,6 +12,7 @@ from scipy import sparse
 from cascade.analysis import Analysis, analyse
 from cascade.models.groups import CodeGroups
 from cascade.models.sources.arrays import count_table
+from cascade.models.sources.patterns import YEARS
 from cascade.models.sources.terms import count_terms
 from cascade.models.sources.words import Words, stem
 from cascade.models.tree import Disease
@@ -66,6 +67,11 @@ class AnalysedNotes:
     @property
     def denied(self) -> Words:
         return self._words[1]
+
+    @cached_property
+    def ageless(self) -> Words:
+        """The affirmed words but for years, since "67 años con cáncer" names no site."""
+        return self.affirmed.where(~self.affirmed.written_as(self.analyses, *YEARS))
 
     @cached_property
     def terms(self) -> sparse.csr_matrix:

@@ -14,6 +14,10 @@ STOP_WORDS = frozenset(
     )
 )
 
+# Folded, these read as a diagnosis's words: the pronoun as lupus, and years as the anus.
+PRONOUN = ("les", re.compile("[Ll]es"))
+YEARS = ("ano anos", re.compile("(?i)anos|años?"))
+
 # What a catalogue's title says about the catalogue, and no note would.
 TITLE_FILLER = re.compile(
     r"""\b(?:

@@ -58,16 +58,16 @@ class Titles(Source):
     def fit(cls, examples: Examples, codes: Codes) -> Self:
         titles = TitleIndex.fit(codes.names, examples.notes.affirmed)
         limits = {"most_names": _NAMES_PER_SENTENCE, "most_codes": codes.proposals}
-        return cls(
-            {"proposal": _PROPOSAL, **limits}, codes.groups, titles, *_counts(titles, examples)
-        )
+        settings = {"proposal": _PROPOSAL, "ageless": True, **limits}
+        return cls(settings, codes.groups, titles, *_counts(titles, examples))
 
     def refit(self, examples: Examples, codes: Codes) -> Self:
         affirmed, denied = _counts(self.titles, examples)
         return dataclasses.replace(self, mentions=affirmed, denied_mentions=denied)
 
     def evidence(self, notes: AnalysedNotes) -> list[Evidence]:
-        titles, stems, most = self.titles, notes.affirmed.stems, self.settings["most_codes"]
+        words = self._words(notes)
+        titles, stems, most = self.titles, words.stems, self.settings["most_codes"]
         alike = titles.alike(stems)
         said = titles.said(stems, alike)
         rows, names, share, _ = titles.matches(said, most)
@@ -78,7 +78,7 @@ class Titles(Source):
             titles.in_sentences(stems, alike, self.settings["most_names"]),
             spread.saying(title_spread=spread.highest(share)),
             topic.saying(title_topic=topic.total(topics.data)),
-            self._whole_names(notes.affirmed),
+            self._whole_names(words),
             self._denied_names(notes.denied),
         ]
 
@@ -86,8 +86,12 @@ class Titles(Source):
         return {"names": np.log1p(self.titles.names_of_code) / 3}
 
     def locate(self, notes: AnalysedNotes, rows: np.ndarray, codes: np.ndarray) -> Located:
-        stems = notes.affirmed.stems
+        stems = self._words(notes).stems
         return telling_words(stems, rows, codes, self.titles.alike(stems) @ self.titles.topics)
+
+    def _words(self, notes: AnalysedNotes) -> Words:
+        """Those that its ranker learned from."""
+        return notes.ageless if self.settings.get("ageless") else notes.affirmed
 
     def _whole_names(self, words: Words) -> CodeEvidence:
         said = self.titles.whole_names(words)
@@ -114,6 +118,6 @@ class Titles(Source):
 
 def _counts(titles: TitleIndex, examples: Examples) -> tuple[NameCounts, NameCounts]:
     notes = examples.notes
-    return NameCounts.of(titles, notes.affirmed, examples), NameCounts.of(
+    return NameCounts.of(titles, notes.ageless, examples), NameCounts.of(
         titles, notes.denied, examples
     )

@@ -1,6 +1,7 @@
 """A batch of notes' words as arrays, which all the sources share."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from cascade.analysis import Analysis
 from cascade.models.sources.arrays import count_table
-from cascade.models.sources.patterns import INFLECTION, STOP_WORDS, WORD
+from cascade.models.sources.patterns import INFLECTION, PRONOUN, STOP_WORDS, WORD
 from ontology.text import unaccented
 
 
@@ -62,7 +63,21 @@ class Words:
         denied, inside = grouped(
             [[(s.start, s.end) for s in own if s.discounted] for own in scopes]
         )
-        return whole.where(~inside), denied.where(inside)
+        counted = ~whole.written_as(analyses, *PRONOUN)
+        return whole.where(~inside & counted), denied.where(inside & counted)
+
+    def written_as(
+        self, analyses: Sequence[Analysis], folded: str, pattern: re.Pattern[str]
+    ) -> np.ndarray:
+        """Which entries of `ids` are among the `folded` words, and match as they are written."""
+        wanted = folded.split()
+        found = np.array([word in wanted for word in self.vocabulary], bool)[self.ids]
+        notes, spans = self.note_of_word[found].tolist(), self.spans[found].tolist()
+        found[found.copy()] = [
+            bool(pattern.fullmatch(analyses[note].text, *span))
+            for note, span in zip(notes, spans, strict=True)
+        ]
+        return found
 
     @cached_property
     def note_of_word(self) -> np.ndarray:
