@@ -104,8 +104,8 @@ def _encoder_weights(ranking: Json | None, blend: Json | None, codes: int) -> Js
     if blend:
         weight, doubt = blend["weight"], blend["doubt"]
         floor = doubt / codes / (1 - doubt)
-        weights = {"cascade": 2 * (1 - weight)}
-        return {"slope": weight, "weights": weights, "floor": floor, "proposals": codes}
+        weights = {"slope": weight, "weights": {"cascade": 2 * (1 - weight)}}
+        return weights | {"floor": floor, "proposals": codes, "start": "least"}
     if ranking:
         return {**ranking["fusion"], "floor": 0.01, "proposals": 0}
     return {"weights": {"cascade": 2.0}, "floor": 1e-30, "proposals": codes}

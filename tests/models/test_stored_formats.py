@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from cascade import Cascade, CascadeError, evaluate
 from cascade.config import load_config
+from cascade.models.ranking.ranker import Logits
 from cascade.note import Note
 from tests.support.scores import by_code
 from tests.support.toy import toy_notes
@@ -115,3 +116,12 @@ def test_a_version_3_model_predicts_as_it_did(name):
     then = json.loads((DATA / f"v3-{name}-expected.json").read_bytes())
     model = Cascade.load(DATA / f"v3-{name}", precision="fp32")
     assert_as_then(model.predict(then["texts"], k=3), then["rows"], within=1e-3)
+
+
+def test_in_a_stored_blend_a_code_beyond_the_shortlist_ties_with_its_last():
+    """The fixture has fewer codes than a shortlist holds, so this gives it a longer list."""
+    weights = Cascade.load(DATA / "v2-titles").manifest.components.encoder_weights
+    logits = np.array([[3.0, -1.0]])
+    shortlist = Logits(np.array([[0, 1]]), logits, logits)
+    widened = weights.widened(shortlist, np.log([[0.4, 0.3, 0.2, 0.1]]), codes=4)
+    assert widened.logits.tolist() == [[3, -1, -1, -1]]

@@ -4,6 +4,8 @@ The other sources are fitted again for each fold, so the ranker learns from thou
 That would take the cascade days. Its few weights come from the validation notes alone.
 """
 
+from typing import Literal
+
 import numpy as np
 from pydantic import BaseModel
 
@@ -26,6 +28,8 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
     floor: float = 0.001
     # How many of its best codes join a shortlist that lacks them.
     proposals: int = 10
+    # The logit among the shortlist's that they start from.
+    start: Literal["mean", "least"] = "mean"
 
     @classmethod
     def alone(cls, codes: int) -> "EncoderWeights":
@@ -33,7 +37,7 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
         return cls(weights={"cascade": 2.0}, floor=1e-30, proposals=codes)
 
     def widened(self, ranked: Logits, log_probs: np.ndarray, codes: int) -> Logits:
-        """With the cascade's own best codes, each level with the shortlist's mean.
+        """With the cascade's own best codes.
 
         With no answers from it they only fill the table, and come last.
         """
@@ -49,7 +53,7 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
         more = np.argpartition(-merit[:, :-1], count - 1, axis=1)[:, :count]
 
         def extended(values: np.ndarray) -> np.ndarray:
-            level = np.mean if log_probs.size else np.min
+            level = np.mean if log_probs.size and self.start == "mean" else np.min
             added = level(values, axis=1, keepdims=True) if listed else np.zeros((notes, 1))
             return np.hstack([values, np.repeat(added, count, axis=1)])
 
