@@ -26,6 +26,6 @@ check: lint types test
 installs:
 	for kind in light lowest highest; do scripts/check_install.sh $$kind || exit; done
 
-# make benchmark BENCHMARK=scale ARGUMENTS="--notes 20000 --codes 1000"
+# make benchmark BENCHMARK=screening ARGUMENTS=tables
 benchmark:
 	python scripts/benchmarks/$(BENCHMARK).py $(or $(ARGUMENTS),--help)
