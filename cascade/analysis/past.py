@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cascade.analysis.patterns import pattern
+from cascade.analysis.patterns import pattern, scanner
 from cascade.analysis.sections import Section, kind_at
 from cascade.analysis.text import PlainText, Span
 
@@ -23,7 +23,7 @@ _ENOUGH = (
 def past_spans(plain: PlainText, sections: list[Section]) -> Iterator[Span]:
     """A problem that ended during this stay is not past, nor one that only began long ago."""
     text, done = plain.text, 0
-    for marker in pattern(_MARKER).finditer(text):
+    for marker in scanner(_MARKER).finditer(text):
         if marker.start() < done:
             continue
         floor, limit = plain.sentence_at(marker.start(), _REACH)

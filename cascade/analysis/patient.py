@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from cascade.analysis.patterns import data, pattern
+from cascade.analysis.patterns import data, pattern, scanner
 
 Sex = Literal["F", "M"]
 
@@ -12,10 +12,12 @@ _OPENING = 1_000
 _OLDEST = 120
 # By the unit's first letter: años, meses, semanas, días, horas.
 _YEARS_IN = {"a": 1, "m": 1 / 12, "s": 7 / 365, "d": 1 / 365, "h": 1 / 8760}
+# An age has one of these, which are quicker to look for.
+_FIGURE, _IN_WORDS = re.compile(r"[\d\[]"), "eda[dt]|(?:<tens>|<numbers>) ?<unit>"
 
 
 def sex_in(text: str) -> Sex | None:
-    for found in pattern("<sex>").finditer(text, 0, _OPENING):
+    for found in scanner("<sex>").finditer(text, 0, _OPENING):
         if not _is_anothers(text, found):
             return "F" if found["female"] or found["ending"] == "a" else "M"
     return None
@@ -23,7 +25,8 @@ def sex_in(text: str) -> Sex | None:
 
 def age_in(text: str) -> float | None:
     """In years. If the first age that the note gives is masked, a later one is someone else's."""
-    for found in pattern("<age>").finditer(text, 0, _OPENING):
+    has_sign = _FIGURE.search(text) or scanner(_IN_WORDS).search(text, 0, _OPENING)
+    for found in scanner("<age>").finditer(text, 0, _OPENING) if has_sign else ():
         if _is_anothers(text, found):
             continue
         if found["number"].startswith("["):

@@ -7,6 +7,8 @@ from functools import cache
 from importlib import resources
 from typing import Any, Literal
 
+from cascade.analysis.openings import opening_of
+
 Kind = Literal["negated", "uncertain", "family", "past", "hypothetical"]
 
 _FILES = ("cues", "words", "sections", "past", "layout", "patient")
@@ -45,6 +47,7 @@ def any_of(entries: list[str]) -> str:
     return f"(?:{'|'.join(entries)})"
 
 
+@cache
 def _expanded(template: str) -> str:
     words = data()["words"]
     return re.sub(r"(?<!\?P)<(\w+)>", lambda name: _expanded(any_of(words[name[1]])), template)
@@ -57,6 +60,13 @@ def pattern(template: str) -> re.Pattern[str]:
     It is matched against text whose white space has been made single spaces and line feeds.
     """
     return re.compile(_expanded(template))
+
+
+@cache
+def scanner(template: str) -> re.Pattern[str]:
+    """`pattern`, made quick for searching a whole note. No match starts inside a word."""
+    expression = _expanded(template)
+    return re.compile(f"(?<![a-z](?=[a-z]))(?={opening_of(expression)})(?:{expression})")
 
 
 @cache
@@ -77,4 +87,4 @@ def cues() -> tuple[re.Pattern[str], dict[int | None, Cue]]:
             # With its group at the end, `re` skips an entry by its first letter.
             entries.append(f"{entry}{_ENDS}()")
             behaviours[len(entries)] = cue
-    return pattern(rf"(?:\b(?=\w)|(?=[(?¿])){any_of(entries)}"), behaviours
+    return scanner(rf"(?:\b(?=\w)|(?=[(?¿])){any_of(entries)}"), behaviours

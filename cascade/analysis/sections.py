@@ -32,7 +32,7 @@ _Start = tuple[int, SectionKind]
 _LONGEST_HEADING = 70
 # How far the end of a section is looked for, which keeps a long note's time linear.
 _LONGEST_LIST = 4_000
-_MARK = re.compile(r"[:\n]|\.-|\Z")
+_MARK = re.compile(r":|\n|\.-")
 _BEFORE_BODY = re.compile(r"[^\w\[(☐☒¿]+")
 _WORD_START = re.compile(r"\b[a-z]")
 
@@ -79,9 +79,9 @@ def sections_of(plain: PlainText) -> list[Section]:
 def _labels(plain: PlainText) -> Iterator[Span]:
     """Where a heading may stand: on a short line of its own, or just before a colon."""
     text, done = plain.text, 0
-    if ":" not in text and "\n" not in text and ".-" not in text:
+    if not _MARK.search(text):
         return
-    for mark in _MARK.finditer(text):
+    for mark in _MARK.finditer(text + "\n"):
         end = mark.start()
         if end - done <= _LONGEST_HEADING and (done == 0 or text[done - 1] == "\n"):
             yield done, end

@@ -11,15 +11,20 @@ from cascade.analysis.wrapping import unwrapped
 
 Span = tuple[int, int]
 
+# White space other than a space and a line feed. A pattern that opens with one class of characters
+# is searched several times faster than one that opens with a choice or looks behind.
+_BLANKS = "\t\v-\r\x1c-\x1f\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 # Invisible characters, and the surplus of a run of blanks.
-_SKIPPED = re.compile(rf"[{INVISIBLE}]+|[^\S\n]+(?=\s)|(?<=\n)[^\S\n]+")
+_SKIPPED = re.compile(
+    rf"[ {_BLANKS}{INVISIBLE}](?:(?<!\s)[{INVISIBLE}]*|[^\S\n]*(?=\s)|(?<=\n.)[^\S\n]*)"
+)
 # A wide gap parts a form's columns, or is a scope that was blanked already. No scope crosses it.
-_GAP = re.compile(r"(?<=[^\s:])( {3,}) (?=\S)")
+_GAP = re.compile(r"(   (?<=[^\s:]   ) *) (?=\S)")
 # Tabs part a table's cells, unless they indent a line or follow a label or a bullet.
 _TABS = re.compile(r"(?<=[\w\u0300-\u036f?)\]%☐☒])( ?)(\t+)")
-_LINE_BREAK = re.compile("\r(?!\n)|[\v\x85\u2028\u2029]")
-_BLANK = re.compile(r"[^\S\n ]")
-_UNTIDY = re.compile(rf"[^\S\n ]|[{INVISIBLE}]| [ \n]|\n ")
+_LINE_BREAK = re.compile("[\r\v\x85\u2028\u2029](?!(?<=\r)\n)")
+_BLANK = re.compile(f"[{_BLANKS}]")
+_ODD = re.compile(f"[{_BLANKS}{INVISIBLE}]")
 _MOTHER = re.compile(r"[Mm](?:amá|AMÁ)\b")
 # A capital after a word in lower case, where a full stop was left out: "no escozor Toma omeprazol".
 _RESTART = re.compile(r"\b[a-záéíóúñ]{4,} ?(?=[A-ZÁÉÍÓÚ][a-záéíóúñ]{2})")
@@ -33,12 +38,15 @@ class PlainText:
         self.given = given
         # After each stretch left out: where it was in `text`, and how much is missing by then.
         self._positions, self._missing = [0], [0]
-        self._cased = self._tidied(given) if _UNTIDY.search(given) else given
+        is_untidy = "  " in given or " \n" in given or "\n " in given or _ODD.search(given)
+        self._cased = self._tidied(given) if is_untidy else given
         # Without its accent, "mamá" would be the breast.
         self.text = unwrapped(fold_in_place(_MOTHER.sub("mami", self._cased)), self._cased)
 
     def _tidied(self, text: str) -> str:
-        text = _TABS.sub(lambda tabs: tabs[1] + "|" * len(tabs[2]), _GAP.sub(r"\1|", text))
+        text = _GAP.sub(r"\1|", text)
+        if "\t" in text:
+            text = _TABS.sub(lambda tabs: tabs[1] + "|" * len(tabs[2]), text)
         text = _LINE_BREAK.sub("\n", text)
         for skipped in _SKIPPED.finditer(text):
             self._missing.append(self._missing[-1] + len(skipped[0]))
@@ -47,7 +55,7 @@ class PlainText:
 
     def restart(self, start: int, end: int) -> int:
         """Where, before `end`, a sentence seems to begin without a full stop. Else `end`."""
-        found = _RESTART.search(self._cased, start, end)
+        found = not self._cased[start:end].islower() and _RESTART.search(self._cased, start, end)
         return found.end() if found else end
 
     def has_capital(self, position: int) -> bool:

@@ -13,7 +13,7 @@ _WORD = re.compile(rf"([^\W_]+(?:[{INVISIBLE}]+[^\W_]+)*[\u0300-\u036f]*)")
 _PLAIN_WORD = re.compile("([a-z0-9]+)")
 # Beyond Latin-1 and the usual dashes, quotes and boxes, a word may change length as it is folded.
 _UNUSUAL = re.compile(
-    "[^\x00-\xac\xae-\xb4\xb6-\xbb\xbf-\xff\u2010-\u2027\u2190-\u2300\u2500-\u2775]|[ÆÐØÞßæðøþ]"
+    "[^\x00-\xac\xae-\xb4\xb6-\xbb¿-ÅÇ-ÏÑ-×Ù-Ýà-åç-ïñ-÷ù-ýÿ\u2010-\u2027\u2190-\u2300\u2500-\u2775]"
 )
 
 

@@ -2,9 +2,9 @@
 
 import functools
 import tomllib
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,8 @@ def suspected_cancers(
         selected: the codes that it is given. If one is a cancer, nothing is being missed.
         system: their system.
     """
-    found = _terms_in(analysis.words)
+    if not (found := _terms_in(analysis.words)):
+        return []
     met: dict[str, _Criterion] = {}
     for criterion in _criteria():
         if criterion.sign in found and _meets(criterion, found, analysis):
@@ -91,27 +92,33 @@ def _is_beside(sign: int, site: int, analysis: Analysis) -> bool:
 
 def _terms_in(words: list[str]) -> dict[str, list[int]]:
     """Where each term starts. The longest wording wins, so "cuello uterino" is no neck."""
-    found = defaultdict(list)
+    found: dict[str, list[int]] = {}
     wordings, done = _wordings(), 0
-    for at, word in enumerate(words):
-        if word in wordings and at >= done:
-            matches = [(own, t) for own, t in wordings[word] if words[at : at + len(own)] == own]
-            longest = max((len(own) for own, _term in matches), default=0)
-            for term in {term for own, term in matches if len(own) == longest}:
-                found[term].append(at)
-            done = at + longest
+    for at in compress(count(), map(wordings.__contains__, words)):
+        if at < done:
+            continue
+        wording, end, longest = words[at], at + 1, set()
+        while (terms := wordings.get(wording)) is not None:
+            if terms:
+                longest, done = terms, end
+            wording = f"{wording} {words[end] if end < len(words) else ''}"
+            end += 1
+        for term in longest:
+            found.setdefault(term, []).append(at)
     return found
 
 
 @functools.cache
-def _wordings() -> dict[str, list[tuple[list[str], str]]]:
-    """Each wording with its term, under its first word."""
-    wordings = defaultdict(list)
+def _wordings() -> dict[str, set[str]]:
+    """Each wording's terms. The first words of a longer one are there too, maybe with none."""
+    wordings: dict[str, set[str]] = {}
     for term, patterns in _data()["terms"].items():
         for wording in expand(patterns):
             words = tokenize(wording).words
-            wordings[words[0]].append((words, term))
-    return dict(wordings)
+            for length in range(1, len(words)):
+                wordings.setdefault(" ".join(words[:length]), set())
+            wordings.setdefault(" ".join(words), set()).add(term)
+    return wordings
 
 
 @functools.cache
