@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cascade.analysis.tokens import tokenize
-from cascade.coding.lexicon import SIDES, listed, same_terms, table, terms_listed
+from cascade.coding.lexicon import SIDES, broader_terms, listed, same_terms, table, terms_listed
 from cascade.coding.terms import AND, LINK, Terms, name_terms, read_terms
 from cascade.coding.typos import Speller
 from cascade.errors import CascadeError
@@ -43,6 +43,14 @@ class Name(NamedTuple):
     spellings: list[str]
 
 
+class Opening(NamedTuple):
+    """The names with one first term, unpacked when a note first has it. `followers` may be next."""
+
+    trie: dict[str, Any]
+    is_own: bool
+    followers: set[str]
+
+
 class NameIndex:
     """Names by their first term, then by their other terms in any order.
 
@@ -54,7 +62,7 @@ class NameIndex:
     def __init__(self, codes: list[str], heads: dict[str, str], words: str, clinical: bool) -> None:
         self.codes, self.clinical = codes, clinical
         self.heads, self._words = heads, words
-        self._tries: dict[str, dict[str, Any]] = {}
+        self._openings: dict[str, list[Opening]] = {}
 
     @classmethod
     def build(cls, names: Mapping[str, Sequence[str]]) -> "NameIndex":
@@ -99,19 +107,26 @@ class NameIndex:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def trie(self, head: str) -> dict[str, Any]:
-        """The names that begin with this term. They are unpacked when a note first has it."""
-        if head not in self._tries:
-            root: dict[str, Any] = {}
-            for line in self.heads[head].split("\n"):
-                terms, number, crosses, *spellings = line.split("\t")
-                node = root
-                for term in terms.split():
-                    node = node.setdefault(term, {})
-                name = Name(int(number), self.codes[int(number)], int(crosses), spellings)
-                node.setdefault(NAMES, []).append(name)
-            self._tries[head] = root
-        return self._tries[head]
+    def openings(self, term: str) -> list[Opening]:
+        """The names that begin with this term, then those that begin with a broader one."""
+        if term not in self._openings:
+            heads = filter(self.heads.__contains__, (term, *broader_terms("broader").get(term, ())))
+            self._openings[term] = [self._unpacked(head, head == term) for head in heads]
+        return self._openings[term]
+
+    def _unpacked(self, head: str, is_own: bool) -> Opening:
+        if not is_own:
+            return self.openings(head)[0]._replace(is_own=False)
+        root: dict[str, Any] = {}
+        for line in self.heads[head].split("\n"):
+            terms, number, crosses, *spellings = line.split("\t")
+            node = root
+            for term in terms.split():
+                node = node.setdefault(term, {})
+            name = Name(int(number), self.codes[int(number)], int(crosses), spellings)
+            node.setdefault(NAMES, []).append(name)
+        broader = broader_terms("broader").items()
+        return Opening(root, True, {*root, *(t for t, above in broader if root.keys() & above)})
 
     @cached_property
     def speller(self) -> Speller:

@@ -25,12 +25,14 @@ def find_matches(read: Terms, index: NameIndex) -> list[Match]:
     """Every name that the terms spell, those within longer ones too."""
     terms, heads, broader = read.terms, index.heads, broader_terms("broader")
     matches: list[Match] = []
-    for at, term in enumerate(terms):
-        if term in heads:
-            _match_from(read, at, index.trie(term), 1.0, index, matches)
-        if term in broader:
-            for other in filter(heads.__contains__, broader[term]):
-                _match_from(read, at, index.trie(other), _BROADER, index, matches)
+    for at, term in [(at, t) for at, t in enumerate(terms) if t in heads or t in broader]:
+        near = terms[at - 1 if at else 0 : at + 1 + _REACH]
+        for trie, is_own, followers in index.openings(term):
+            worth = 1.0 if is_own else _BROADER
+            if NAMES in trie:
+                matches.append(Match((at,), trie[NAMES], worth))
+            if not followers.isdisjoint(near):
+                matches += _match_from(read, at, trie, worth, index)
     return matches
 
 
@@ -67,21 +69,12 @@ def _outdoes(other: Match, match: Match, name: Name) -> bool:
 
 
 def _match_from(
-    read: Terms, head: int, trie: dict[str, Any], worth: float, index: NameIndex, out: list[Match]
-) -> None:
-    if NAMES in trie:
-        out.append(Match((head,), trie[NAMES], worth))
-        if len(trie) == 1:
-            return
-    near = read.terms[max(head - 1, 0) : head + 1 + _REACH]
-    if trie.keys().isdisjoint(near) and broader_terms("broader").keys().isdisjoint(near):
-        return
-    window = _window(read, head)
-    for places, names in _spelled(trie, window, (head,)):
+    read: Terms, head: int, trie: dict[str, Any], worth: float, index: NameIndex
+) -> Iterator[Match]:
+    for places, names in _spelled(trie, _window(read, head), (head,)):
         exactness, crosses = _closeness(read, places, index)
-        allowed = [name for name in names if name.crosses >= crosses]
-        if exactness and allowed:
-            out.append(Match(places, allowed, worth * exactness))
+        if exactness and (allowed := [name for name in names if name.crosses >= crosses]):
+            yield Match(places, allowed, worth * exactness)
 
 
 def _window(read: Terms, head: int) -> dict[str, int]:
@@ -167,4 +160,4 @@ def _parts_names(term: str, index: NameIndex) -> bool:
     """Whether the term begins a phrase of its own, as "edema" and "lesión" do."""
     if term[0] in (DENIED, MEASURE) or term in terms_listed("nouns"):
         return True
-    return term in index.heads and NAMES in index.trie(term)
+    return term in index.heads and NAMES in index.openings(term)[0].trie

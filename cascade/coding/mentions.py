@@ -87,13 +87,11 @@ def note_terms(analysis: Analysis) -> Terms:
 
 def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:
     """Put right the misspelt terms, and give their places."""
-    misspelt, known = set(), speller.known
-    for at, term in enumerate(read.terms):
-        if term not in known and len(term) >= typos.SHORTEST:
-            meant = speller.corrected(term, unaccented(text[read.starts[at] : read.ends[at]]))
-            if meant != term:
-                read.terms[at] = meant
-                misspelt.add(at)
+    misspelt, known, (terms, starts, ends, _) = set(), speller.known, read
+    for at in [at for at, t in enumerate(terms) if t not in known and len(t) >= typos.SHORTEST]:
+        if (meant := speller.corrected(terms[at], text[starts[at] : ends[at]])) != terms[at]:
+            terms[at] = meant
+            misspelt.add(at)
     return misspelt
 
 
@@ -186,7 +184,8 @@ def describing(
             if has_side:
                 continue
             has_side = True
-        for each in (term, *broader.get(term, ())):
+        around.setdefault(term, at)
+        for each in broader.get(term, ()):
             around.setdefault(each, at)
     return around
 
@@ -197,10 +196,11 @@ def _described_by(
     terms, joints = read.terms, read.joints
     first, last = min(places), max(places)
     yield from places
-    item = max((at for at in range(first + 1, last + 1) if joints[at] == AND), default=first)
-    if any(first < at < item for at in places):
-        item = first
-    yield from (at for at in range(first, item) if terms[at] in terms_listed("acuities"))
+    item = first
+    if AND in joints[first + 1 : last + 1]:
+        item = max(at for at in range(first + 1, last + 1) if joints[at] == AND)
+        item = first if any(first < at < item for at in places) else item
+        yield from (at for at in range(first, item) if terms[at] in terms_listed("acuities"))
     is_denied = is_another = False
     for at in range(item + 1, min(last + 1 + reach, len(terms))):
         if at > last and (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cascade.coding.entries import NO_CLAIM, Entries, Entry, enter
 from cascade.coding.lexicon import SIDES, data_lines
 from cascade.coding.mentions import Mention, procedure_words, specify_for
-from cascade.coding.ranges import classes_of, weight_of, within
+from cascade.coding.ranges import Ranges, classes_of, weight_of, within
 from cascade.coding.report import Report
 from cascade.coding.specifying import title_terms
 from ontology import cie10es, pcs
@@ -64,18 +64,16 @@ def _condition(written: str) -> Condition:
 def _rules_for(fact: str) -> tuple[int, ...]:
     """The rules whose subject this code, cue or mention could be."""
     mark = fact[0] if fact[0] in "#?" else ""
-    bare = fact.removeprefix(mark)
-    return tuple(
-        number
-        for number, value in _subjects(mark)
-        if (bare in value.split() if mark == "#" else within.__wrapped__(bare, value))
-    )
+    if mark == "#":
+        subjects = enumerate(rule.subject for rule in rules())
+        return tuple(at for at, each in subjects if fact[1:] in each.value.split())
+    return tuple(_subjects(mark).holding(fact.removeprefix(mark)))
 
 
 @cache
-def _subjects(mark: str) -> list[tuple[int, str]]:
+def _subjects(mark: str) -> Ranges:
     subjects = (rule.subject for rule in rules())
-    return [(at, each.value) for at, each in enumerate(subjects) if each.mark.strip("^*") == mark]
+    return Ranges(each.value if each.mark.strip("^*") == mark else "" for each in subjects)
 
 
 def _meeting(

@@ -23,6 +23,7 @@ _UNSAID = re.compile(
     re.IGNORECASE,
 )
 _ALTERNATIVES = re.compile(r" [yeou] | incluyendo |, (?=[^,]*(?:,[^,]*)? [yeou] )")
+_SIDE = re.compile(r"\b(?:derech|izquierd|bilateral|amb[oa]s\b)\w*", re.IGNORECASE)
 _DEFAULT = re.compile(
     r"unspecified|without|uncomplicated|\bnot\b|initial|^Other and", re.IGNORECASE
 )
@@ -31,6 +32,7 @@ _OTHER = re.compile(r"\bother\b(?! (?:and|or) unspecified)|with unspecified comp
 _UNMARKED_COST, _OTHER_COST, _GUESS_COST = 0.01, 0.1, 3.0
 
 Words = frozenset[str]
+_exists = cache(cie10es.exists)
 
 
 class _Branch(NamedTuple):
@@ -49,7 +51,7 @@ def specify(code: str, context: Words) -> str:
 
     With no terms it is the code's default. What is no code of ICD-10-CM comes back as it is.
     """
-    if not cie10es.exists(code):
+    if not _exists(code):
         return code
     root, path, kept = _origin(code)
     below = (_descend(code, context, path, frozenset()) or (0.0, code))[1]
@@ -93,9 +95,12 @@ def _descend(code: str, said: Words, path: Words, kept: Words) -> tuple[float, s
 def _gain(branch: _Branch, said: Words, path: Words) -> float | None:
     if branch.code in path:
         return len(branch.words & said) + 2 * _UNMARKED_COST
-    if branch.shared <= said and all(any(c <= said for c in group) for group in branch.groups):
-        return len(branch.words & said) - branch.cost
-    return None
+    if not branch.shared <= said:
+        return None
+    for group in branch.groups:
+        if not any(map(said.issuperset, group)):
+            return None
+    return len(branch.words & said) - branch.cost
 
 
 @cache
@@ -159,10 +164,10 @@ def _groups(code: str) -> tuple[tuple[Words, ...], ...]:
     """A title's terms, in groups that "con" parts, each of choices that "y" or "o" part."""
     title = cie10es.title(code)
     groups = [_ALTERNATIVES.split(group) for group in _UNSAID.sub(" ", title).split(" con ")]
-    side = (SIDES.intersection(_terms(title)),)
+    side = (frozenset().union(*map(_terms, _SIDE.findall(title))),)
     return (*(tuple(_terms(choice) - SIDES for choice in group) for group in groups), side)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=50_000)
 def _terms(text: str) -> Words:
     return frozenset(name_terms(terms_of(text).terms)) - terms_listed("idle")

@@ -6,7 +6,8 @@ Names and notes are read by the same code, so whatever it makes equal matches.
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 from cascade.analysis import Tokens
 from cascade.coding.lexicon import listed, pairs, table, term_of
@@ -51,6 +52,11 @@ class _Reading(NamedTuple):
     joint: int = NEXT
     terms: tuple[str, ...] = ()
     depends: int = _NEVER
+    # By the next word, the one word that the two are read as.
+    pairs: dict[str, str] | None = None
+
+
+_PASSED = _Reading(_JOINT)
 
 
 class _Word(NamedTuple):
@@ -66,37 +72,37 @@ class _Word(NamedTuple):
 def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool]) -> Terms:
     """The terms of `text`. `opens_sentence` tells a full stop from an abbreviation's."""
     words, starts, ends = tokens
-    rows: list[tuple[str, int, int, int]] = []
-    joint, done, denial, paired, lettered = STOP, 0, -1, pairs(), _lettered()
-    for at, (role, parting, own, depends) in enumerate(map(_reading, words)):
-        start = starts[at]
-        if start - done != 1 or text[done] != " ":
+    # A term, its start, its end and its joint, one after another.
+    rows: list[Any] = []
+    joint, done, denial, lettered = STOP, 0, -1, _lettered()
+    for at, start, end, reading in zip(count(), starts, ends, map(_reading, words)):
+        if text[done:start] != " ":
             if start < done:
                 continue
             if mark := _punctuation(text[done:start], start, opens_sentence):
-                joint, denial = max(joint, mark), -1
-        done = ends[at]
-        if words[at] in paired and (pair := paired[words[at]].get(_following(words, at))):
-            (role, parting, own, _), done = _plain_reading(pair), ends[at + 1]
+                joint, denial = mark if mark > joint else joint, -1
+        done, (role, parting, own, depends, seconds) = end, reading
+        if seconds and at + 1 < len(words) and words[at + 1] in seconds:
+            (role, parting, own, _, _), done = _plain_reading(seconds[words[at + 1]]), ends[at + 1]
         elif depends and (
             depends == _ALWAYS
-            or text[done - 1].isupper()
+            or text[end - 1].isupper()
             or (depends == _LETTER and words[at - 1] in lettered)
         ):
             size = _SIZE.match(text, start)
-            role, parting, own, _ = _Reading(_JOINT) if size else _in_context(text, tokens, at)
-            done = size.end() if size else done
+            role, parting, own, _, _ = _PASSED if size else _in_context(text, tokens, at)
+            done = size.end() if size else end
         if role:
             joint = parting if parting > joint else joint
             denial = start if role == _DENIAL else denial
             continue
         if denial >= 0:
-            rows.append((DENIED + own[0], denial, done, joint))
+            rows += DENIED + own[0], denial, done, joint
             joint, denial = NEXT, -1
         for term in own:
-            rows.append((term, start, done, joint))
+            rows += term, start, done, joint
             joint = NEXT
-    return Terms(*map(list, zip(*rows, strict=True))) if rows else Terms([], [], [], [])
+    return Terms(rows[::4], rows[1::4], rows[2::4], rows[3::4])
 
 
 def name_terms(terms: Iterable[str]) -> list[str]:
@@ -123,8 +129,9 @@ def _joint_of(gap: str) -> int:
     return AND if any(mark in gap for mark in ",/+") else OF if "(" in gap or ")" in gap else NEXT
 
 
-def _following(words: list[str], at: int) -> str:
-    return words[at + 1] if at + 1 < len(words) else ""
+@cache
+def _joints() -> dict[str, int]:
+    return {word: joint for name, joint in reversed(_JOINTS.items()) for word in listed(name)}
 
 
 @cache
@@ -135,20 +142,21 @@ def _lettered() -> frozenset[str]:
 @lru_cache(maxsize=200_000)
 def _reading(word: str) -> _Reading:
     if word.isdigit() or word in listed("measured") or word in ("una", "unas", "ano"):
-        return _plain_reading(word)._replace(depends=_ALWAYS)
-    if len(word) == 1:
-        return _plain_reading(word)._replace(depends=_LETTER)
-    is_acronym = word in listed("everyday") or word.upper() in table()["short"]
-    return _plain_reading(word)._replace(depends=_CAPITAL if is_acronym else _NEVER)
+        depends = _ALWAYS
+    elif len(word) == 1:
+        depends = _LETTER
+    else:
+        is_acronym = word in listed("everyday") or word.upper() in table()["short"]
+        depends = _CAPITAL if is_acronym else _NEVER
+    return _Reading(*_plain_reading(word)[:3], depends, pairs().get(word))
 
 
 @lru_cache(maxsize=4096)
 def _plain_reading(word: str) -> _Reading:
     if word in listed("denials"):
         return _Reading(_DENIAL)
-    for name, joint in _JOINTS.items():
-        if word in listed(name):
-            return _Reading(_JOINT, joint)
+    if word in _joints():
+        return _Reading(_JOINT, _joints()[word])
     return _Reading(_TERM, NEXT, tuple(map(term_of, table()["short"].get(word, word).split())))
 
 

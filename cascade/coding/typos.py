@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 
 from anonymize.packaged import packaged_lexicon
 from cascade.coding.lexicon import same_terms
+from ontology.text import unaccented
 
 SHORTEST = 5
 # A word on one of these lists was meant as it stands.
@@ -34,8 +35,9 @@ class Speller:
         """A copy for another process, without the words that this one has seen."""
         return Speller, (self.known,)
 
-    def _corrected(self, term: str, word: str) -> str:
+    def _corrected(self, term: str, written: str) -> str:
         """The known term that was meant by this word, or else its own `term`."""
+        word = unaccented(written)
         if len(word) <= SHORTEST or not word.isalpha():
             return term
         if _DICTIONARIES & packaged_lexicon().lists_with(word):
