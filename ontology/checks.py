@@ -84,8 +84,10 @@ def fits(code: str, sex: str | None, age: float | None, flags: Flags | None = No
     own = _flags_of(code, flags)
     if _IMPOSSIBLE_FOR.get(sex or "") in own:
         return False
-    ages = (read_toml("checks.toml")["ages"].get(flag) for flag in own)
-    return age is None or all(first <= age < last + 1 for first, last in filter(None, ages))
+    if age is None or not own:
+        return True
+    ages = filter(None, map(read_toml("checks.toml")["ages"].get, own))
+    return all(first <= age < last + 1 for first, last in ages)
 
 
 @functools.lru_cache(_CACHED)
@@ -102,12 +104,11 @@ class _Range(NamedTuple):
 
 
 def _holds(ranges: Iterable[_Range], code: str) -> bool:
-    return any(
-        first <= code
-        and code[: len(last)] <= last
-        and (not subcategory or fnmatch.fnmatchcase(code[3:], f"{subcategory}*"))
-        for first, last, subcategory in ranges
-    )
+    for first, last, subcategory in ranges:
+        is_within = first <= code and code[: len(last)] <= last
+        if is_within and (not subcategory or fnmatch.fnmatchcase(code[3:], f"{subcategory}*")):
+            return True
+    return False
 
 
 @functools.cache
@@ -128,17 +129,20 @@ def _excluded_by(code: str) -> tuple[_Range, ...]:
     if _kind(code) != DIAGNOSIS:
         return ()
     places = (code, *ancestors(code), *cie10es.blocks(code))
-    notes = (note for place in places for note in cie10es.notes(place, "excludes1"))
-    named = (
+    # A note that names the code's own range only says where else to look.
+    return tuple(each for up in places for each in _excluded_at(up) if not _holds([each], code))
+
+
+@functools.lru_cache(_CACHED)
+def _excluded_at(place: str) -> tuple[_Range, ...]:
+    return tuple(
         each
-        for note in notes
+        for note in cie10es.notes(place, "excludes1")
         for text in _BRACKETS.findall(note)
         for each in _ranges(text)
         # "Coma in diabetes (E08-E13)" excludes a cause of coma, and not every diabetic.
         if each.subcategory or each.first[:3] == each.last[:3] or not _CAUSED.search(note)
     )
-    # A note that names the code's own range only says where else to look.
-    return tuple(each for each in dict.fromkeys(named) if not _holds([each], code))
 
 
 def _missing(diagnoses: Sequence[str]) -> Iterator[Violation]:
@@ -151,8 +155,17 @@ def _missing(diagnoses: Sequence[str]) -> Iterator[Violation]:
 
 @functools.lru_cache(_CACHED)
 def _required_by(code: str) -> tuple[str, ...]:
-    rules = read_toml("checks.toml")["requires"].items()
-    return tuple(needs for codes, needs in rules if _holds(_ranges(codes), code))
+    return tuple(needs for needs, ranges in _table("requires", code[:1]) if _holds(ranges, code))
+
+
+@functools.cache
+def _table(name: str, letter: str) -> list[tuple[str, list[_Range]]]:
+    """Each flag or need of a table of checks.toml, with its ranges of codes under one letter."""
+    table = read_toml("checks.toml")[name].items()
+    rows = table if name == "flags" else [(needs, [codes]) for codes, needs in table]
+    ranges = ((value, itertools.chain(*map(_ranges, lines))) for value, lines in rows)
+    near = ((value, [r for r in own if r.first[0] <= letter <= r.last[0]]) for value, own in ranges)
+    return [(value, own) for value, own in near if own]
 
 
 def _fault_of(code: str, catalogue: Catalogue | None) -> str | None:
@@ -189,11 +202,7 @@ def _own_flags(code: str) -> frozenset[str]:
     rules = read_toml("checks.toml")
     if _kind(code) != DIAGNOSIS:
         return frozenset(f for f, tables in rules["procedure_flags"].items() if code[:2] in tables)
-    return frozenset(
-        flag
-        for flag, lines in rules["flags"].items()
-        if any(_holds(_ranges(line), code) for line in lines)
-    )
+    return frozenset(flag for flag, ranges in _table("flags", code[:1]) if _holds(ranges, code))
 
 
 _kind = functools.lru_cache(_CACHED)(kind_of)

@@ -34,7 +34,7 @@ def parent(code: str) -> str | None:
 
 
 def children(code: str) -> tuple[str, ...]:
-    return tuple(_node(code).children)
+    return _node(code).children
 
 
 def blocks(code: str) -> tuple[str, ...]:
@@ -70,7 +70,7 @@ def notes(code: str, kind: str) -> tuple[str, ...]:
         kind: "inclusion", "includes", "excludes1", "excludes2", "code_first", "use_additional",
             "code_also" or "notes".
     """
-    return _node(code).notes.get(kind, ())
+    return _node(code).notes(kind)
 
 
 def facets(code: str) -> dict[str, str]:

@@ -27,8 +27,9 @@ from ontology.glossary import (
 _PHRASE = re.compile(r"(?:A(?:,A)*,?C(?=A)|[NAB])+(?:(?<=AN)(?:(?:,N)+,?CN(?=L)|CN(?![NAB])))?|.")
 _BEFORE_SITES = ("de", "en", ",")
 _BRACKETS = {"(": ")", "[": "]"}
-_SPACING = re.compile(r" (?=[,.;:)\]])|(?<=[(\[]) |, (?=[yo] )")
-_EUPHONY = re.compile(r"\b(?:y(?= h?[ií](?![aeo]))|o(?= h?[oó]))")
+_TWO_NOUNS = re.compile("NCN(?![NAB])")
+_SPACING = re.compile(r" (?:(?=[,.;:)\]])|(?<=[(\[] ))|,(?= [yo] )")
+_EUPHONY = re.compile(r"y(?<!\wy)(?= h?[ií](?![aeo]))|o(?<!\wo)(?= h?[oó])")
 
 
 def spanish(english: str) -> str | None:
@@ -36,8 +37,7 @@ def spanish(english: str) -> str | None:
     found = look_up(english)
     if found is None:
         return None
-    text = _composed(_terms(found), None)
-    text = _SPACING.sub(lambda space: " " if space[0] == ", " else "", text)
+    text = _SPACING.sub("", _composed(_terms(found), None))
     return _EUPHONY.sub(lambda word: "e" if word[0] == "y" else "u", text)
 
 
@@ -60,6 +60,8 @@ def _terms(found: Sequence[tuple[Term, ...]]) -> list[Term]:
                 waiting.append(aside._replace(role=LINK))
         elif senses[0].role == LABEL:
             _add_label(terms, senses[0].text, _is_word(found, at))
+        elif len(senses) == 1 and not _opens_site(senses[0]):
+            terms.append(senses[0])
         else:
             _add_word(terms, senses, found[at][0] if _is_word(found, at) else None)
         if waiting and not (_is_word(found, at) and terms and terms[-1].role != LINK):
@@ -111,14 +113,14 @@ def _aside(terms: list[Term], opening: str, closing: str) -> Term:
 
 def _composed(terms: list[Term], first: int | None) -> str:
     """Each phrase in turn. A lone adjective agrees with the `first` noun, or else the nearest."""
-    roles = "".join("," if term.text == "," else term.role for term in terms)
-    if first is None and re.match("NCN(?![NAB])", roles) and terms[1].text == "y":
+    roles = "".join(["," if term.text == "," else term.role for term in terms])
+    if first is None and _TWO_NOUNS.match(roles) and terms[1].text == "y":
         first = _plural([terms[0], terms[2]])
     parts: list[str] = []
-    nearest = first
-    for phrase in _PHRASE.finditer(roles):
-        own = tuple(terms[phrase.start() : phrase.end()])
-        if NOUN in phrase[0]:
+    nearest, end = first, 0
+    for phrase in _PHRASE.findall(roles):
+        own = tuple(terms[end : (end := end + len(phrase))])
+        if NOUN in phrase:
             is_site = bool(parts) and parts[-1] in _BEFORE_SITES
             text, nearest = _noun_phrase(own, is_site)
             first = nearest if first is None else first

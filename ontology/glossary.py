@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from ontology.resources import list_files, read_text
@@ -36,26 +37,27 @@ class Term(NamedTuple):
 
 def tokens(english: str) -> list[str]:
     """The words and marks of a title, in lower case but for labels such as "B12" and "IIIA"."""
-    return [_key(token) for token in _TOKEN.findall(english)]
+    return list(map(_key, _TOKEN.findall(english)))
 
 
 def look_up(english: str) -> list[tuple[Term, ...]] | None:
     """The senses of each longest phrase of a title, or None if the glossary lacks a word."""
     words = tokens(english)
     entries, longest = _entries()
+    lengths = [*map(longest.get, pairwise(words)), None]
     found: list[tuple[Term, ...]] = []
     start = 0
     while start < len(words):
-        sizes = longest.get(" ".join(words[start : start + 2]), (1,))
-        for size in sizes:
+        for size in lengths[start] or ():
             if senses := entries.get(" ".join(words[start : start + size])):
                 break
         else:
+            size, senses = 1, entries.get(words[start])
+        if senses is None:
             if not _LABEL.fullmatch(words[start]):
                 return None
             senses = (Term(LABEL, "m", words[start]),)
-        is_reworded = senses[0].kind == "as"
-        found += (look_up(senses[0].text) or []) if is_reworded else [senses]
+        found += (look_up(senses[0].text) or []) if senses[0].kind == "as" else [senses]
         start += size
     return found
 
@@ -111,16 +113,16 @@ def _key(token: str) -> str:
 
 
 @functools.cache
-def _entries() -> tuple[dict[str, tuple[Term, ...]], dict[str, list[int]]]:
+def _entries() -> tuple[dict[str, tuple[Term, ...]], dict[tuple[str, str], list[int]]]:
     """Each phrase's senses, and the lengths of the phrases that open with each two words."""
     entries: dict[str, tuple[Term, ...]] = {}
-    sizes: dict[str, set[int]] = {}
+    sizes: dict[tuple[str, str], set[int]] = {}
     for file in list_files("glossary", "terms_"):
         for line in read_text(file).splitlines():
             english, spanish, kind = line.split("\t")
             entries[english] = (*entries.get(english, ()), *_senses(kind, spanish))
             if len(words := english.split(" ")) > 1:
-                sizes.setdefault(" ".join(words[:2]), {1}).add(len(words))
+                sizes.setdefault((words[0], words[1]), set()).add(len(words))
     return entries, {opening: sorted(found, reverse=True) for opening, found in sizes.items()}
 
 

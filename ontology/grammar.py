@@ -3,6 +3,7 @@
 `ontology.codes` says what each one means.
 """
 
+import functools
 import re
 
 _FLAGS = re.VERBOSE | re.IGNORECASE
@@ -46,6 +47,7 @@ _CODE = rf"""(?:
   | (?=[A-Z]{{0,6}}\d|GZ.ZZZZ){_PCS_TABLE}{_PCS_VALUE}{{1,4}}
 )(?![0-9A-Z])"""
 # A dagger code, which is the underlying disease, and its asterisk code are one diagnosis.
+_MARKS = frozenset("†‡+*")
 _PAIR = rf"""
     ({_CODE})\ ?[†‡+][\s,;/|]*(?:\(\*?{_CODE}\ ?\*\)|{_CODE}\ ?\*|\*{_CODE})
   | ({_CODE})(?:\ ?[†‡]\ ?|\+\ ?)(?:\(\*?{_CODE}\)|{_CODE})
@@ -53,17 +55,22 @@ _PAIR = rf"""
       | (?:{_CODE}\ ?\*|(?<=[\ /])\*{_CODE})(?![\s,;/|(]*{_CODE}\ ?[†‡+]))
   | {_CODE}\ ?\*[\s,;/|]*(?:\(({_CODE})\ ?[†‡+]\)|({_CODE})\ ?[†‡+])
 """
-_ONE_PAIR = re.compile(_PAIR, _FLAGS)
-_LISTED = re.compile(rf"{_PAIR} | [†‡*]?{_CODE}(?:\ ?[†‡*]|[+!])?", _FLAGS)
+_LISTED = rf"{_PAIR} | [†‡*]?{_CODE}(?:\ ?[†‡*]|[+!])?"
 _BETWEEN = re.compile(r"(?:[\s,;|/]|(?<=\s)(?:\+|y|and)(?=\s))*")
 # "L40.0 - Psoriasis" or "Psoriasis (L40.0)", as a form's list shows a code. A title may end in
 # "B12", but holds no second diagnosis.
 _TITLE = r"[^\W\d_]{3}(?:(?![,/]\s*[A-Z]\d\d|\b[A-Z]\d\d(?:\.?\d|\W+\w(?!\d))).)*?"
 _SURE_CODE = rf"(?=[A-Z]\d\d|\d+[./]\d|(?!\d{{7}})[0-9A-Z]{{7}}\b){_CODE}[†*+]?"
 _TITLED = (
-    re.compile(rf"[(\[]?({_SURE_CODE})[)\]]?[\s:\u2013-]+{_TITLE}", _FLAGS),
-    re.compile(rf"{_TITLE}[(\[]({_SURE_CODE})[)\]]", _FLAGS),
+    rf"[(\[]?({_SURE_CODE})[)\]]?[\s:\u2013-]+{_TITLE}",
+    rf"{_TITLE}[(\[]({_SURE_CODE})[)\]]",
 )
+
+
+@functools.cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """The long patterns take 50 ms to compile, and a prediction needs none of them."""
+    return re.compile(pattern, _FLAGS)
 
 
 def split_codes(text: str) -> list[str]:
@@ -71,7 +78,7 @@ def split_codes(text: str) -> list[str]:
     codes: list[str] = []
     position = 0
     while position < len(text):
-        code = _LISTED.match(text, position)
+        code = _compiled(_LISTED).match(text, position)
         gap = code and _BETWEEN.match(text, code.end())
         if not code or not gap:
             return []
@@ -82,11 +89,11 @@ def split_codes(text: str) -> list[str]:
 
 def without_title(text: str) -> str:
     """The code of "L40.0 - Psoriasis" or "Psoriasis (L40.0)". Any other text is left as it is."""
-    titled = _TITLED[0].fullmatch(text) or _TITLED[1].fullmatch(text)
+    titled = _compiled(_TITLED[0]).fullmatch(text) or _compiled(_TITLED[1]).fullmatch(text)
     return titled[1] if titled else text
 
 
 def dagger_of(text: str) -> str:
     """The dagger code of a pair such as "L40.5† M07.3*". Any other text is left as it is."""
-    pair = _ONE_PAIR.fullmatch(" ".join(text.split()))
+    pair = not _MARKS.isdisjoint(text) and _compiled(_PAIR).fullmatch(" ".join(text.split()))
     return next(filter(None, pair.groups())) if pair else text

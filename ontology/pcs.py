@@ -107,8 +107,10 @@ def lacks_side(code: str, words: Sequence[str]) -> bool:
 
 def is_reported(code: str) -> bool:
     """Whether an inpatient record reports the procedure, as it does operations and not X-rays."""
-    named = (is_routine for shape, is_routine in _shapes(code[:3]) if shape.match(code))
-    return not next(named, code[0] not in "01")
+    for shape, is_routine in _shapes(code[:3]) if len(code) in (_PART, LENGTH) else ():
+        if all(map(str.__contains__, shape, code)):
+            return not is_routine
+    return code[0] in "01"
 
 
 def _is_on_one_side(code: str, words: Sequence[str]) -> bool:
@@ -141,6 +143,7 @@ def _side(text: str) -> str | None:
 
 def _first_cued(cues: Mapping[str, str], text: str) -> str | None:
     """Whose cue decides: one marked with ! if any, then the earliest, then the longest."""
+    text = f" {text}"
     found = [
         (is_plain, match.start(), -match.end(), order, key)
         for order, (key, own) in enumerate(cues.items())
@@ -156,9 +159,8 @@ def _patterns(cues: str) -> list[tuple[bool, re.Pattern[str]]]:
     choices = defaultdict(list)
     for cue in sorted(filter(None, cues.split(", ")), key=len, reverse=True):
         choices[cue[0] != "!"].append(cue.lstrip("!").replace("*", r"\w*"))
-    return [
-        (is_plain, re.compile(rf"\b(?:{'|'.join(own)})\b")) for is_plain, own in choices.items()
-    ]
+    # A pattern that opens with a space is searched much faster than one that opens with \b.
+    return [(is_plain, re.compile(rf" (?:{'|'.join(own)})\b")) for is_plain, own in choices.items()]
 
 
 def _with(code: str, position: int, character: str) -> str:
@@ -217,13 +219,9 @@ def _headings() -> dict[str, bool]:
 
 
 @functools.cache
-def _shapes(table: str) -> list[tuple[re.Pattern[str], bool]]:
-    """The headings of one table. Each also matches its codes cut to four characters."""
-    return [
-        (re.compile(f"{heading}|{''.join(f'[{each}]' for each in _split(heading)[:4])}$"), routine)
-        for heading, routine in _headings().items()
-        if heading.startswith(table)
-    ]
+def _shapes(table: str) -> list[tuple[list[str], bool]]:
+    """The headings of one table, each as the characters that its positions may take."""
+    return [(_split(each), routine) for each, routine in _headings().items() if each[:3] == table]
 
 
 @functools.cache

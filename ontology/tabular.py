@@ -7,22 +7,23 @@ when it is first asked for.
 import functools
 import importlib.util
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, fromstring
 
 from ontology.errors import OntologyError
 
 NOTE_KINDS = {
-    "inclusionTerm": "inclusion",
+    "inclusion": "inclusionTerm",
     "includes": "includes",
     "excludes1": "excludes1",
     "excludes2": "excludes2",
-    "codeFirst": "code_first",
-    "useAdditionalCode": "use_additional",
-    "codeAlso": "code_also",
+    "code_first": "codeFirst",
+    "use_additional": "useAdditionalCode",
+    "code_also": "codeAlso",
     "notes": "notes",
 }
+_NOTE_TAGS = frozenset(NOTE_KINDS.values())
 _OPENING = re.compile(rb"<(?:diag>\s*<name>(\w{3})<|section |chapter>)")
 _CLOSING = re.compile(rb"</(?:section|chapter)>.*", re.DOTALL)
 _RANGE = re.compile(r"\s*\((\w{3})(?:-(\w{3}))?\)\s*$")
@@ -34,9 +35,16 @@ class Node:
 
     english: str
     parent: str | None = None
-    children: list[str] = field(default_factory=list)
-    notes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     is_extension: bool = False
+    children: tuple[str, ...] = ()
+    # Few notes are ever read, so they stay as the XML has them.
+    note_lists: tuple[Element, ...] = ()
+
+    def notes(self, kind: str) -> tuple[str, ...]:
+        own = (
+            note for each in self.note_lists if each.tag == NOTE_KINDS.get(kind) for note in each
+        )
+        return tuple(filter(None, map(_text, own)))
 
 
 def data_file(pattern: str) -> Path:
@@ -65,7 +73,7 @@ def category(name: str) -> dict[str, Node]:
     """A category's codes in tabular order, itself first. There are none if it doesn't exist."""
     nodes: dict[str, Node] = {}
     if piece := _category_xml().get(name):
-        _add(nodes, ElementTree.fromstring(_CLOSING.sub(b"", piece)), None, {})
+        _add(nodes, fromstring(_CLOSING.sub(b"", piece)), None, {})
     return nodes
 
 
@@ -88,11 +96,12 @@ def _outline() -> tuple[dict[str, Node], dict[str, tuple[str, ...]]]:
         if name:
             above[name] = tuple(reversed(line))
             continue
-        closing = b"</chapter>" if piece.startswith(b"<chapter") else b"</section>"
-        element = ElementTree.fromstring(_CLOSING.sub(b"", piece) + closing)
+        closing = b"</chapter>" if piece[:8] == b"<chapter" else b"</section>"
+        element = fromstring(_CLOSING.sub(b"", piece) + closing)
         title, first, last = _RANGE.split(_text(element.find("desc")))[:3]
         span = f"{first}-{last or first}"
-        _add_notes(nodes.setdefault(span, Node(title)), element)
+        notes = (part for part in element if part.tag in _NOTE_TAGS)
+        nodes.setdefault(span, Node(title)).note_lists += tuple(notes)
         # The list doesn't nest its blocks: T20-T32 has no categories, and T20-T25 follows it.
         wider = [each for each in line[1:] if each[:3] <= first <= each[4:] and each != span]
         line = [span] if element.tag == "chapter" else [line[0], *wider, span]
@@ -100,9 +109,9 @@ def _outline() -> tuple[dict[str, Node], dict[str, tuple[str, ...]]]:
 
 
 @functools.cache
-def _pieces() -> list[tuple[str, bytes]]:
+def _pieces() -> list[tuple[str, memoryview]]:
     """The XML of each category under its name, and the head of each chapter and block."""
-    xml = data_file("*tabular*.xml").read_bytes()
+    xml = memoryview(data_file("*tabular*.xml").read_bytes())
     openings = list(_OPENING.finditer(xml))
     ends = [opening.start() for opening in openings[1:]] + [len(xml)]
     spans = zip(openings, ends, strict=True)
@@ -110,39 +119,45 @@ def _pieces() -> list[tuple[str, bytes]]:
 
 
 @functools.cache
-def _category_xml() -> dict[str, bytes]:
+def _category_xml() -> dict[str, memoryview]:
     return {name: piece for name, piece in _pieces() if name}
 
 
 def _add(
-    nodes: dict[str, Node], diag: ElementTree.Element, parent: str | None, sevenths: dict[str, str]
+    nodes: dict[str, Node], diag: Element, parent: str | None, sevenths: dict[str, str]
 ) -> None:
-    code = _text(diag.find("name"))
+    name, description, *parts = diag
+    code = _text(name)
     if parent and code.endswith("X"):
         # T36.0X only holds a place, and is T36.0 under another spelling.
         code = parent
     else:
-        nodes[code] = Node(_text(diag.find("desc")), parent)
+        nodes[code] = Node(_text(description), parent)
         if parent:
-            nodes[parent].children.append(code)
-    _add_notes(nodes[code], diag)
-    own = {each.attrib["char"]: _text(each) for each in diag.iterfind("sevenChrDef/extension")}
-    below = diag.findall("diag")
+            nodes[parent].children += (code,)
+    node, below = nodes[code], []
+    for part in parts:
+        if part.tag == "diag":
+            below.append(part)
+        elif part.tag == "sevenChrDef":
+            sevenths = {each.attrib["char"]: _text(each) for each in part.findall("extension")}
+        elif part.tag in _NOTE_TAGS:
+            node.note_lists += (part,)
     for child in below:
-        _add(nodes, child, code, own or sevenths)
+        _add(nodes, child, code, sevenths)
+    if sevenths and not below:
+        _add_sevenths(nodes, code, sevenths)
+
+
+def _add_sevenths(nodes: dict[str, Node], code: str, sevenths: dict[str, str]) -> None:
     stem = f"{code[:3]}.{code[4:]:X<3}"
-    for character, meaning in () if below else (own or sevenths).items():
-        # Some never apply: a death at the first encounter has no sequela.
-        if stem.replace(".", "") + character in bare_codes():
-            nodes[stem + character] = Node(meaning, code, is_extension=True)
-            nodes[code].children.append(stem + character)
+    bare, listed = stem.replace(".", ""), bare_codes()
+    # Some never apply: a death at the first encounter has no sequela.
+    own = {stem + each: meaning for each, meaning in sevenths.items() if bare + each in listed}
+    nodes[code].children += tuple(own)
+    for extended, meaning in own.items():
+        nodes[extended] = Node(meaning, code, is_extension=True)
 
 
-def _add_notes(node: Node, element: ElementTree.Element) -> None:
-    for part in element:
-        if kind := NOTE_KINDS.get(part.tag):
-            node.notes[kind] = (*node.notes.get(kind, ()), *filter(None, map(_text, part)))
-
-
-def _text(element: ElementTree.Element | None) -> str:
+def _text(element: Element | None) -> str:
     return "" if element is None else " ".join((element.text or "").split())
