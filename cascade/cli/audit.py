@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from cascade.cli.anonymize import Allow, KeepMeasurements, Profile, ShowKinds
-from cascade.cli.language import Language
-from cascade.cli.options import Lists, Notes, OutFolder, Output, with_read_options
+from cascade.cli.options import Language, Lists, Notes, OutFolder, Output, with_read_options
 from cascade.note import ReadOptions
 
 command = typer.Typer(
@@ -39,7 +38,6 @@ def sample(
     from cascade.deidentify.audit.sampling import write_sample
     from cascade.deidentify.running import build_anonymizer
     from cascade.records.notes import read_notes
-    from cascade.reports.language import in_language
 
     reader = read_notes(notes, read)
     anonymizer = build_anonymizer(
@@ -49,16 +47,15 @@ def sample(
         allow=allow or (),
         show_kinds=show_kinds,
     )
-    with in_language(language):
-        write_sample(
-            reader,
-            anonymizer,
-            out,
-            fraction=fraction,
-            overlap=overlap,
-            seed=seed,
-            sheet_format=sheet_format,
-        )
+    write_sample(
+        reader,
+        anonymizer,
+        out,
+        fraction=fraction,
+        overlap=overlap,
+        seed=seed,
+        sheet_format=sheet_format,
+    )
 
 
 @command.command()

@@ -1,11 +1,10 @@
 """`cascade catalogue`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cascade.cli.options import Output
+from cascade.cli.options import Mirror, OutFolder, Output
 
 command = typer.Typer(help="List, search or download a catalogue of codes.", no_args_is_help=True)
 
@@ -40,11 +39,8 @@ def search(
 
 @command.command()
 def fetch(
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")],
-    mirror: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Take the tables from here, and not from the Ministry."),
-    ] = None,
+    out: OutFolder,
+    mirror: Mirror = None,
 ) -> None:
     """Download the Ministry of Health's tables of CIE-10-ES, with their official titles."""
     from cascade.labels.ministry import fetch_tables

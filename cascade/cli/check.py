@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cascade.cli.language import Language
-from cascade.cli.options import Output, with_read_options
+from cascade.cli.options import Language, Output, with_read_options
 from cascade.note import ReadOptions
 
 

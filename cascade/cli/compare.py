@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cascade.cli.language import Language
-from cascade.cli.options import Lists, Notes, OutFolder, with_read_options
+from cascade.cli.options import Language, Lists, Notes, OutFolder, with_read_options
 from cascade.cli.verdicts import TopK, conclude
 from cascade.note import ReadOptions
 
@@ -27,10 +26,8 @@ def command(
     """Say whether a new model beats an old one, on notes that neither has seen."""
     from cascade.evaluation.compare import compare
     from cascade.reports.comparison_report import comparison_verdict
-    from cascade.reports.language import in_language
 
     metrics = compare(
         old, new, notes, out=out, k=k, lists=lists, read=read, language=language
     ).metrics
-    with in_language(language):
-        conclude(comparison_verdict(metrics), {name: metrics[name] for name in _HEADLINE}, out)
+    conclude(comparison_verdict(metrics), {name: metrics[name] for name in _HEADLINE}, out)

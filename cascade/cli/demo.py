@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cascade.cli.language import Language
-from cascade.cli.options import Assignments, OutFolder, Overwrite
+from cascade.cli.options import Assignments, Language, OutFolder, Overwrite
 
 
 def command(
@@ -20,7 +19,5 @@ def command(
 ) -> None:
     """Run the whole pipeline on synthetic dermatology notes, in about five minutes."""
     from cascade.demo.run import run_demo
-    from cascade.reports.language import in_language
 
-    with in_language(language):
-        run_demo(out, notes, assignments or (), overwrite)
+    run_demo(out, notes, assignments or (), overwrite)

@@ -1,11 +1,6 @@
 """`cascade drift`."""
 
-from typing import Annotated
-
-import typer
-
-from cascade.cli.language import Language
-from cascade.cli.options import Lists, Model, Notes, OutFolder, with_read_options
+from cascade.cli.options import Device, Language, Lists, Model, Notes, OutFolder, with_read_options
 from cascade.note import ReadOptions
 
 
@@ -16,7 +11,7 @@ def command(
     out: OutFolder,
     lists: Lists = None,
     language: Language = "en",
-    device: Annotated[str | None, typer.Option(help="Such as cpu or cuda:1.")] = None,
+    device: Device = None,
     *,
     read: ReadOptions,
 ) -> None:
@@ -24,9 +19,7 @@ def command(
     from cascade.evaluation.drift import PAGE, drift
     from cascade.inference.cascade import Cascade
     from cascade.records.output import printable
-    from cascade.reports.language import in_language
 
     loaded = Cascade.load(model, lists=lists, device=device)
     result = drift(loaded, notes, out=out, read=read, language=language)
-    with in_language(language):
-        print(*map(printable, result.to_dict()["verdict"]), out / PAGE, sep="\n")
+    print(*map(printable, result.to_dict()["verdict"]), out / PAGE, sep="\n")

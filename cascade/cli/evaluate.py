@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cascade.cli.language import Language
-from cascade.cli.options import Lists, Model, Notes, OutFolder, with_read_options
+from cascade.cli.options import Language, Lists, Model, Notes, OutFolder, with_read_options
 from cascade.cli.verdicts import Oracle, TopK, conclude_on_model
 from cascade.note import ReadOptions
 
@@ -39,4 +38,4 @@ def command(
         read=read,
         language=language,
     )
-    conclude_on_model(evaluation.metrics, out, language)
+    conclude_on_model(evaluation.metrics, out)

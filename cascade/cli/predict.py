@@ -5,8 +5,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from cascade.cli.language import Language
-from cascade.cli.options import Lists, Model, Notes, Output, with_read_options
+from cascade.cli.options import (
+    BatchTokens,
+    Device,
+    Keep,
+    Language,
+    Lists,
+    Model,
+    Notes,
+    Output,
+    Precision,
+    with_read_options,
+)
 from cascade.note import ReadOptions
 
 
@@ -20,9 +30,7 @@ def command(
         Literal["table", "cmbd", "fhir"] | None,
         typer.Option("--format", help="Write each note's selected codes as a record."),
     ] = None,
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Pass a column through. Repeatable.")
-    ] = None,
+    keep: Keep = None,
     lists: Lists = None,
     coverage: Annotated[
         float | None,
@@ -39,13 +47,9 @@ def command(
         bool, typer.Option("--explain", help="Quote the mentions behind suggestions.")
     ] = False,
     language: Language = "en",
-    device: Annotated[str | None, typer.Option(help="Such as cpu or cuda:1.")] = None,
-    precision: Annotated[
-        Literal["auto", "fp32", "bf16", "fp16"], typer.Option(help="The encoder's number format.")
-    ] = "auto",
-    batch_tokens: Annotated[
-        int | None, typer.Option(help="Tokens in one pass. Lower it to save memory.")
-    ] = None,
+    device: Device = None,
+    precision: Precision = "auto",
+    batch_tokens: BatchTokens = None,
     *,
     read: ReadOptions,
 ) -> None:
@@ -56,15 +60,9 @@ def command(
 
     from cascade.inference.cascade import Cascade
     from cascade.inference.output import predict_to
-    from cascade.reports.language import in_language
 
     loaded = Cascade.load(
-        model,
-        lists=lists,
-        device=device,
-        precision=precision,
-        batch_tokens=batch_tokens,
+        model, lists=lists, device=device, precision=precision, batch_tokens=batch_tokens
     )
     read = dataclasses.replace(read, keep=tuple(keep or ()))
-    with in_language(language):
-        predict_to(output, loaded, notes, request, read, form)
+    predict_to(output, loaded, notes, request, read, form)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cascade.cli.language import Language
+from cascade.cli.options import Language
 
 
 def command(

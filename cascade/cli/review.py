@@ -8,7 +8,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from cascade.cli.options import Lists, Model, Notes, Output, with_read_options
+from cascade.cli.options import (
+    Keep,
+    Lists,
+    Model,
+    Notes,
+    Output,
+    with_read_options,
+)
 from cascade.note import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -34,10 +41,7 @@ def add(
             help="These are training notes: queue only those whose label is probably wrong, first.",
         ),
     ] = False,
-    keep: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="Keep a column, unmasked, for exports. Repeatable."),
-    ] = None,
+    keep: Keep = None,
     lists: Lists = None,
     *,
     read: ReadOptions,

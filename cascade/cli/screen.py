@@ -1,15 +1,24 @@
 """`cascade screen`: screening from a table of measurements."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from cascade.cli.language import Language
-from cascade.cli.options import OutFolder, Output
+from cascade.cli.options import (
+    Command,
+    Flag,
+    Keep,
+    Language,
+    Many,
+    OutFolder,
+    Output,
+    Text,
+    with_flags,
+)
 from cascade.errors import CascadeError
 
 log = logging.getLogger(__name__)
@@ -25,33 +34,53 @@ STUDIES = {
     "keratoconus": "Keratoconus from refraction, keratometry and pachymetry.",
     "custom": "Your own table: give --target and --positive.",
 }
-_DECIMAL_MARKS: dict[str, Any] = {"point": ".", "comma": ","}
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
 _SUMMARY = ("auc", "accuracy", "sensitivity", "specificity")
+# By the field of TableOptions that each fills. Only a study takes the first group.
+_LEARNING = {
+    "target": Flag("--target", Text, "The outcome.", "COLUMN"),
+    "positive": Flag("--positive", Text, "The outcome that means disease.", "VALUE"),
+    "features": Flag("--features", Many, "Columns to learn from, or of the topography.", "A,B"),
+    "exclude": Flag("--exclude", Many, "Columns not to learn from.", "A,B"),
+}
+_READING = {
+    "group": Flag("--group", Text, "Column of the patient's id.", "COLUMN"),
+    "columns": Flag("--column", Many, "Your header for a study's column.", "ROLE=NAME"),
+    "codings": Flag("--coding", Many, "Your values in a yes/no column.", "ROLE=NO,YES"),
+    "missing": Flag("--missing", Many, "A value that means missing.", "[COLUMN=]VALUE"),
+    "not_missing": Flag("--not-missing", Many, "A value such as 999 is real.", "[COLUMN=]VALUE"),
+    "drop_incomplete": Flag("--drop-incomplete", bool, "Leave out rows with missing values."),
+    "decimal": Flag("--decimal", Literal["point", "comma"] | None, "The decimal mark."),
+    "sheet": Flag("--sheet", Text, "Sheet of a workbook.", "NAME"),
+    "encoding": Flag("--encoding", Text, "Encoding of a text file.", "NAME"),
+}
 
 
-def _reading(flag: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading")
+def _table_options(given: dict[str, Any]) -> Any:
+    from cascade.screening import TableOptions
+
+    coded = {}
+    for role, values in _pairs(given["codings"], _READING["codings"]):
+        no, comma, yes = values.partition(",")
+        if not comma or "," in yes:
+            raise CascadeError(f"--coding takes two values, such as --coding {role}=0,1.")
+        coded[role] = (no.strip(), yes.strip())
+    columns = dict(_pairs(given["columns"], _READING["columns"]))
+    given |= {"columns": columns, "codings": coded, "decimal": _DECIMAL_MARKS.get(given["decimal"])}
+    return TableOptions(**{name: value for name, value in given.items() if value})
 
 
-Many = list[str] | None
-Group = Annotated[str | None, _reading("--group", "COLUMN", "Column of the patient's id.")]
-Columns = Annotated[Many, _reading("--column", "ROLE=NAME", "Your header for a study's column.")]
-Codings = Annotated[Many, _reading("--coding", "ROLE=NO,YES", "Your values in a yes/no column.")]
-Missing = Annotated[Many, _reading("--missing", "[COLUMN=]VALUE", "A value that means missing.")]
-NotMissing = Annotated[
-    Many, _reading("--not-missing", "[COLUMN=]VALUE", "A value such as 999 that is real.")
-]
-Drop = Annotated[bool, _reading("--drop-incomplete", None, "Leave out rows with missing values.")]
-Decimal = Annotated[
-    Literal["point", "comma"] | None, _reading("--decimal", None, "The decimal mark, if in doubt.")
-]
-Sheet = Annotated[str | None, _reading("--sheet", "NAME", "Sheet of a workbook.")]
-Encoding = Annotated[str | None, _reading("--encoding", "NAME", "Encoding of a text file.")]
+def _pairs(given: Many, flag: Flag) -> Iterator[tuple[str, str]]:
+    for pair in given or ():
+        role, _, value = map(str.strip, pair.partition("="))
+        if not role or not value:
+            raise CascadeError(f"{flag.name} takes {flag.metavar}, not {pair!r}.")
+        yield role, value
 
 
-def _study_command(study: str) -> Callable[..., None]:
+def _study_command(study: str) -> Command:
     def run(
-        context: typer.Context,
+        read: Any,
         out: OutFolder,
         table: Annotated[
             str | None, typer.Argument(metavar="[TABLE]", help="One row a case.")
@@ -76,23 +105,6 @@ def _study_command(study: str) -> Callable[..., None]:
         ] = False,
         seed: Annotated[int | None, typer.Option(help="Seed of the folds and the models.")] = None,
         language: Language = "en",
-        target: Annotated[str | None, _reading("--target", "COLUMN", "The outcome.")] = None,
-        positive: Annotated[
-            str | None, _reading("--positive", "VALUE", "The outcome that means disease.")
-        ] = None,
-        group: Group = None,
-        features: Annotated[
-            Many, _reading("--features", "A,B", "Columns to learn from, or of the topography.")
-        ] = None,
-        exclude: Annotated[Many, _reading("--exclude", "A,B", "Columns not to learn from.")] = None,
-        columns: Columns = None,
-        codings: Codings = None,
-        missing: Missing = None,
-        not_missing: NotMissing = None,
-        drop_incomplete: Drop = False,
-        decimal: Decimal = None,
-        sheet: Sheet = None,
-        encoding: Encoding = None,
     ) -> None:
         from cascade.records.output import write_rows
         from cascade.screening import screen
@@ -102,7 +114,7 @@ def _study_command(study: str) -> Callable[..., None]:
             table,
             out=out,
             protocol=protocol,
-            options=_table_options(context.params),
+            options=read,
             models=[name.strip() for names in model or () for name in names.split(",")],
             prevalence=prevalence,
             full_grid=full_grid,
@@ -116,7 +128,7 @@ def _study_command(study: str) -> Callable[..., None]:
         write_rows(summary, None)
         log.info("Open %s. %s", out / "report.html", results["notice"])
 
-    return run
+    return with_flags(_LEARNING | _READING, _table_options, run)
 
 
 for _name, _help in STUDIES.items():
@@ -124,30 +136,21 @@ for _name, _help in STUDIES.items():
 
 
 @command.command()
+@partial(with_flags, _READING, _table_options)
 def apply(
-    context: typer.Context,
+    read: Any,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that a study wrote.")],
     table: Annotated[str, typer.Argument(metavar="TABLE", help="New cases, one a row.")],
     output: Output = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Which model to use.")] = None,
-    keep: Annotated[Many, typer.Option(metavar="COLUMN", help="Copy this to the output.")] = None,
-    group: Group = None,
-    columns: Columns = None,
-    codings: Codings = None,
-    missing: Missing = None,
-    not_missing: NotMissing = None,
-    drop_incomplete: Drop = False,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    keep: Keep = None,
 ) -> None:
     """Screen new patients with a saved model."""
     from cascade.records.output import write_rows
     from cascade.screening import ScreeningModel
     from cascade.screening.results import NOTICE
 
-    options = _table_options(context.params)
-    rows = ScreeningModel.load(folder).apply(table, model=model, keep=keep or (), options=options)
+    rows = ScreeningModel.load(folder).apply(table, model=model, keep=keep or (), options=read)
     write_rows(rows, output, inputs=(Path(table), folder / "model.json", folder / "results.json"))
     log.info("%s", NOTICE)
 
@@ -162,31 +165,3 @@ def template(
     from cascade.screening import studies
 
     write_rows(studies.template(study), output)
-
-
-def _table_options(flags: dict[str, Any]) -> Any:
-    """The reading flags, each of which is named as its field."""
-    from cascade.screening import TableOptions
-
-    given = {
-        field.name: flags[field.name] for field in fields(TableOptions) if flags.get(field.name)
-    }
-    coded = {}
-    for role, values in _pairs(flags["codings"], "--coding", "ROLE=NO,YES").items():
-        no, comma, yes = values.partition(",")
-        if not comma or "," in yes:
-            raise CascadeError(f"--coding takes two values, such as --coding {role}=0,1.")
-        coded[role] = (no.strip(), yes.strip())
-    given |= {"columns": _pairs(flags["columns"], "--column", "ROLE=NAME"), "codings": coded}
-    given["decimal"] = _DECIMAL_MARKS.get(flags["decimal"])
-    return TableOptions(**given)
-
-
-def _pairs(given: Many, flag: str, shape: str) -> dict[str, str]:
-    pairs = {}
-    for pair in given or ():
-        role, _, value = map(str.strip, pair.partition("="))
-        if not role or not value:
-            raise CascadeError(f"{flag} takes {shape}, not {pair!r}.")
-        pairs[role] = value
-    return pairs

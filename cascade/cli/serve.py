@@ -1,12 +1,18 @@
 """`cascade serve`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from cascade.cli.language import Language
-from cascade.cli.options import Lists, Model
+from cascade.cli.options import (
+    BatchTokens,
+    Device,
+    Language,
+    Lists,
+    Model,
+    Precision,
+)
 
 
 def command(
@@ -38,13 +44,9 @@ def command(
     max_queue: Annotated[int, typer.Option(help="Waiting notes at which it answers 429.")] = 1024,
     max_mb: Annotated[float, typer.Option(help="A request's size past which it answers 413.")] = 5,
     lists: Lists = None,
-    device: Annotated[str | None, typer.Option(help="Such as cpu or cuda:1.")] = None,
-    precision: Annotated[
-        Literal["auto", "fp32", "bf16", "fp16"], typer.Option(help="The encoder's number format.")
-    ] = "auto",
-    batch_tokens: Annotated[
-        int | None, typer.Option(help="Tokens in one pass. Lower it to save memory.")
-    ] = None,
+    device: Device = None,
+    precision: Precision = "auto",
+    batch_tokens: BatchTokens = None,
     language: Language = "en",
 ) -> None:
     """Answer the record system over HTTP. With --store, serve the coders' review app too."""

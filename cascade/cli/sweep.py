@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from cascade.cli.language import Language
 from cascade.cli.options import (
     Assignments,
     ConfigFile,
+    Language,
     OutFolder,
     Overwrite,
     with_read_options,
@@ -50,7 +50,6 @@ def command(
             logger.info("%d trials, %d trainings.", len(work), sum(w["trainings"] for w in work))
         return
 
-    from cascade.reports.language import in_language
     from cascade.reports.sweep_report import sweep_verdict
     from cascade.training.sweeps.sweep import sweep
 
@@ -58,7 +57,4 @@ def command(
         data, plan, out=out, overwrite=overwrite, k=k, oracle=oracle, read=read, language=language
     )
     if speaks:
-        with in_language(language):
-            conclude(
-                sweep_verdict(result.metrics), next(t for t in result.trials if t["best"]), out
-            )
+        conclude(sweep_verdict(result.metrics), next(t for t in result.trials if t["best"]), out)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from cascade.cli.language import Language
 from cascade.cli.options import (
     Assignments,
     ConfigFile,
+    Language,
     OutFolder,
     Overwrite,
     with_read_options,
@@ -45,13 +45,11 @@ def command(
     # Before torch loads, so that a mistyped setting is answered at once.
     settings = load_config(config, assignments or ())
 
-    from cascade.reports.language import in_language
     from cascade.training.train import train
 
-    with in_language(language):
-        notes = data[0] if data and len(data) == 1 else data or None
-        model = train(notes, settings, out=out, overwrite=overwrite, read=read)
-        announce(model.folder)
+    notes = data[0] if data and len(data) == 1 else data or None
+    model = train(notes, settings, out=out, overwrite=overwrite, read=read)
+    announce(model.folder)
 
 
 def announce(folder: Path) -> None:

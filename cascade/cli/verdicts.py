@@ -40,11 +40,9 @@ def conclude(verdict: Sequence[str], headline: Mapping[str, Any], out: Path) -> 
     logger.info(_("The report is %(path)s.", path=out / "report.html"))
 
 
-def conclude_on_model(metrics: Mapping[str, Any], out: Path, language: str | None = None) -> None:
+def conclude_on_model(metrics: Mapping[str, Any], out: Path) -> None:
     """`conclude`, from the contents of a metrics.json."""
-    from cascade.reports.language import in_language
     from cascade.reports.verdict import model_verdict
 
-    with in_language(language):
-        headline = {name: metrics[name] for name in _MODEL_HEADLINE if name in metrics}
-        conclude(model_verdict(metrics), headline, out)
+    headline = {name: metrics[name] for name in _MODEL_HEADLINE if name in metrics}
+    conclude(model_verdict(metrics), headline, out)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from cascade.errors import CascadeError, option
 from cascade.records.rows import counted
 from cascade.screening.columns import PATIENT, Array, Column
+from cascade.screening.features import feature_matrix
+from cascade.screening.fitting import Model, Sample
 from cascade.screening.numbers import is_missing, readings
 from cascade.screening.options import TableOptions
 from cascade.screening.sheet import Sheet, code_key, quote
@@ -17,62 +19,62 @@ from cascade.screening.studies import Study
 
 FEWEST_PATIENTS = 10
 MOST_LEVELS = 12
-_IDS = (PATIENT.role, *PATIENT.aliases, "index", "fila", "row", "Unnamed: 0")
+_IDS = (*PATIENT.names, "index", "fila", "row", "Unnamed: 0")
 
 
-@dataclass(frozen=True)
 class Cohort:
-    name: str
-    columns: list[Column]
-    values: dict[str, Array]
-    truth: Array
-    patients: Array
-    target: str
-    classes: tuple[str, str]
-    """The outcome's values without and with disease."""
-    group: str | None
-    unused: list[str]
-    dropped: int
-    missing: dict[str, list[str]]
-    """A role -> the values declared as missing in its column."""
-    own_figures: dict[str, Array]
-    """A feature -> the table's own calculation of it, read with either decimal mark."""
+    """A table's complete rows. `classes` are the outcome's values without and with disease."""
 
-
-def read_cohort(study: Study, source: Any, options: TableOptions) -> Cohort:
-    sheet = Sheet(source, options, [*study.columns, PATIENT])
-    outcome, patient, columns = _bind(study, sheet, options)
-    headers = [str(column.header) for column in (outcome, *columns, patient) if column]
-    dropped = sheet.keep_complete_rows(headers, options.drop_incomplete)
-    columns = [_with_levels(sheet, column) for column in columns]
-    truth, classes = _read_outcome(sheet, outcome, options.positive)
-    patients = np.arange(len(truth))
-    if patient:
-        ids = [cell.casefold() for cell in sheet.cells(str(patient.header))]
+    def __init__(self, study: Study, source: Any, options: TableOptions) -> None:
+        self.sheet = sheet = Sheet(source, options, [*study.columns, PATIENT])
+        self.target, self.group, columns = _bind(study, sheet, options)
+        headers = [self.target.header, *(column.header for column in columns)]
+        headers += filter(None, [self.group])
+        self.unused = [header for header in sheet.headers if header not in headers]
+        self.dropped = sheet.keep_complete_rows(headers)
+        self.columns = [_with_levels(sheet, column) for column in columns]
+        self.truth, self.classes = _read_outcome(sheet, self.target, options.positive)
+        ids = [*map(str.casefold, sheet.cells[self.group])] if self.group else sheet.row_numbers
         _, first_row, index = np.unique(ids, return_index=True, return_inverse=True)
         # Numbered by their first row, so that renaming the patients leaves the folds as they are.
-        patients = first_row[index]
-    _check_size(sheet.name, truth, patients, classes)
-    return Cohort(
-        name=sheet.name,
-        columns=columns,
-        values=sheet.values(columns),
-        truth=truth,
-        patients=patients,
-        target=str(outcome.header),
-        classes=classes,
-        group=patient.header if patient else None,
-        unused=[header for header in sheet.headers if header not in headers],
-        dropped=dropped,
-        missing={c.role: keys for c in columns if (keys := sheet.missing_in(c))},
-        own_figures=_own_figures(study, sheet),
-    )
+        self.patients = first_row[index]
+        self._check_size()
+        self.values = sheet.values(self.columns)
+
+    def sample(self, model: Model) -> Sample:
+        return Sample(feature_matrix(model.features, self.values), self.truth, self.patients)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The `data` of results.json."""
+        return {
+            "table": PurePath(self.sheet.name).name,
+            "rows": len(self.truth),
+            "patients": len(np.unique(self.patients)),
+            "positives": int(self.truth.sum()),
+            "prevalence": float(self.truth.mean()),
+            "target": self.target.header,
+            "negative": self.classes[0],
+            "positive": self.classes[1],
+            "group": self.group,
+            "columns": {column.role: column.header for column in self.columns},
+            "unused_columns": self.unused,
+            "dropped_rows": self.dropped,
+        }
+
+    def _check_size(self) -> None:
+        without, diseased = (len(set(self.patients[self.truth == side])) for side in (0, 1))
+        if min(without, diseased) < FEWEST_PATIENTS:
+            no, yes = map(quote, self.classes)
+            raise CascadeError(
+                f"{self.sheet.name} has too few rows: {counted(diseased, 'patient')} with {yes} "
+                f"and {without} with {no}. Cross-validation needs {FEWEST_PATIENTS} of each."
+            )
 
 
 def _bind(
     study: Study, sheet: Sheet, options: TableOptions
-) -> tuple[Column, Column | None, list[Column]]:
-    """The outcome, the patient's id and the inputs, each with its header."""
+) -> tuple[Column, str | None, list[Column]]:
+    """The outcome, the header of the patient's id, and the inputs."""
     named = dict(options.columns)
     for role, named_by in (("target", "target"), ("patient", "group")):
         if (name := getattr(options, named_by)) is not None:
@@ -86,7 +88,7 @@ def _bind(
             f"Give the outcome's value that means disease with {option('positive')}."
         )
     outcome, *inputs = study.columns or [Column(role="target", kind="flag")]
-    outcome, *columns = sheet.bind([outcome, PATIENT, *inputs], replace(options, columns=named))
+    outcome, *columns = sheet.bind([outcome, PATIENT, *inputs], named)
     excluded = set(sheet.require_all(options.exclude, "exclude"))
     for column in (outcome, *columns):
         if column.header in excluded and column.required:
@@ -94,14 +96,14 @@ def _bind(
                 f"{option('exclude')} names {column.header!r}, which the study needs."
             )
     # Excluding the patient's id keeps it from the features, and must not ungroup the folds.
-    patient = next((column for column in columns if column.role == PATIENT.role), None)
+    group = next((column.header for column in columns if column.role == PATIENT.role), None)
     taken = {column.header for column in (outcome, *columns)}
-    columns = [c for c in columns if c is not patient and c.header not in excluded]
-    return outcome, patient, columns + _further_columns(study, sheet, options, taken, excluded)
+    columns = [column for column in columns if column.header not in {group, *excluded}]
+    return outcome, group, columns + _further_columns(study, sheet, options, taken, excluded)
 
 
 def _further_columns(
-    study: Study, sheet: Sheet, options: TableOptions, taken: set[str | None], excluded: set[str]
+    study: Study, sheet: Sheet, options: TableOptions, taken: set[str], excluded: set[str]
 ) -> list[Column]:
     """The columns to learn from that the study does not name."""
     if study.wants is None:
@@ -119,7 +121,7 @@ def _further_columns(
         headers = [
             header
             for header in sheet.headers
-            if header not in skipped and study.wants(header) and _informs(sheet.cells(header))
+            if header not in skipped and study.wants(header) and _informs(sheet.cells[header])
         ]
     headers = [header for header in headers if header not in excluded]
     if not headers and not study.columns:
@@ -129,7 +131,7 @@ def _further_columns(
         Column(
             role=f"{header} (2)" if header in roles else header,
             header=header,
-            kind="number" if _mostly_numbers(sheet.cells(header)) else "category",
+            kind="number" if _mostly_numbers(sheet.cells[header]) else "category",
         )
         for header in headers
     ]
@@ -155,7 +157,7 @@ def _spellings(cells: Sequence[str]) -> dict[str, str]:
 def _with_levels(sheet: Sheet, column: Column) -> Column:
     if column.kind != "category":
         return column
-    levels = _spellings(sheet.cells(str(column.header)))
+    levels = _spellings(sheet.cells[column.header])
     if len(levels) > MOST_LEVELS:
         raise CascadeError(
             f"{sheet.name}: the column {column.header!r} holds text with {len(levels)} different "
@@ -169,7 +171,7 @@ def _with_levels(sheet: Sheet, column: Column) -> Column:
 def _read_outcome(
     sheet: Sheet, outcome: Column, positive: str | None
 ) -> tuple[Array, tuple[str, str]]:
-    cells = sheet.cells(str(outcome.header))
+    cells = sheet.cells[outcome.header]
     found = _spellings(cells)
     where = f"{sheet.name}, column {outcome.header!r}"
     listed = ", ".join(quote(found[key]) for key in sorted(found)[:6])
@@ -197,23 +199,3 @@ def _read_outcome(
             )
     (yes,), (no,) = diseased, found.keys() - diseased
     return np.array([code_key(cell) == yes for cell in cells]), (found[no], found[yes])
-
-
-def _check_size(name: str, truth: Array, patients: Array, classes: tuple[str, str]) -> None:
-    without, diseased = (len(np.unique(patients[side])) for side in (~truth, truth))
-    if min(without, diseased) < FEWEST_PATIENTS:
-        raise CascadeError(
-            f"{name} has too few rows: {counted(diseased, 'patient')} with {quote(classes[1])} "
-            f"and {without} with {quote(classes[0])}. Cross-validation needs at least "
-            f"{FEWEST_PATIENTS} of each."
-        )
-
-
-def _own_figures(study: Study, sheet: Sheet) -> dict[str, Array]:
-    figures = {}
-    for feature, name in study.cross_checks.items():
-        if header := sheet.find(name, feature):
-            # Only a check, so both readings of 1.234 are kept, and text is no error.
-            ways = [readings(cell) for cell in sheet.cells(header)]
-            figures[feature] = np.array([[way.get(mark, np.nan) for mark in ".,"] for way in ways])
-    return figures

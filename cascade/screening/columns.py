@@ -11,19 +11,19 @@ NO = ("0", "no", "n", "false", "falso")
 YES = ("1", "sí", "s", "yes", "y", "true", "verdadero")
 
 
-class Stored(BaseModel):
+class Saved(BaseModel):
     """The base of everything that goes into model.json."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Column(Stored):
+class Column(Saved):
     role: str
     kind: Literal["number", "flag", "category"] = "number"
     about: str = ""
     aliases: tuple[str, ...] = ()
     required: bool = True
-    header: str | None = None
+    header: str = ""
     """Where it was found, in the table that a model was fitted on."""
     bounds: tuple[float, float] | None = None
     """Wide enough for any patient: outside them the unit is wrong, or the value is a code."""
@@ -32,6 +32,13 @@ class Column(Stored):
     study_codes: tuple[str, str] | None = None
     """A study's own codes for no and yes, the first of which other tables use for yes."""
     levels: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.header, self.role, *self.aliases) if name]
+
+    def expectation(self) -> str:
+        return f"{self.about} It takes {self.accepted_values()}."
 
     def changed(self, **changes: Any) -> "Column":
         return self.model_copy(update=changes)

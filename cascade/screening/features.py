@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from pydantic import field_validator
 
-from cascade.screening.columns import Array, Column, Stored
+from cascade.screening.columns import Array, Column, Saved
 
 RMI_LARGE_CM = 7
 # Index -> U for no sign, one sign and more; M after the menopause; the factor for a large mass.
@@ -51,7 +51,7 @@ TRANSFORMS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-class Feature(Stored):
+class Feature(Saved):
     name: str
     inputs: tuple[str, ...]
     """The roles of the columns that the formula takes."""

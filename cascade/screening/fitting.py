@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit
 from sklearn.utils.parallel import Parallel, delayed
 
 from cascade.screening.columns import Array
 from cascade.screening.features import Feature
-from cascade.screening.learners import Learner, Setting, score
-from cascade.screening.predictors import Calibration, Scaling
+from cascade.screening.learners import Learner, Setting
+from cascade.screening.predictors import Calibration, Fit, Scaling
 from cascade.screening.statistics import auc, youden_cutoff, youden_index
 
 Fold = tuple[Array, Array]
@@ -51,15 +52,6 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Fit:
-    scaling: Scaling
-    estimator: Any
-
-    def score(self, x: Array) -> Array:
-        return score(self.estimator, self.scaling.apply(x))
-
-
-@dataclass(frozen=True)
 class Choice:
     """What tuning settled on."""
 
@@ -79,12 +71,7 @@ def patient_folds(sample: Sample, count: int, seed: int) -> list[Fold]:
     shuffled = np.random.default_rng(seed).permutation(len(diseased))
     kind = diseased.astype(int) - healthy
     dealt = shuffled[np.argsort(kind[shuffled], kind="stable")]
-    fold_of = np.argsort(dealt) % count
-    fold_of_row = fold_of[patient]
-    return [
-        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
-        for fold in range(count)
-    ]
+    return list(PredefinedSplit((np.argsort(dealt) % count)[patient]).split())
 
 
 def fit_scaling(kind: str, x: Array) -> Scaling:
@@ -99,8 +86,8 @@ def fit_scaling(kind: str, x: Array) -> Scaling:
 
 def fit(model: Model, setting: Setting, sample: Sample, seed: int) -> Fit:
     scaling = fit_scaling(model.scaling, sample.x)
-    estimator = model.learner.build(seed, **setting)
-    return Fit(scaling, estimator.fit(scaling.apply(sample.x), sample.truth.astype(int)))
+    predictor = model.learner.fit(setting, scaling.apply(sample.x), sample.truth, seed)
+    return Fit(scaling=scaling, predictor=predictor)
 
 
 def fit_folds(

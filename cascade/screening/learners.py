@@ -1,4 +1,4 @@
-"""The kinds of model: how each is built, scored, and turned into plain numbers."""
+"""The kinds of model: how each is built, and turned into plain numbers."""
 
 import json
 from collections.abc import Callable
@@ -37,6 +37,11 @@ class Learner:
             estimator.random_state = seed
         return estimator
 
+    def fit(self, setting: Setting, x: Array, truth: Array, seed: int) -> predictors.Form:
+        if self is INDEX:
+            return predictors.Hyperplane(weights=[1.0], intercept=0.0)
+        return _export(self.build(seed, **setting).fit(x, truth.astype(int)), x, truth)
+
 
 def _xgboost(**setting: Any) -> Any:
     # Imported late: it needs an OpenMP library that the other models can do without.
@@ -45,21 +50,12 @@ def _xgboost(**setting: Any) -> Any:
     return XGBClassifier(n_jobs=1, **setting)
 
 
-class _Index:
-    """A clinical index, which is its own score and learns nothing."""
-
-    def fit(self, x: Array, truth: Array) -> "_Index":
-        return self
-
-    def decision_function(self, x: Array) -> Array:
-        return x[:, 0]
-
-
 _COSTS = ("C", (0.01, 0.1, 1, 10, 100))
 # A tied vote is a negative call, as it is in scikit-learn.
 _MAJORITY = 0.5 + 1e-9
 
-INDEX = Learner(_Index, compress=True)
+# A clinical index is its own score, and has no estimator to fit.
+INDEX = Learner(object, compress=True)
 LOGISTIC = Learner(partial(LogisticRegression, max_iter=2000), _COSTS)
 SVM = Learner(SVC, _COSTS)
 RANDOM_FOREST = Learner(RandomForestClassifier, ("min_samples_leaf", (1, 3, 10, 30)), _MAJORITY)
@@ -69,24 +65,11 @@ KNN = Learner(KNeighborsClassifier, ("n_neighbors", (1, 3, 5, 9)), _MAJORITY)
 NAIVE_BAYES = Learner(GaussianNB, compress=True)
 
 
-def score(fitted: Any, x: Array) -> Array:
-    """A margin or log-odds where the estimator has one, and otherwise its share of votes."""
-    if hasattr(fitted, "get_booster"):
-        return fitted.predict(x, output_margin=True).astype(float)
-    if isinstance(fitted, GaussianNB):
-        return np.diff(fitted.predict_joint_log_proba(x))[:, 0]
-    if hasattr(fitted, "decision_function"):
-        return fitted.decision_function(x)
-    return fitted.predict_proba(x)[:, 1]
-
-
-def export(fitted: Any, x: Array, truth: Array) -> predictors.Form:
-    """The numbers that give the same `score`. It was fitted on `x` and `truth`."""
+def _export(fitted: Any, x: Array, truth: Array) -> predictors.Form:
+    """Numbers that give its margin or log-odds where it has one, or else its share of votes."""
     match fitted:
-        case _Index():
-            return predictors.Linear(weights=[1.0], intercept=0.0)
         case LogisticRegression() | SVC(kernel="linear"):
-            return predictors.Linear(weights=fitted.coef_[0], intercept=fitted.intercept_[0])
+            return predictors.Hyperplane(weights=fitted.coef_[0], intercept=fitted.intercept_[0])
         case SVC(support_vectors_=vectors, dual_coef_=weights, gamma=gamma, intercept_=intercept):
             return predictors.Radial(
                 vectors=vectors, weights=weights[0], gamma=gamma, intercept=intercept[0]
@@ -98,8 +81,9 @@ def export(fitted: Any, x: Array, truth: Array) -> predictors.Form:
         case _ if hasattr(fitted, "get_booster"):
             booster = json.loads(fitted.get_booster().save_raw("json"))["learner"]
             trees = list(map(_boosted_tree, booster["gradient_booster"]["model"]["trees"]))
-            base = score(fitted, x) - predictors.Trees(trees=trees).score(x)
-            return predictors.Trees(trees=trees, intercept=float(np.median(base)))
+            [margin] = fitted.predict(x[:1], output_margin=True)
+            [of_trees] = predictors.Trees(trees=trees).score(x[:1])
+            return predictors.Trees(trees=trees, intercept=margin - of_trees)
     trees = [_voting_tree(member.tree_) for member in getattr(fitted, "estimators_", [fitted])]
     return predictors.Trees(trees=trees, divisor=len(trees))
 

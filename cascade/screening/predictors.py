@@ -1,21 +1,23 @@
 """Fitted models as plain numbers, scored with numpy alone.
 
-A saved model therefore outlives the library release that fitted it, and holds no code.
+So a saved model is the one that was evaluated, holds no code, and outlives its library's release.
 Each form's `score` takes scaled features, one row a patient, and rises with disease.
 """
 
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 from scipy.spatial.distance import cdist
 
-from cascade.screening.columns import Array, Stored
+from cascade.screening.columns import Array, Saved
 
 LEAF = -1
+_BATCH_ROWS = 2000
 
 
-class Linear(Stored):
+class Hyperplane(Saved):
     form: Literal["linear"] = "linear"
     weights: list[float]
     intercept: float
@@ -24,7 +26,7 @@ class Linear(Stored):
         return x @ np.array(self.weights) + self.intercept
 
 
-class Radial(Stored):
+class Radial(Saved):
     """A support vector machine with a Gaussian kernel."""
 
     form: Literal["radial"] = "radial"
@@ -38,7 +40,7 @@ class Radial(Stored):
         return kernel @ np.array(self.weights) + self.intercept
 
 
-class Neighbours(Stored):
+class Neighbours(Saved):
     """The share of disease among the `k` nearest rows."""
 
     form: Literal["neighbours"] = "neighbours"
@@ -51,7 +53,7 @@ class Neighbours(Stored):
         return np.array(self.outcomes)[nearest].mean(axis=1)
 
 
-class Gaussians(Stored):
+class Gaussians(Saved):
     """Naive Bayes, as log-odds. Each field holds the negative class, then the positive."""
 
     form: Literal["gaussians"] = "gaussians"
@@ -66,7 +68,7 @@ class Gaussians(Stored):
         return joint[:, 1] - joint[:, 0]
 
 
-class Tree(Stored):
+class Tree(Saved):
     """One entry per node. `value` is a leaf's score, or the threshold (≤) to go left."""
 
     feature: list[int]
@@ -82,34 +84,38 @@ class Tree(Stored):
                 raise ValueError("a node's children must come after it")
         return self
 
-    def score(self, x: Array) -> Array:
-        feature, left, right, value = map(
-            np.array, (self.feature, self.left, self.right, self.value)
-        )
-        node = np.zeros(len(x), dtype=int)
-        while len(rows := np.flatnonzero(feature[node] != LEAF)):
-            at = node[rows]
-            node[rows] = np.where(x[rows, feature[at]] <= value[at], left[at], right[at])
-        return value[node]
 
-
-class Trees(Stored):
+class Trees(Saved):
     form: Literal["trees"] = "trees"
     trees: list[Tree]
     divisor: int = Field(default=1, ge=1)
     intercept: float = 0.0
 
+    @cached_property
+    def _nodes(self) -> tuple[Array, ...]:
+        """The roots, and each field of `Tree` over the nodes of all the trees."""
+        sizes = [len(tree.left) for tree in self.trees]
+        roots = np.cumsum(sizes) - sizes
+        feature, left, right, value = (
+            np.concatenate([getattr(tree, name) for tree in self.trees])
+            for name in Tree.model_fields
+        )
+        return roots, feature, left + roots.repeat(sizes), right + roots.repeat(sizes), value
+
     def score(self, x: Array) -> Array:
+        roots, feature, left, right, value = self._nodes
         # Both libraries choose their thresholds on single-precision features.
-        single = x.astype(np.float32)
-        total = sum((tree.score(single) for tree in self.trees), np.zeros(len(x)))
-        return total / self.divisor + self.intercept
+        single, node = x.astype(np.float32), np.tile(roots, (len(x), 1))
+        while (inner := feature[node] != LEAF).any():
+            rows, at = inner.nonzero()[0], node[inner]
+            node[inner] = np.where(single[rows, feature[at]] <= value[at], left[at], right[at])
+        return value[node].sum(axis=1) / self.divisor + self.intercept
 
 
-Form = Annotated[Linear | Radial | Neighbours | Gaussians | Trees, Field(discriminator="form")]
+Form = Annotated[Hyperplane | Radial | Neighbours | Gaussians | Trees, Field(discriminator="form")]
 
 
-class Scaling(Stored):
+class Scaling(Saved):
     centre: list[float]
     scale: list[float]
 
@@ -117,7 +123,17 @@ class Scaling(Stored):
         return (x - np.array(self.centre)) / np.array(self.scale)
 
 
-class Calibration(Stored):
+class Fit(Saved):
+    scaling: Scaling
+    predictor: Form
+
+    def score(self, x: Array) -> Array:
+        # Distances and kernels take memory in proportion to the rows scored at once.
+        batches = np.split(self.scaling.apply(x), range(_BATCH_ROWS, len(x), _BATCH_ROWS))
+        return np.concatenate([self.predictor.score(batch) for batch in batches])
+
+
+class Calibration(Saved):
     """Platt's sigmoid from a score to a probability."""
 
     slope: float

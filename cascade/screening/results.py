@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from cascade.screening.cohort import Cohort
 from cascade.screening.features import Feature
 from cascade.screening.fitting import Model, Sample, fit_folds
 from cascade.screening.learners import INDEX, Setting
+from cascade.screening.numbers import readings
 from cascade.screening.protocols import Estimate
 from cascade.screening.statistics import auc, describe_feature
 from cascade.screening.studies import Study
@@ -20,23 +20,6 @@ from cascade.screening.studies import Study
 RESULTS_VERSION = 1
 NOTICE = N_("For research only. This is not a medical device, and must not guide a patient's care.")
 _SHUFFLES = 5
-
-
-def describe_cohort(cohort: Cohort) -> dict[str, Any]:
-    return {
-        "table": PurePath(cohort.name).name,
-        "rows": len(cohort.truth),
-        "patients": len(np.unique(cohort.patients)),
-        "positives": int(cohort.truth.sum()),
-        "prevalence": float(cohort.truth.mean()),
-        "target": cohort.target,
-        "negative": cohort.classes[0],
-        "positive": cohort.classes[1],
-        "group": cohort.group,
-        "columns": {column.role: column.header for column in cohort.columns},
-        "unused_columns": cohort.unused,
-        "dropped_rows": cohort.dropped,
-    }
 
 
 def describe_model(
@@ -109,10 +92,10 @@ def compare_models(cohort: Cohort, estimates: Mapping[str, Estimate]) -> list[di
     return comparisons
 
 
-def describe_features(cohort: Cohort, models: Sequence[Model]) -> dict[str, Any]:
+def describe_features(cohort: Cohort, used: Sequence[Feature]) -> dict[str, Any]:
     """Descriptive tests in the table's own units: of CA-125, not of its logarithm."""
     features: dict[tuple[Any, ...], Feature] = {}
-    for feature in (feature for model in models for feature in model.features):
+    for feature in used:
         name = feature.inputs[0] if feature.transform != "none" else feature.name
         key = (feature.formula, feature.inputs, feature.level)
         features.setdefault(key, feature.transformed(name, "none"))
@@ -122,14 +105,17 @@ def describe_features(cohort: Cohort, models: Sequence[Model]) -> dict[str, Any]
     }
 
 
-def cross_check(cohort: Cohort, models: Sequence[Model]) -> dict[str, int]:
+def cross_check(study: Study, cohort: Cohort, used: Sequence[Feature]) -> dict[str, int]:
     """For each index that the table brings, the number of rows in which ours equals it."""
-    features = {feature.name: feature for model in models for feature in model.features}
-    return {
-        name: int(np.isclose(own.T, features[name].compute(cohort.values), atol=0.5).any(0).sum())
-        for name, own in cohort.own_figures.items()
-        if name in features
-    }
+    features, equal = {feature.name: feature for feature in used}, {}
+    for name, usual_header in study.cross_checks.items():
+        if name in features and (header := cohort.sheet.find(usual_header, name)):
+            # Only a check, so either reading of 1.234 will do, and text is no error.
+            ways = list(map(readings, cohort.sheet.cells[header]))
+            own = [[way.get(mark, np.nan) for way in ways] for mark in ".,"]
+            ours = features[name].compute(cohort.values)
+            equal[name] = int(np.isclose(own, ours, atol=0.5).any(axis=0).sum())
+    return equal
 
 
 def list_warnings(study: Study, results: Mapping[str, Any]) -> list[str]:

@@ -15,10 +15,8 @@ from cascade.errors import CascadeError, option
 from cascade.files import atomic_folder, check_replaceable
 from cascade.reports.language import _, in_language
 from cascade.screening import results as describe
-from cascade.screening.cohort import Cohort, read_cohort
-from cascade.screening.features import feature_matrix
-from cascade.screening.fitting import Choice, Model, Sample, fit, fit_scaling
-from cascade.screening.learners import export
+from cascade.screening.cohort import Cohort
+from cascade.screening.fitting import Model, fit, fit_scaling
 from cascade.screening.leave_one_out import search
 from cascade.screening.options import Protocol, TableOptions, known
 from cascade.screening.protocols import PROTOCOLS
@@ -108,19 +106,27 @@ def _check_request(
 
 
 def _read(study: Study, table: Any, options: TableOptions) -> Cohort:
-    if table is not None:
-        cohort = read_cohort(study, table, options)
-    elif study.name == "breast":
-        cohort = replace(read_cohort(study, wisconsin(), options), name="Wisconsin diagnostic set")
-    else:
+    if table is None and study.name != "breast":
         hint = f" `cascade screen template {study.name}` lists its columns." * bool(study.columns)
         raise CascadeError(f"`screen {study.name}` needs a table.{hint}")
-    counts = f"{len(cohort.truth)} rows, {cohort.truth.sum()} of them"
+    cohort = Cohort(study, wisconsin() if table is None else table, options)
+    if table is None:
+        cohort.sheet.name = "Wisconsin diagnostic set"
     who = f"patients told apart by {cohort.group}" if cohort.group else "each taken as one patient"
-    log.info("%s: %s %s = %s, %s.", cohort.name, counts, cohort.target, cohort.classes[1], who)
+    summary = "{table}: {rows} rows, {positives} of them {target} = {positive}, {who}."
+    log.info("%s", summary.format(**cohort.to_dict(), who=who))
     if cohort.unused:
         log.info("Columns that no model reads: %s.", ", ".join(cohort.unused))
     return cohort
+
+
+def _with_best_of_full_grid(study: Study, cohort: Cohort, models: list[Model]) -> list[Model]:
+    """Search on the study's main model, and give its winner to every model."""
+    main = next((model for model in models if model.name == study.main_model), models[-1])
+    x = cohort.sample(main).x
+    log.info("Searching %d settings.", len(study.full_grid))
+    winner = search(study.full_grid, fit_scaling(main.scaling, x).apply(x), cohort.truth)
+    return [replace(model, settings=[winner]) for model in models]
 
 
 def _choose_models(models: list[Model], names: Sequence[str], rows: int) -> list[Model]:
@@ -136,18 +142,6 @@ def _choose_models(models: list[Model], names: Sequence[str], rows: int) -> list
     return [model for model in models if model.name not in slow]
 
 
-def _sample(cohort: Cohort, model: Model) -> Sample:
-    return Sample(feature_matrix(model.features, cohort.values), cohort.truth, cohort.patients)
-
-
-def _with_best_of_full_grid(study: Study, cohort: Cohort, models: list[Model]) -> list[Model]:
-    """Search on the study's main model, and give its winner to every model."""
-    main = next((model for model in models if model.name == study.main_model), models[-1])
-    x = _sample(cohort, main).x
-    winner = search(study.full_grid, fit_scaling(main.scaling, x).apply(x), cohort.truth)
-    return [replace(model, settings=[winner]) for model in models]
-
-
 def _evaluate(
     study: Study,
     cohort: Cohort,
@@ -157,16 +151,29 @@ def _evaluate(
     seed: int,
 ) -> tuple[dict[str, Any], Contents]:
     method = study.method if protocol == "published" and study.method else "nested"
-    data = describe.describe_cohort(cohort)
+    data = cohort.to_dict()
     estimates, described, classifiers = {}, {}, {}
     for model in models:
         log.info("Evaluating %s.", model.name)
-        sample = _sample(cohort, model)
+        sample = cohort.sample(model)
         estimate = estimates[model.name] = PROTOCOLS[method](model, sample, seed)
         described[model.name] = describe.describe_model(
             model, sample, estimate, prevalence or data["prevalence"], seed
         )
-        classifiers[model.name] = _fit_for_saving(model, estimate.final, sample, seed)
+        classifiers[model.name] = Classifier(
+            **dict(fit(model, estimate.final.setting, sample, seed)),
+            features=list(model.features),
+            ranges=list(zip(sample.x.min(axis=0), sample.x.max(axis=0), strict=True)),
+            cutoff=estimate.final.cutoff,
+            calibration=estimate.final.calibration,
+        )
+
+    def standing(name: str) -> tuple[bool, float]:
+        # One small test set ranks models by luck, so the mean of many splits counts instead.
+        own = described[name]
+        return name == study.main_model, own.get("spread", {}).get("mean", own[study.ranked_by])
+
+    features = [feature for model in models for feature in model.features]
     results: dict[str, Any] = {
         "format_version": describe.RESULTS_VERSION,
         "notice": _(describe.NOTICE),
@@ -178,12 +185,12 @@ def _evaluate(
         "data": data,
         "baseline_accuracy": max(data["prevalence"], 1 - data["prevalence"]),
         "ranked_by": study.ranked_by,
-        "default_model": _default_model(study, described),
+        "default_model": max(described, key=standing),
         "models": described,
         "comparisons": describe.compare_models(cohort, estimates),
         "published_figures": dict(study.figures),
-        "index_checks": describe.cross_check(cohort, models),
-        "descriptive": describe.describe_features(cohort, models),
+        "index_checks": describe.cross_check(study, cohort, features),
+        "descriptive": describe.describe_features(cohort, features),
     }
     results["warnings"] = warnings = describe.list_warnings(study, results)
     for warning in warnings:
@@ -195,32 +202,9 @@ def _evaluate(
         columns=cohort.columns,
         default_model=results["default_model"],
         models=classifiers,
-        missing=cohort.missing,
-    )
-
-
-def _default_model(study: Study, described: dict[str, dict[str, Any]]) -> str:
-    if study.main_model is not None and study.main_model in described:
-        return study.main_model
-
-    def standing(name: str) -> float:
-        # One small test set ranks models by luck.
-        model = described[name]
-        return model["spread"]["mean"] if "spread" in model else model[study.ranked_by]
-
-    return max(described, key=standing)
-
-
-def _fit_for_saving(model: Model, choice: Choice, sample: Sample, seed: int) -> Classifier:
-    fitted = fit(model, choice.setting, sample, seed)
-    scaled = fitted.scaling.apply(sample.x)
-    return Classifier(
-        features=list(model.features),
-        ranges=list(zip(sample.x.min(axis=0), sample.x.max(axis=0), strict=True)),
-        scaling=fitted.scaling,
-        predictor=export(fitted.estimator, scaled, sample.truth),
-        cutoff=choice.cutoff,
-        calibration=choice.calibration,
+        missing={
+            c.role: sorted(own) for c in cohort.columns if (own := cohort.sheet.missing[c.header])
+        },
     )
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from cascade.errors import CascadeError
-from cascade.screening.columns import PATIENT, Array, Column, Stored
+from cascade.screening.columns import PATIENT, Array, Column, Saved
 from cascade.screening.features import Feature, feature_matrix
 from cascade.screening.numbers import looks_like_sentinel
 from cascade.screening.options import TableOptions, known
-from cascade.screening.predictors import Calibration, Form, Scaling
+from cascade.screening.predictors import Calibration, Fit
 from cascade.screening.sheet import Sheet
 
 log = logging.getLogger(__name__)
@@ -23,21 +23,17 @@ log = logging.getLogger(__name__)
 MODEL_FILE = "model.json"
 FORMAT = "clinical-cascade screening model"
 FORMAT_VERSION = 1
-# Distances and kernels take memory in proportion to the rows scored at once.
-_BATCH_ROWS = 2000
 
 
-class Classifier(Stored):
+class Classifier(Fit):
     features: list[Feature]
     ranges: list[tuple[float, float]]
     """The lowest and highest value of each feature in the fitted rows."""
-    scaling: Scaling
-    predictor: Form
     cutoff: float
     calibration: Calibration
 
 
-class Contents(Stored):
+class Contents(Saved):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     study: str
@@ -54,7 +50,7 @@ class Contents(Stored):
         blank = {column.role: np.zeros(1) for column in self.columns}
         for model in (self.models[self.default_model], *self.models.values()):
             np.reshape(model.ranges, (len(model.features), 2))
-            model.predictor.score(model.scaling.apply(feature_matrix(model.features, blank)))
+            model.score(feature_matrix(model.features, blank))
         return self
 
 
@@ -112,71 +108,52 @@ class ScreeningModel:
         name = known("model", model or contents.default_model, contents.models)
         classifier = contents.models[name]
         sheet = Sheet(table, options, contents.columns)
-        columns = self._bind(sheet, classifier, options)
+        needed = {role for feature in classifier.features for role in feature.inputs}
+        # All are bound, so that flags for another model's columns do no harm.
+        columns = [column.changed(required=column.role in needed) for column in contents.columns]
+        columns = [column for column in sheet.bind(columns, options.columns) if column.required]
         group = sheet.require(options.group, "group") if options.group else contents.group
-        ids = sheet.ids(sheet.find(*filter(None, [group, "id", PATIENT.role, *PATIENT.aliases])))
-        headers = [str(column.header) for column in columns]
+        id_header = sheet.find(group or "id", "id", *PATIENT.names)
         for column in columns:
-            sheet.declare_missing(column, contents.missing.get(column.role, ()))
-        if dropped := sheet.keep_complete_rows(headers, options.drop_incomplete):
+            sheet.declare_missing(column.header, contents.missing.get(column.role, ()))
+        if dropped := sheet.keep_complete_rows([column.header for column in columns]):
             log.warning("Rows left out for missing values: %d.", dropped)
-        values = sheet.values(columns)
-        x = feature_matrix(classifier.features, values)
-        _reject_sentinels(classifier, x, sheet, columns, values)
-        _warn_of_far_values(classifier, x, sheet)
-        batches = np.split(classifier.scaling.apply(x), range(_BATCH_ROWS, len(x), _BATCH_ROWS))
-        scores = np.concatenate([classifier.predictor.score(batch) for batch in batches])
-        probabilities = classifier.calibration.probability(scores)
+        scores = classifier.score(_checked_features(classifier, sheet, columns))
+        probabilities = classifier.calibration.probability(scores).tolist()
         rows = [
             {
-                "id": ids[row.place],
+                "id": (id_header and sheet.cells[id_header][row]) or sheet.row_numbers[row],
                 "prediction": contents.classes[score >= classifier.cutoff],
                 "positive": score >= classifier.cutoff,
-                "probability": round(probability, 6),
+                "probability": round(probabilities[row], 6),
                 "score": round(score, 6),
                 "cutoff": round(classifier.cutoff, 6),
                 "model": name,
             }
-            for row, score, probability in zip(
-                sheet.rows, scores.tolist(), probabilities.tolist(), strict=True
-            )
+            for row, score in enumerate(scores.tolist())
         ]
         for header in sheet.require_all(keep, "keep"):
             key = f"input_{header}" if header in rows[0] else header
-            for row, cell in zip(rows, sheet.cells(header), strict=True):
-                row[key] = cell
+            for answer, cell in zip(rows, sheet.cells[header], strict=True):
+                answer[key] = cell
         return rows
 
-    def _bind(self, sheet: Sheet, classifier: Classifier, options: TableOptions) -> list[Column]:
-        """Find the columns that this one model needs. Flags for the others' do no harm."""
-        needed = {role for feature in classifier.features for role in feature.inputs}
-        columns = [c.changed(required=c.role in needed) for c in self._contents.columns]
-        return [column for column in sheet.bind(columns, options) if column.required]
 
-
-def _far(classifier: Classifier, x: Array) -> Array:
-    low, high = np.array(classifier.ranges).T
-    return (high > low) & ((x < low - (high - low)) | (x > high + (high - low)))
-
-
-def _reject_sentinels(
-    classifier: Classifier, x: Array, sheet: Sheet, columns: list[Column], values: dict[str, Array]
-) -> None:
-    """A few new rows can't show that 999 is out of place, but the fitted table can."""
+def _checked_features(classifier: Classifier, sheet: Sheet, columns: list[Column]) -> Array:
+    """A few new rows can't show that 999 or a wrong unit is out of place. The fitted table can."""
+    values = sheet.values(columns)
+    x, (low, high) = feature_matrix(classifier.features, values), np.array(classifier.ranges).T
+    far = (high > low) & ((x < low - (high - low)) | (x > high + (high - low)))
     numbers = {column.role: column for column in columns if column.kind == "number"}
-    lowest = np.array(classifier.ranges)[:, 0]
-    for row, at in np.argwhere(_far(classifier, x) | ((x < 0) & (lowest >= 0))):
+    for row, at in np.argwhere(far | ((x < 0) & (low >= 0))):
         [role, *others] = classifier.features[at].inputs
         if not others and role in numbers and looks_like_sentinel(values[role][row]):
             sheet.reject_sentinel(numbers[role], row)
-
-
-def _warn_of_far_values(classifier: Classifier, x: Array, sheet: Sheet) -> None:
-    far = _far(classifier, x)
     for feature, rows in zip(classifier.features, far.T, strict=True):
         if rows.any():
             log.warning(
                 "%s: %s is far from any value that the model was fitted on (rows like this: "
                 "%d). Check its unit.",
-                *(sheet.rows[int(rows.argmax())].place, feature.name, rows.sum()),
+                *(sheet.places[rows.argmax()], feature.name, rows.sum()),
             )
+    return x

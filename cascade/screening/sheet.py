@@ -5,6 +5,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,14 +14,9 @@ import numpy as np
 from cascade.errors import CascadeError, option
 from cascade.labels.spelling import spelling_key
 from cascade.records.tables import read_table
+from cascade.screening import numbers
 from cascade.screening.columns import PATIENT, Array, Column
-from cascade.screening.numbers import (
-    is_missing,
-    looks_like_sentinel,
-    proven_marks,
-    readings,
-    sentinels_in,
-)
+from cascade.screening.numbers import is_missing, proven_marks, readings
 from cascade.screening.options import TableOptions, keyed_option, on_command_line
 
 # Longer cells may be notes, which no message may quote.
@@ -41,69 +37,50 @@ def quote(cell: str) -> str:
 
 
 class Sheet:
+    """Each column's `cells`, of which those declared as missing are empty, and each row's place."""
+
     def __init__(self, source: Any, options: TableOptions, expected: Iterable[Column]) -> None:
         hints = [*options.columns.values(), options.target, options.group]
-        for column in expected:
-            hints += [column.header, column.role, *column.aliases]
-        self._table = read_table(
-            source,
-            sheet=options.sheet,
-            encoding=options.encoding,
-            header_hints=tuple(hint for hint in hints if hint),
+        hints += [name for column in expected for name in column.names]
+        table = read_table(
+            source, sheet=options.sheet, encoding=options.encoding, header_hints=filter(None, hints)
         )
-        self.name: str = self._table.name
-        self.headers: list[str] = self._table.columns
-        self.rows = [row for row in self._table if any(map(str.strip, row.cells.values()))]
-        if not self.rows:
+        self.name, self.headers, self.find = table.name, table.columns, table.find
+        self.list_headers = table.describe_columns
+        rows = [row for row in table if any(map(str.strip, row.cells.values()))]
+        if not rows:
             raise CascadeError(f"{self.name} has a header but no rows.")
-        self._decimal = options.decimal
+        self.cells = {h: [row.cells.get(h, "").strip() for row in rows] for h in self.headers}
+        self.places = [row.place for row in rows]
+        self.row_numbers = [str(number) for number in range(1, len(rows) + 1)]
+        self._options = options
         is_path = isinstance(source, str | os.PathLike)
         self._typed = not is_path or Path(source).suffix.lower() in _TYPED_FORMATS
-        # A patient may well be number 999.
-        self._ids = {
-            self.find(name) for name in (options.group or "", PATIENT.role, *PATIENT.aliases)
-        }
-        self._missing = self._declared(options.missing, "missing")
-        self._not_missing = self._declared(options.not_missing, "not_missing")
+        self._not_missing, self.missing = self._declared("not_missing"), self._declared("missing")
+        for header, keys in self.missing.items():
+            self._clear(header, keys)
 
-    def cells(self, header: str) -> list[str]:
-        """The column's cells. Those with a value declared as missing are empty."""
-        cells = [row.cells[header].strip() for row in self.rows]
-        missing = self._missing[header]
-        return ["" if code_key(cell) in missing else cell for cell in cells] if missing else cells
+    def declare_missing(self, header: str, keys: Iterable[str]) -> None:
+        self._clear(header, set(keys) - self._not_missing[header])
 
-    def missing_in(self, column: Column) -> list[str]:
-        return sorted(self._missing[str(column.header)])
+    def _clear(self, header: str, keys: set[str]) -> None:
+        if keys:
+            self.cells[header] = ["" if code_key(c) in keys else c for c in self.cells[header]]
 
-    def declare_missing(self, column: Column, keys: Iterable[str]) -> None:
-        header = str(column.header)
-        self._missing[header] |= set(keys) - self._not_missing[header]
-
-    def _declared(self, given: Sequence[str | float], name: str) -> dict[str, set[str]]:
-        """Each header's values, from entries such as 999 and "age=99"."""
+    def _declared(self, name: str) -> dict[str, set[str]]:
+        """Each header's values, from an option's entries such as 999 and "age=99"."""
+        given = getattr(self._options, name)
         keys: dict[str, set[str]] = {header: set() for header in self.headers}
+        # A patient may well be number 999.
+        ids = set(map(self.find, (self._options.group or "", *PATIENT.names)))
         for entry in [given] if isinstance(given, str | int | float) else given:
-            column, _, value = str(entry).rpartition("=")
-            for header in (
-                [self.require(column.strip(), name)] if column else keys.keys() - self._ids
-            ):
-                keys[header].add(code_key(value.strip()))
+            column, _, value = map(str.strip, str(entry).rpartition("="))
+            for header in [self.require(column, name)] if column else keys.keys() - ids:
+                keys[header].add(code_key(value))
         return keys
 
-    def ids(self, header: str | None) -> dict[str, str]:
-        """Each row's place -> its id under `header`, or else its number."""
-        return {
-            row.place: (header and row.cells[header].strip()) or str(number)
-            for number, row in enumerate(self.rows, start=1)
-        }
-
-    def find(self, *names: str) -> str | None:
-        """The header of the first of `names` that the table has."""
-        return self._table.find(*names)
-
     def require(self, name: str, named_by: str) -> str:
-        header = self.find(name)
-        if header is None:
+        if (header := self.find(name)) is None:
             raise CascadeError(
                 f"{self.name} has no column {name!r}, which {option(named_by)} names. "
                 f"{self.list_headers()}"
@@ -119,20 +96,19 @@ class Sheet:
         ]
         return list(dict.fromkeys(headers))
 
-    def list_headers(self) -> str:
-        return self._table.describe_columns()
-
-    def bind(self, columns: Sequence[Column], options: TableOptions) -> list[Column]:
-        """The columns that the table has, each with its header and the user's coding."""
-        _check_roles("columns", options.columns, [column.role for column in columns])
-        _check_roles("codings", options.codings, [c.role for c in columns if c.kind == "flag"])
-        named = {role: self.require(name, "columns") for role, name in options.columns.items()}
+    def bind(self, columns: Sequence[Column], given: Mapping[str, str]) -> list[Column]:
+        """The columns that the table has, each with its header and coding. `given` names some."""
+        _check_roles("columns", given, [column.role for column in columns])
+        flags = [column.role for column in columns if column.kind == "flag"]
+        _check_roles("codings", self._options.codings, flags)
+        named = {role: self.require(name, "columns") for role, name in given.items()}
         bound, lacking = [], []
         for column in columns:
-            header = named.get(column.role) or self._find_unclaimed(column, named)
-            unasked = not column.required and column.role not in named
-            if header is not None and not (unasked and all(map(is_missing, self.cells(header)))):
-                bound.append(self._with_coding(column, header, options))
+            unclaimed = (h for h in map(self.find, column.names) if h and h not in named.values())
+            header = named.get(column.role) or next(unclaimed, None)
+            is_asked = column.required or column.role in named
+            if header and (is_asked or not all(map(is_missing, self.cells[header]))):
+                bound.append(self._with_coding(column.changed(header=header)))
             elif column.required:
                 lacking.append(column.role)
         if lacking:
@@ -145,99 +121,78 @@ class Sheet:
                 raise CascadeError(f"{self.name}: the column {header!r} is given two roles.")
         return bound
 
-    def _find_unclaimed(self, column: Column, named: Mapping[str, str]) -> str | None:
-        names = filter(None, (column.header, column.role, *column.aliases))
-        return next((h for h in map(self.find, names) if h and h not in named.values()), None)
-
-    def _with_coding(self, column: Column, header: str, options: TableOptions) -> Column:
+    def _with_coding(self, column: Column) -> Column:
         """Apply the user's coding, or else a study's own codes where they can mean nothing else."""
-        if column.role in options.codings:
-            no, yes = options.codings[column.role]
+        if column.role in self._options.codings:
+            no, yes = self._options.codings[column.role]
             if code_key(no) == code_key(yes):
                 raise CascadeError(
                     f"{option('codings')} needs two different values for {column.role}."
                 )
-            return column.changed(header=header, no=(no,), yes=(yes,), study_codes=None)
+            return column.changed(no=(no,), yes=(yes,), study_codes=None)
         if column.study_codes:
             no, yes = column.study_codes
-            keys = set(map(code_key, self.cells(header)))
-            as_published = header == self.find(column.aliases[0]) and keys == {code_key(no)}
+            keys = set(map(code_key, self.cells[column.header]))
+            as_published = column.header == self.find(column.aliases[0]) and keys == {code_key(no)}
             if as_published or code_key(yes) in keys:
-                column = column.changed(
-                    no=(no, *column.no), yes=(yes, *column.yes), study_codes=None
-                )
-        return column.changed(header=header)
+                return column.changed(no=(no, *column.no), yes=(yes, *column.yes), study_codes=None)
+        return column
 
-    def keep_complete_rows(self, headers: Sequence[str], drop: bool) -> int:
-        """Stop at a missing value or, if `drop`, leave its row out. Returns how many went."""
-        columns = {header: self.cells(header) for header in headers}
-        gaps = [[h for h in headers if is_missing(columns[h][at])] for at in range(len(self.rows))]
-        incomplete = [(row, gap) for row, gap in zip(self.rows, gaps, strict=True) if gap]
-        if incomplete and (not drop or len(incomplete) == len(self.rows)):
-            counts = Counter(header for gap in gaps for header in gap)
-            row, gap = incomplete[0]
+    def keep_complete_rows(self, headers: Sequence[str]) -> int:
+        """Stop at a missing value or, if asked to, leave its row out. Returns how many went."""
+        rows = range(len(self.places))
+        gaps = [[h for h in headers if is_missing(self.cells[h][row])] for row in rows]
+        incomplete = [row for row in rows if gaps[row]]
+        if incomplete and (all(gaps) or not self._options.drop_incomplete):
+            counts, first = Counter(header for gap in gaps for header in gap), incomplete[0]
             raise CascadeError(
-                f"{row.place}: the value of {gap[0]!r} is missing. "
-                f"Rows with missing values: {len(incomplete)} of {len(self.rows)} "
+                f"{self.places[first]}: the value of {gaps[first][0]!r} is missing. "
+                f"Rows with missing values: {len(incomplete)} of {len(rows)} "
                 f"({', '.join(f'{header}: {count}' for header, count in counts.most_common(8))}).\n"
                 f"Fill them in, or leave those rows out with {option('drop_incomplete', True)}."
             )
-        self.rows = [row for row, gap in zip(self.rows, gaps, strict=True) if not gap]
+        for column in (self.places, self.row_numbers, *self.cells.values()):
+            column[:] = [cell for cell, gap in zip(column, gaps, strict=True) if not gap]
         return len(incomplete)
 
     def values(self, columns: Sequence[Column]) -> dict[str, Array]:
         """Role -> numbers: a flag as 0 or 1, a category as the index of its level."""
-        numeric = [column for column in columns if column.kind == "number"]
-        marks = {column.role: proven_marks(self._cells_of(column)) for column in numeric}
-        elsewhere: set[str] = set().union(*marks.values()) or self._marks_of_whole_table()
+        marks = {c.role: proven_marks(self.cells[c.header]) for c in columns if c.kind == "number"}
+        elsewhere: set[str] = set().union(*marks.values())
+        if not elsewhere:
+            elsewhere = {"."} if self._typed else proven_marks(chain(*self.cells.values()))
         return {
-            column.role: self._numbers(column, marks[column.role] or elsewhere)
-            if column.kind == "number"
-            else self._codes(column)
-            for column in columns
+            c.role: self._numbers(c, marks[c.role] or elsewhere)
+            if c.role in marks
+            else self._codes(c)
+            for c in columns
         }
 
-    def _marks_of_whole_table(self) -> set[str]:
-        cells = (cell for row in self.rows for cell in row.cells.values())
-        return {"."} if self._typed else proven_marks(cells)
-
     def _numbers(self, column: Column, marks: set[str]) -> Array:
-        marks = {self._decimal} if self._decimal else marks or {".", ","}
-        values = np.empty(len(self.rows))
-        for row, cell in enumerate(self._cells_of(column)):
+        marks = set(self._options.decimal or marks or ".,")
+        values = np.empty(len(self.places))
+        for row, cell in enumerate(self.cells[column.header]):
             ways = {value for mark, value in readings(cell).items() if mark in marks}
             if not ways:
-                self.reject(column, row, "is not a number. Write the number alone, or clear it.")
+                self._reject(column, row, "is not a number. Write the number alone, or clear it.")
             if len(ways) > 1:
-                self.reject(
-                    column, row, f"may be a decimal or thousands. Give {_decimal_options()}."
-                )
-            values[row] = ways.pop()
-            if column.bounds and not column.bounds[0] <= values[row] <= column.bounds[1]:
-                expected = f"{column.about} It takes {column.accepted_values()}."
-                advice = f" {self._if_missing(column, row)}" * looks_like_sentinel(values[row])
-                self.reject(column, row, f"is out of range. {expected}{advice}")
-        for value in sentinels_in(values):
+                choices = ("point", "comma") if on_command_line() else ".,"
+                either = " or ".join(option("decimal", mark) for mark in choices)
+                self._reject(column, row, f"may be a decimal or thousands. Give {either}.")
+            values[row] = value = ways.pop()
+            if column.bounds and not column.bounds[0] <= value <= column.bounds[1]:
+                advice = f" {_if_missing(column, cell)}" * numbers.looks_like_sentinel(value)
+                self._reject(column, row, f"is out of range. {column.expectation()}{advice}")
+        for value in numbers.sentinels_in(values):
             self.reject_sentinel(column, int(np.argmax(values == value)))
         return values
 
     def reject_sentinel(self, column: Column, row: int) -> None:
         """Stop at a number that seems to mean "missing", unless the user says that it doesn't."""
-        if code_key(self._cells_of(column)[row]) not in self._not_missing[str(column.header)]:
-            self.reject(
-                column,
-                row,
-                "is unlike the column's other values, and would be taken for a measurement.\n"
-                f"{self._if_missing(column, row)} "
-                f"If it is real, give {self._declaration('not_missing', column, row)}.",
-            )
-
-    def _if_missing(self, column: Column, row: int) -> str:
-        return f'If it means "missing", give {self._declaration("missing", column, row)}.'
-
-    def _declaration(self, name: str, column: Column, row: int) -> str:
-        entry = f"{column.header}={self._cells_of(column)[row]}"
-        return option(name, shlex.quote(entry) if on_command_line() else [entry])
+        if code_key(cell := self.cells[column.header][row]) not in self._not_missing[column.header]:
+            problem = "is unlike the column's other values, and would be taken for a measurement."
+            if_real = f"If it is real, give {_declaration('not_missing', column, cell)}."
+            self._reject(column, row, f"{problem}\n{_if_missing(column, cell)} {if_real}")
 
     def _codes(self, column: Column) -> Array:
         if column.kind == "category":
@@ -246,30 +201,26 @@ class Sheet:
         else:
             meaning = dict.fromkeys(map(code_key, column.no), 0)
             meaning |= dict.fromkeys(map(code_key, column.yes), 1)
-            advice = (
-                f"has no certain meaning. {column.about} It takes {column.accepted_values()}.\n"
-                "Say what your values mean with "
-                f"{keyed_option('codings', column.role, 'NO,YES', ('NO', 'YES'))}."
-            )
-        keys = [code_key(cell) for cell in self._cells_of(column)]
-        for row, key in enumerate(keys):
-            if key not in meaning:
-                self.reject(column, row, advice)
-        return np.array([meaning[key] for key in keys], dtype=float)
+            coding = keyed_option("codings", column.role, "NO,YES", ("NO", "YES"))
+            advice = f"has no certain meaning. {column.expectation()}\n"
+            advice += f"Say what your values mean with {coding}."
+        codes = [meaning.get(code_key(cell)) for cell in self.cells[column.header]]
+        if None in codes:
+            self._reject(column, codes.index(None), advice)
+        return np.array(codes, dtype=float)
 
-    def reject(self, column: Column, row: int, problem: str) -> NoReturn:
-        cell = quote(self._cells_of(column)[row])
-        place = f"{self.rows[row].place}, column {column.header!r}"
-        raise CascadeError(f"{place}: {cell} {problem}")
-
-    def _cells_of(self, column: Column) -> list[str]:
-        assert column.header is not None
-        return self.cells(column.header)
+    def _reject(self, column: Column, row: int, problem: str) -> NoReturn:
+        cell = quote(self.cells[column.header][row])
+        raise CascadeError(f"{self.places[row]}, column {column.header!r}: {cell} {problem}")
 
 
-def _decimal_options() -> str:
-    marks = ("point", "comma") if on_command_line() else (".", ",")
-    return " or ".join(option("decimal", mark) for mark in marks)
+def _if_missing(column: Column, cell: str) -> str:
+    return f'If it means "missing", give {_declaration("missing", column, cell)}.'
+
+
+def _declaration(name: str, column: Column, cell: str) -> str:
+    entry = f"{column.header}={cell}"
+    return option(name, shlex.quote(entry) if on_command_line() else [entry])
 
 
 def _check_roles(named_by: str, given: Iterable[str], roles: Sequence[str]) -> None:

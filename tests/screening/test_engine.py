@@ -20,6 +20,16 @@ def synthetic(rows=50, seed=0, signal=1.0):
     return Sample(x.round(1), truth, np.arange(rows))
 
 
+def library_score(fitted, x):
+    if hasattr(fitted, "get_booster"):
+        return fitted.predict(x, output_margin=True)
+    if hasattr(fitted, "predict_joint_log_proba"):
+        return np.diff(fitted.predict_joint_log_proba(x))[:, 0]
+    if hasattr(fitted, "decision_function"):
+        return fitted.decision_function(x)
+    return fitted.predict_proba(x)[:, 1]
+
+
 @pytest.mark.parametrize(
     ("learner", "setting"),
     [
@@ -37,11 +47,12 @@ def synthetic(rows=50, seed=0, signal=1.0):
 def test_the_saved_numbers_score_as_the_library_does(learner, setting):
     sample = synthetic()
     fitted = fitting.fit(Model("model", learner, []), setting, sample, seed=0)
-    saved = learners.export(fitted.estimator, fitted.scaling.apply(sample.x), sample.truth)
+    library = learner.build(0, **setting).fit(fitted.scaling.apply(sample.x), sample.truth * 1)
     # Rounded values fall right on the trees' thresholds.
-    x = fitted.scaling.apply(synthetic(300, seed=1).x)
-    assert saved.score(x) == pytest.approx(learners.score(fitted.estimator, x), abs=1e-5)
-    assert ((saved.score(x) >= learner.cutoff) == fitted.estimator.predict(x)).all()
+    new = synthetic(300, seed=1).x
+    x = fitted.scaling.apply(new)
+    assert fitted.score(new) == pytest.approx(library_score(library, x), abs=1e-5)
+    assert ((fitted.score(new) >= learner.cutoff) == library.predict(x)).all()
 
 
 @given(
@@ -76,8 +87,7 @@ def test_a_held_out_row_has_no_say_in_its_folds_scaling_or_tuning():
     assert protocols.nested(model, sample, 0).score[others] == pytest.approx(before.score[others])
 
 
-def test_the_leave_one_out_shortcuts_equal_refitting_for_every_row(monkeypatch):
-    monkeypatch.setattr("cascade.screening.leave_one_out._BATCH", 2)
+def test_the_leave_one_out_shortcuts_equal_refitting_for_every_row():
     sample, settings = synthetic(40), FULL_GRID[::350]
     merits = []
     for setting in settings:

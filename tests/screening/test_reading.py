@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cascade.errors import CascadeError, naming_flags
 from cascade.screening import TableOptions
-from cascade.screening.cohort import read_cohort
+from cascade.screening.cohort import Cohort
 from cascade.screening.numbers import readings
 from cascade.screening.studies import find_study
 from tests.screening.tables import clinic, eyes, masses
@@ -15,7 +15,7 @@ OUTCOME = {"target": "outcome", "positive": "ill"}
 
 def read(study, table, **options):
     with naming_flags():
-        return read_cohort(find_study(study), table, TableOptions(**options))
+        return Cohort(find_study(study), table, TableOptions(**options))
 
 
 def with_cell(table, column, value):

@@ -5,7 +5,7 @@ import pytest
 
 from cascade.errors import CascadeError
 from cascade.screening import ScreeningModel, TableOptions, screen
-from cascade.screening.cohort import read_cohort
+from cascade.screening.cohort import Cohort
 from cascade.screening.numbers import sentinels_in
 from cascade.screening.studies import find_study
 from tests.screening.tables import clinic
@@ -22,7 +22,7 @@ def coded(value, rows=(4, 7, 9)):
 
 
 def read(table, **options):
-    return read_cohort(find_study("custom"), table, TableOptions(**OUTCOME, **options))
+    return Cohort(find_study("custom"), table, TableOptions(**OUTCOME, **options))
 
 
 @pytest.mark.parametrize(
