@@ -74,11 +74,12 @@ class Anonymizer:
         if not isinstance(text, str):
             raise AnonymizeError(f"Expected one note as a string, not {type(text).__name__}.")
         names, numbers = _sort_known(_entries(known)) if known else _NOTHING_KNOWN
-        found = self._find(text, names, numbers)
+        if not (found := self._find(text, names, numbers)):
+            return Anonymized(text, ())
         # Taking out digits and names brings other words together. Looking again until nothing
         # turns up catches what that reveals, and so a second pass changes nothing.
         for _ in range(_MOST_PASSES):
-            if not (found and self._find(_around_changes(text, found), names, numbers)):
+            if not self._find(_around_changes(text, found), names, numbers):
                 break
             masked = Rewritten(text)
             masked.apply((start, end, replacement(kind)) for start, end, kind in found)
@@ -105,10 +106,10 @@ class Anonymizer:
             digits = [span for span in found if span[2] == "number"]
             found = [span for span in found if span[2] != "number"]
             found += subtract(text, digits, merge(text, find_measurements(folded)))
-        if allowed := merge(text, self._allowed.find(folded)):
+        if allowed := self._allowed.find(folded):
             addresses = [span for span in found if span[2] in ("email", "url")]
-            found = [*subtract(text, merge(text, found), allowed), *addresses]
-        if listed := [*self._denied.find(folded), *numbers.find(folded)]:
+            found = [*subtract(text, merge(text, found), merge(text, allowed)), *addresses]
+        if listed := self._denied.find(folded) + numbers.find(folded):
             found += listed
         if self._keep_measurements or allowed or listed:
             found = merge(text, found)

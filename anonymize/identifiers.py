@@ -103,7 +103,7 @@ def find_spelled_years(folded: str) -> Iterator[Found]:
 
 
 def find_internet_addresses(text: str, folded: str) -> Iterator[Found]:
-    hosts = list(patterns.EMAIL_HOST.finditer(folded))
+    hosts = list(patterns.EMAIL_HOST.finditer(folded)) if "@" in folded else []
     if "arroba" in folded or "(at)" in folded or "[at]" in folded:
         hosts += patterns.SPELLED_EMAIL_HOST.finditer(folded)
     for at in hosts:

@@ -22,7 +22,8 @@ _FIRST_CODE = ord("0")
 class Lexicon:
     """Its fields are plain JSON."""
 
-    # Lines of an entry, a tab, and a character that stands for one of `combinations`.
+    # Runs of "!", an entry, "#", and a character that stands for one of `combinations`. JSON would
+    # have to unescape line breaks and tabs, which triples the time to load.
     buckets: list[str]
     combinations: list[list[str]]
     # For finding typos: by list, and then by `shelf`, words with spaces between them.
@@ -39,7 +40,7 @@ class Lexicon:
         codes = {names: chr(_FIRST_CODE + index) for index, names in enumerate(combinations)}
         buckets = [""] * _BUCKETS
         for entry, names in sorted(holders.items()):
-            buckets[crc32(entry.encode()) % _BUCKETS] += f"\n{entry}\t{codes[names]}"
+            buckets[crc32(entry.encode()) % _BUCKETS] += f"!{entry}#{codes[names]}"
 
         def joined(*names: str) -> list[str]:
             return [entry for name in names for entry in lists.get(name, ())]
@@ -67,7 +68,7 @@ class Lexicon:
 
     def lists_with(self, entry: str) -> frozenset[str]:
         """The names of the lists that hold this folded word or phrase."""
-        rest = self.buckets[crc32(entry.encode()) % _BUCKETS].partition(f"\n{entry}\t")[2]
+        rest = self.buckets[crc32(entry.encode()) % _BUCKETS].partition(f"!{entry}#")[2]
         return self._sets[rest[0]] if rest else _NONE
 
 

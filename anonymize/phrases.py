@@ -20,9 +20,10 @@ class Phrases:
         for phrase in self._phrases:
             self._lengths.setdefault(phrase[0], set()).add(len(phrase))
 
-    def find(self, folded: str) -> Iterator[Found]:
-        if not self._phrases:
-            return
+    def find(self, folded: str) -> list[Found]:
+        return list(self._matches(folded)) if self._phrases else []
+
+    def _matches(self, folded: str) -> Iterator[Found]:
         matches = list(_PIECE.finditer(folded))
         pieces = [match[0] for match in matches]
         for first, piece in enumerate(pieces):

@@ -55,12 +55,11 @@ def _broken_name(
     before = words[index - 1].key if index and pieces[2 * index] == " " else " "
     after = words[index + 1].key if index + 1 < len(words) and pieces[2 * index + 2] == " " else " "
     third = words[index + 2].key if index + 2 < len(words) and pieces[2 * index + 4] == " " else " "
-    for name, first, last in (
-        (f"{key}{after}{third}", index, index + 2),
-        (f"{before}{key}{after}", index - 1, index + 1),
-        (f"{key}{after}", index, index + 1),
-        (f"{before}{key}", index - 1, index),
-    ):
+    names = (key + after + third, before + key + after, key + after, before + key)
+    if vocabulary.names.isdisjoint(names):
+        return None
+    places = ((index, index + 2), (index - 1, index + 1), (index, index + 1), (index - 1, index))
+    for name, (first, last) in zip(names, places, strict=True):
         if name in vocabulary.names and vocabulary[name].kind in _NAMES:
             is_slashed = "/" in (pieces[2 * first][-1:], pieces[2 * last + 2][:1])  # Torre s/n
             if not is_slashed and _could_be_one(words[first : last + 1]):

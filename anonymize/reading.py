@@ -60,7 +60,8 @@ def mended(source: str) -> Rewritten:
 def as_read(source: str) -> Rewritten:
     """A character for each letter, plain spaces and hyphens, and one mask for every kind."""
     reading = mended(source)
-    reading.apply(_plain_characters(reading.text))
+    if _ODD_RUN.search(reading.text):
+        reading.apply(_plain_characters(reading.text))
     if "·" in source:  # Catalan's "penicil·lina" is one word
         reading.apply((*dot.span(), "") for dot in _MIDDLE_DOT.finditer(reading.text))
     if "[" in source:
@@ -83,7 +84,7 @@ def lost_letters(text: str, vocabulary: Vocabulary) -> Iterator[Edit]:
 
 def without_idle_capitals(text: str) -> str:
     """Where Every Word Has A Capital, none marks a name, so the note is read as if all were."""
-    if _LOWER_CASE_WORD.search(text) or not _CAPITALISED_LINK.search(text):
+    if text.isupper() or _LOWER_CASE_WORD.search(text) or not _CAPITALISED_LINK.search(text):
         return text
     return upper if len(upper := text.upper().replace(MASK.upper(), MASK)) == len(text) else text
 

@@ -34,8 +34,11 @@ class Rules:
 
     def repair(self, reading: Rewritten) -> None:
         """Mend what only the vocabulary can tell is broken."""
-        for edits in (lost_letters, spaced_letters, stray_hyphens, unwrapping):
-            reading.apply(edits(reading.text, self._vocabulary))
+        if "?" in reading.text or "\ufffd" in reading.text:
+            reading.apply(lost_letters(reading.text, self._vocabulary))
+        for sign, edits in ((" ", spaced_letters), ("- ", stray_hyphens), ("\n", unwrapping)):
+            if sign in reading.text:
+                reading.apply(edits(reading.text, self._vocabulary))
 
     def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
         """The merged spans. Where two rules find the same span, the first one's kind stands."""

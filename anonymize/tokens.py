@@ -2,8 +2,7 @@
 
 import re
 from functools import cached_property
-from itertools import accumulate, compress, count
-from operator import attrgetter
+from itertools import accumulate
 
 from anonymize import cues
 from anonymize.patterns import FIELD_VALUE
@@ -21,7 +20,6 @@ _WORD = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?:;\n•*]|- ")
 _PADDING = 6
-_KEY, _OPENS = attrgetter("key"), attrgetter("opens")
 
 
 class Tokens:
@@ -36,12 +34,12 @@ class Tokens:
         self.vocabulary = vocabulary
         pieces = _WORD.split(text)
         self.words = words = [*map(vocabulary.__getitem__, pieces[1::2])]
-        self._openers = [*compress(count(), map(_OPENS, words))]
+        self._openers = [index for index, word in enumerate(words) if word.opens]
         if self._openers and with_names_whole(pieces, words, self.openers(Opens.PIECE), vocabulary):
-            self._openers = [*compress(count(), map(_OPENS, words))]
+            self._openers = [index for index, word in enumerate(words) if word.opens]
         words += [BOUNDARY] * _PADDING
         self.gaps = pieces[::2] + ["\n"] * _PADDING
-        self.keys = [*map(_KEY, self.words)]
+        self.keys = [word.key for word in words]
         self.key = self.keys.__getitem__
         self._offsets = [*accumulate(map(len, pieces))]
 

@@ -24,7 +24,7 @@ def trigram_weights(names: Iterable[str], words: Iterable[str]) -> dict[str, int
 
 def name_likeness(key: str, weights: Mapping[str, int]) -> int:
     """Above 0 for "vilarrubias" and "khaoula", and below for "semierupcionado"."""
-    return round(sum([weights.get(trigram, 0) for trigram in _trigrams(key)]) / _ONE_POINT)
+    return round(sum(filter(None, map(weights.get, _trigrams(key)))) / _ONE_POINT)
 
 
 def _trigrams(key: str) -> list[str]:
