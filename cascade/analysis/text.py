@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import chain
 
 from anonymize.folding import fold_in_place
 from cascade.analysis.patterns import pattern
@@ -68,7 +69,7 @@ class PlainText:
         stops = (
             s.end() for s in _STOP.finditer(text, start, end) if self._ends_sentence(s.start())
         )
-        for stop in (*stops, end):
+        for stop in chain(stops, [end]):
             if sentence := text[start:stop].strip():
                 first = text.index(sentence[0], start)
                 yield first, first + len(sentence)

@@ -2,6 +2,7 @@
 
 import functools
 import tomllib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
@@ -68,13 +69,16 @@ def _meets(criterion: _Criterion, found: Mapping[str, list[int]], analysis: Anal
         statuses = (analysis.status_of(analysis.starts[at], analysis.ends[at]) for at in places)
         return [at for at, s in zip(places, statuses, strict=True) if s in ("present", "uncertain")]
 
+    if not all(
+        term in found for term in (criterion.site, criterion.nearby, criterion.also) if term
+    ):
+        return False
     signs = affirmed(criterion.sign)
     if criterion.site:
-        sites = found.get(criterion.site, ())
-        signs = [at for at in signs if any(_is_beside(at, site, analysis) for site in sites)]
+        signs = [at for at in signs if _has_site(at, found[criterion.site], analysis)]
     if signs and criterion.nearby:
         nearby = affirmed(criterion.nearby)
-        signs = [at for at in signs if any(abs(at - other) <= _NEARBY for other in nearby)]
+        signs = [at for at in signs if _between(nearby, at - _NEARBY, at + _NEARBY)]
     if not signs or (criterion.also and not affirmed(criterion.also)):
         return False
     # Most referrals give no age, and a missed cancer costs more than a needless look.
@@ -82,12 +86,18 @@ def _meets(criterion: _Criterion, found: Mapping[str, list[int]], analysis: Anal
     return is_old_enough and not any(map(affirmed, criterion.unless))
 
 
-def _is_beside(sign: int, site: int, analysis: Analysis) -> bool:
-    """A site follows its sign, or comes just before it, as in "lengua con úlcera"."""
-    if not -_BESIDE // 2 <= site - sign <= _BESIDE:
-        return False
-    first, last = sorted((analysis.starts[sign], analysis.starts[site]))
-    return any(start <= first and last < end for start, end in analysis.sentences)
+def _between(places: Sequence[int], first: int, last: int) -> Sequence[int]:
+    return places[bisect_left(places, first) : bisect_right(places, last)]
+
+
+def _has_site(sign: int, sites: Sequence[int], analysis: Analysis) -> bool:
+    """A site follows its sign in one sentence, or comes just before it: "lengua con úlcera"."""
+
+    def sentence(at: int) -> int:
+        return bisect_left(analysis.sentences, (analysis.starts[at] + 1,))
+
+    beside = _between(sites, sign - _BESIDE // 2, sign + _BESIDE)
+    return any(sentence(site) == sentence(sign) for site in beside)
 
 
 def _terms_in(words: list[str]) -> dict[str, list[int]]:
