@@ -186,6 +186,8 @@ def test_sentences_survive_abbreviations():
         ("Mujer de [Entidad] años, que cuida a un niño de 5 años", "F", None),
         ("Acude con su mujer por dolor de 3 años de evolución", None, None),
         ("Home de 70 anys", "M", 70),
+        ("Presenta la paciente una lesión en el pie", "F", None),
+        ("Varón, una semana con tos. Edad: 45a", "M", 45),
     ],
 )
 def test_the_patient(text, sex, age):
