@@ -3,9 +3,9 @@
 import difflib
 import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -196,18 +196,26 @@ def _current(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 ConfigSource = Config | Mapping[str, Any] | str | Path | None
+Built = TypeVar("Built")
 
 
 def load_config(source: ConfigSource = None, assignments: Iterable[str] = ()) -> Config:
     """Settings from a Config, a mapping or a YAML file, with KEY=VALUE assignments on top."""
+    return from_settings(lambda settings: Config(**settings), source, assignments)
+
+
+def from_settings(
+    build: Callable[[dict[str, Any]], Built], source: ConfigSource, assignments: Iterable[str]
+) -> Built:
+    """What `build` makes of the settings. Its errors name the file that they came from."""
     changes = parse_assignments(assignments)
     if isinstance(source, Config):
-        return source.replace(**changes)
+        source = source.model_dump(include=source.model_fields_set)
     if not isinstance(source, str | Path):
-        return Config(**{**(source or {}), **changes})
+        return build({**(source or {}), **changes})
     settings = read_settings(user_path(source))
     try:
-        return Config(**{**settings, **changes})
+        return build({**settings, **changes})
     except CascadeError as error:
         raise CascadeError(f"{source}{' and --set' if changes else ''}: {error}") from None
 

@@ -1,6 +1,8 @@
 """Outputs that appear whole or not at all."""
 
 import ctypes
+import errno
+import json
 import os
 import secrets
 import shutil
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from cascade.errors import CascadeError, option
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
 # File managers leave these in any folder that someone has looked at.
@@ -51,6 +54,11 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             draft.rename(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_json(results: object, path: Path) -> None:
+    text = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
 
 
 def check_replaceable(path: Path, own_names: set[str]) -> None:

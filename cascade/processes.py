@@ -1,6 +1,6 @@
 """Sharing work among the processes that `accelerate launch` starts.
 
-One alone works the same, and imports no torch for it.
+Each function also works in a single process, and then imports no torch.
 """
 
 import itertools

@@ -1,6 +1,5 @@
 """How a command ends when something goes wrong."""
 
-import errno
 import os
 import signal
 import sys
@@ -11,13 +10,13 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from cascade.errors import CascadeError
+from cascade.files import NO_ROOM
 from cascade.processes import end_soon_after_signals, is_launched
 
 FAILURE = 1
 USER_MISTAKE = 2
 INTERRUPTED = 130
 _STOP_SIGNALS = ("SIGTERM", "SIGHUP")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -60,7 +59,7 @@ def _explain(error: Exception) -> str | None:
         return "The machine ran out of memory. Close other programs, or give fewer notes at once."
     place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
     # safetensors and tokenizers write from Rust, and keep the system's error only as words.
-    for reason in map(os.strerror, _NO_ROOM):
+    for reason in map(os.strerror, NO_ROOM):
         if reason in str(error):
             return f"{place}{reason}. Free some space, or write to another disk."
     if isinstance(error, OSError) and error.errno:

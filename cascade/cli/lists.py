@@ -15,6 +15,6 @@ def fetch(
     mirror: Mirror = None,
 ) -> None:
     """Download the official lists of names, towns, hospitals and frequent words."""
-    from cascade.deidentify.list_downloads import fetch_lists
+    from cascade.deidentify.official_lists import fetch_lists
 
     fetch_lists(out, mirror=mirror)

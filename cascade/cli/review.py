@@ -74,13 +74,14 @@ def add(
 @with_read_options
 def labels(notes: Notes, output: Output = None, *, read: ReadOptions) -> None:
     """List the training labels that are probably wrong. It needs no model."""
+    from cascade.labels.spelling import relabel
     from cascade.records.notes import read_notes
     from cascade.records.output import write_rows
-    from cascade.training.label_check import check_labels
+    from cascade.training.label_check import doubtful_labels
 
     reader = read_notes(notes, read)
-    doubts = check_labels(list(reader), reader.name)
-    write_rows((doubt.to_dict() for doubt in doubts), output, inputs=[notes], private=True)
+    flagged = doubtful_labels(relabel(reader), reader.name)
+    write_rows((each.to_dict() for each in flagged), output, inputs=[notes], private=True)
 
 
 @command.command()

@@ -10,10 +10,20 @@ from pathlib import Path
 from anonymize import WordLists
 from cascade.errors import CascadeError, option
 from cascade.records.decoding import decode
+from cascade.records.downloads import download_all
 from cascade.records.tables import read_table
 
 logger = logging.getLogger(__name__)
 
+_INE = "https://www.ine.es/daco/daco42"
+_MINISTRY = "https://www.sanidad.gob.es/estadEstudios/estadisticas/sisInfSanSNS"
+ADDRESSES = (
+    f"{_INE}/nombyapel/nombres_por_edad_media.xlsx",
+    f"{_INE}/nombyapel/apellidos_frecuencia.xls",
+    f"{_INE}/codmun/codmun17/17codmun.xlsx",
+    f"{_MINISTRY}/ofertaRecursos/hospitales/docs/CNH_2024.xlsx",
+    "https://corpus.rae.es/frec/10000_formas.TXT",
+)
 # Each field of WordLists, and the names of the files that fill it, in lower case.
 _FILE_NAMES = {
     "given_names": ("nombres*.xls", "nombres*.xlsx", "nombres*.csv"),
@@ -27,6 +37,12 @@ _FILE_NAMES = {
 _CREA_LINE = re.compile(r"\s*\d+\.?\s+(\S+)\s+[\d,.]+")
 _UNREADABLE = re.compile("[\\x00\\ud800-\\udfff]")
 _ARTICLE_LAST = re.compile(r"(.+), (\w{1,3}'?)")
+
+
+def fetch_lists(folder: Path, *, mirror: str | None = None) -> None:
+    """Put all five files in `folder`, or none. Other files there are left alone."""
+    download_all(ADDRESSES, folder, mirror, lambda path: read_lists(path.parent))
+    logger.info("Saved %d lists. Use them with %s.", len(ADDRESSES), option("lists", str(folder)))
 
 
 def list_files(folder: Path) -> list[tuple[str, Path]]:

@@ -45,7 +45,7 @@ class TopCodes:
         """As `put`, from candidates in any order. Ties go to the earlier one."""
         depth = min(self.columns.shape[1], scores.shape[1])
         last = np.partition(scores, -depth, axis=1)[:, -depth, None]
-        # Sorting by these is quick, as nearly all are equal.
+        # All but the best get the same key, which makes the stable sort quick.
         order = np.argsort(np.where(scores >= last, -scores, np.inf), axis=1, kind="stable")
         tables = (np.broadcast_to(columns, scores.shape), scores)
         self.put(rows, *(np.take_along_axis(table, order[:, :depth], axis=1) for table in tables))
@@ -57,7 +57,7 @@ class TopCodes:
 
 @dataclass(frozen=True)
 class AnswerKey:
-    """Labelled notes as a model meets them.
+    """The notes' true diagnoses, as columns of a model's scores.
 
     `rows` and `columns` have an entry for each true diagnosis, in the notes' order, and every
     note has one at least. The diagnoses that the model lacks get the columns after its own.
@@ -72,11 +72,7 @@ class AnswerKey:
     has_text: np.ndarray
 
     @classmethod
-    def of(
-        cls, notes: Sequence[Note], classes: Classes | Sequence[str], task: Task | None = None
-    ) -> "AnswerKey":
-        """`classes` may be bare labels."""
-        classes = classes if isinstance(classes, Classes) else Classes.labelled(classes)
+    def of(cls, notes: Sequence[Note], classes: Classes, task: Task | None = None) -> "AnswerKey":
         task = task or OneDiagnosis()
         columns_of: dict[Diagnosis, int] = {}
         lacking: dict[str, tuple[int, Diagnosis]] = {}

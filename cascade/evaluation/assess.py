@@ -1,6 +1,5 @@
 """Score a model on labelled notes, beside its baselines."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +15,7 @@ from cascade.evaluation.confidence import confidence_figures
 from cascade.evaluation.metrics import Marks
 from cascade.evaluation.scoring import Answers
 from cascade.evaluation.stages import measure_oracle
+from cascade.files import write_json
 from cascade.models.task import Task
 from cascade.note import Note
 from cascade.records.output import write_rows
@@ -51,7 +51,7 @@ class Evaluation:
 
 
 class Assessment:
-    """A model's answers to anonymized, labelled notes. Baselines can join them later.
+    """A model's answers to anonymized, labelled notes. Baselines can be added later.
 
     Some of the notes must have both a text and a diagnosis that the model knows. `task` is the one
     to judge it on, if not its own, and `name` what a refusal calls it.
@@ -160,8 +160,3 @@ def assess(
     if oracle:
         assessment.metrics["oracle"] = measure_oracle(model, notes, k)
     return assessment.evaluation()
-
-
-def write_json(results: Mapping[str, Any], path: Path) -> None:
-    text = json.dumps(results, indent=2, ensure_ascii=False, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8")

@@ -10,7 +10,7 @@ RESAMPLES = 10_000
 LEVEL = 0.95
 # Five patients fall on the same side by chance one time in sixteen, whatever a bootstrap says.
 FEWEST_DIFFERING = 6
-# With more kinds of patient the resampled figures are normal, and their spread has a formula.
+# With more distinct patient totals than this, the normal approximation replaces resampling.
 _MOST_KINDS = 200
 
 

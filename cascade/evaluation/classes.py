@@ -56,11 +56,6 @@ class Classes:
             has_catalogue=bool(manifest.settings.get("catalogue")),
         )
 
-    @classmethod
-    def labelled(cls, labels: Sequence[str]) -> "Classes":
-        """Classes that have nothing but a label."""
-        return cls([Disease(label=label, code=None, relations={}, notes=1) for label in labels])
-
     def __len__(self) -> int:
         return len(self.diseases)
 
@@ -80,7 +75,7 @@ class Classes:
         return self._found[diagnosis]
 
     def identity(self, diagnosis: Diagnosis) -> str:
-        """What is equal in the diagnoses that would be one class, if the model had it."""
+        """A key that diagnoses share if they would be one class of this model."""
         label, code = diagnosis
         is_code = self.are_codes and code and label_key(label or "") not in self._mapped
         return label_key((code if is_code else label or code) or "")

@@ -12,7 +12,7 @@ import numpy as np
 
 from cascade.errors import CascadeError
 from cascade.evaluation.answers import AnswerKey
-from cascade.evaluation.assess import REPORT, Assessment, write_json
+from cascade.evaluation.assess import REPORT, Assessment
 from cascade.evaluation.bootstrap import paired_difference
 from cascade.evaluation.inputs import (
     ModelSource,
@@ -25,7 +25,7 @@ from cascade.evaluation.inputs import (
     seen_by,
 )
 from cascade.evaluation.metrics import ALL_NOTES, Marks
-from cascade.files import atomic_folder
+from cascade.files import atomic_folder, write_json
 from cascade.inference.cascade import Cascade
 from cascade.labels.spelling import label_key
 from cascade.models.task import Task

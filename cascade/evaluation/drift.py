@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from cascade.console import progress
 from cascade.errors import CascadeError
 from cascade.evaluation.drift_tests import FALSE_ALARMS, Signal, compare_summaries
 from cascade.evaluation.inputs import as_model, name_of
-from cascade.files import atomic_folder, check_replaceable, user_path
+from cascade.files import atomic_folder, check_replaceable, user_path, write_json
 from cascade.inference.cascade import Cascade
 from cascade.inference.prediction import Prediction
 from cascade.inference.scorer import Scorer
@@ -96,8 +95,7 @@ def drift(
         if out is not None:
             figures = result.to_dict()
             with atomic_folder(user_path(out)) as draft:
-                text = json.dumps(figures, ensure_ascii=False, indent=1)
-                (draft / RESULT).write_text(text + "\n", encoding="utf-8")
+                write_json(figures, draft / RESULT)
                 (draft / PAGE).write_text(drift_page(figures), encoding="utf-8")
         return result
 

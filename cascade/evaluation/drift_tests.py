@@ -85,7 +85,7 @@ def _mixes(
 
 
 def _mix_test(before: Mapping[str, int], now: Mapping[str, int]) -> tuple[float, float]:
-    """A permutation test of the total variation distance, and that distance beyond chance's."""
+    """A permutation test of the total variation distance, and its excess over chance."""
     labels = list({**before, **now})
     old, new = np.array([[each.get(label, 0) for label in labels] for each in (before, now)])
     both = old + new

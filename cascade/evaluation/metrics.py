@@ -44,7 +44,7 @@ class Marks:
 
     @classmethod
     def of_baseline(cls, key: AnswerKey, top: TopCodes) -> "Marks":
-        """It has scores but no rule, so it gets the threshold with the best F1 on these notes."""
+        """With several diagnoses, a baseline gets the threshold of best F1 on these notes."""
         if key.task.is_exclusive:
             return cls(key, top)
         scored = np.isfinite(top.scores)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class StageGuesses:
-    """A stage's own guess first, and then the other values by their diseases' summed chances."""
+    """Ranks a relation's values: the stage's guess, then the rest by summed probability."""
 
     def __init__(self, name: str, key: AnswerKey, k: int) -> None:
         diseases = key.classes.diseases

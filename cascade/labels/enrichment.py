@@ -145,7 +145,7 @@ def _warn_of_undivided(results: Sequence[Enrichment]) -> None:
 def _summarize(results: Sequence[Enrichment]) -> None:
     sources = Counter(source for result in results for source in set(result.sources.values()))
     incomplete = sources.pop(NO_SOURCE, 0)
-    doubtful = sum(any(doubt != MIXED for doubt in result.doubts) for result in results)
+    doubtful = sum(any(reason != MIXED for reason in result.doubts) for result in results)
     logger.info(
         "%s: %d with every relation, %d to review. Sources: %s.",
         counted(len(results), "label"),

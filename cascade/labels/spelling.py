@@ -35,7 +35,7 @@ _LONGEST_SHOWN = 150
 
 
 def label_key(label: str) -> str:
-    """What is equal in labels that differ only in case, accents, spaces or a code's spelling.
+    """A key shared by labels that differ only in case, accents, spaces or a code's spelling.
 
     Stored models have classes such as `B86.X` and `6961`, which `B86` and `696.1` must match.
     """
@@ -45,7 +45,7 @@ def label_key(label: str) -> str:
 
 
 def spelling_key(text: str) -> str:
-    """What is equal in texts that differ only in case, accents, spaces or a full stop."""
+    """A key shared by texts that differ only in case, accents, spaces or a full stop."""
     key = "".join(fold(trimmed(text)).split())
     return key.rstrip(".") or key
 
@@ -80,7 +80,7 @@ def relabel(
     """
     notes = list(notes)
     tally = LabelTally(label_from, code_system)
-    kinds = [tally.add_all(note) for note in notes]
+    kinds = [tally.add(note) for note in notes]
     labels = tally.resolve(label_map)
     diagnoses = list(map(Diagnosis, labels, tally.codes))
     return [
@@ -93,7 +93,7 @@ def system_of(notes: Iterable[Note], code_system: str = AUTO) -> str:
     """The code system of these notes, with a warning where that is doubtful."""
     tally = LabelTally("label", code_system)
     for note in notes:
-        tally.add_all(note)
+        tally.add(note)
     return tally.system()
 
 
@@ -108,7 +108,7 @@ class _Kind(NamedTuple):
     label: str | None
     code: str | None
     system: str | None
-    # Whether it is one of a note's several, which must not lose it for want of a label.
+    # Whether its note has several diagnoses. Such a code is kept even with no label.
     is_listed: bool
 
 
@@ -126,19 +126,12 @@ class LabelTally:
         # Each pair's standard code, once `resolve` has run.
         self.codes: list[str | None] = []
 
-    def add(self, note: Note) -> int:
-        """Count a note, and give its first pair's position in `codes` and in `resolve`'s result."""
-        return self.add_all(note)[0]
-
-    def add_all(self, note: Note) -> list[int]:
-        """Count a note, and give the position of each of its pairs."""
+    def add(self, note: Note) -> list[int]:
+        """Count a note, and give its pairs' positions in `codes` and in `resolve`'s result."""
         kinds = []
         for label, code in ((note.label, note.code), *note.secondary):
-            kinds.append(
-                self._kinds.setdefault(
-                    _Kind(label, code, note.code_system, bool(note.secondary)), len(self._kinds)
-                )
-            )
+            kind = _Kind(label, code, note.code_system, bool(note.secondary))
+            kinds.append(self._kinds.setdefault(kind, len(self._kinds)))
             if kinds[-1] == len(self._places):
                 self._places.append(note.place)
         self._counts.update(kinds)

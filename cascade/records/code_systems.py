@@ -24,7 +24,7 @@ class Coding(NamedTuple):
     title: str = ""
 
 
-class Concept(NamedTuple):
+class CodeableConcept(NamedTuple):
     """A diagnosis as HL7 and FHIR give it: its own words, and its code in one or more systems."""
 
     text: str
@@ -33,7 +33,7 @@ class Concept(NamedTuple):
     poa: str = ""
 
 
-class Coded(NamedTuple):
+class CodeCells(NamedTuple):
     """A row's diagnoses, as cells that hold lists."""
 
     label: str
@@ -56,9 +56,9 @@ def declared_system(name: str) -> str | None:
     return None if name.strip() in ("", "auto") else header_system(name) or _OTHER
 
 
-def choose_codes(concepts: Sequence[Concept], context: ReadContext) -> Coded:
+def choose_codes(concepts: Sequence[CodeableConcept], context: ReadContext) -> CodeCells:
     """The principal diagnosis, which comes first, and the others unless they are unwanted."""
-    distinct: dict[object, Concept] = {}
+    distinct: dict[object, CodeableConcept] = {}
     for concept in concepts:
         distinct.setdefault((concept.text, concept.codings), concept)
     concepts = [one for one in distinct.values() if one.text or one.codings]
@@ -66,7 +66,7 @@ def choose_codes(concepts: Sequence[Concept], context: ReadContext) -> Coded:
     if diagnoses := [one for one in concepts if {c.system for c in one.codings} != {ICDO}]:
         concepts = diagnoses
     if not concepts:
-        return Coded("", "", None)
+        return CodeCells("", "", None)
     if len(concepts) > 1 and not context.options.all_diagnoses:
         context.notices.add(_SEVERAL)
         del concepts[1:]
@@ -83,10 +83,10 @@ def choose_codes(concepts: Sequence[Concept], context: ReadContext) -> Coded:
         codes.append(code)
     poa = cell_text([one.poa for one in concepts])
     others = "" if first_system == ICDO else cell_text(morphologies)
-    return Coded(cell_text(labels), cell_text(codes), first_system, poa, others)
+    return CodeCells(cell_text(labels), cell_text(codes), first_system, poa, others)
 
 
-def procedure_codes(concepts: Iterable[Concept], context: ReadContext) -> str:
+def procedure_codes(concepts: Iterable[CodeableConcept], context: ReadContext) -> str:
     """The ICD-10-PCS codes of these procedures, as a cell that holds a list."""
     codes = []
     for concept in concepts:

@@ -134,7 +134,7 @@ def _system(written: str) -> str | None:
 
 
 def _codes_in(cell: str, *, strict: bool = True) -> list[str]:
-    """Unless `strict`, a cell that can't be split is one item. Its own row will say why."""
+    """Unless `strict`, a cell that can't be split is one item, and fails when its row is read."""
     try:
         return [code for _, code in _paired("", cell) if code]
     except RecordError:

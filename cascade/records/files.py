@@ -16,7 +16,7 @@ from cascade.records.formats.mappings import mapping_table
 from cascade.records.formats.markup import html_rows
 from cascade.records.grids import HEAD_ROWS, Line, grid_table
 from cascade.records.rows import ReadContext, RecordError, Table
-from cascade.records.sources import Source
+from cascade.records.sources import ByteSource
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 _SNIFFED_CHARACTERS = 20_000
 
 
-def file_table(source: Source, context: ReadContext) -> Table:
+def file_table(source: ByteSource, context: ReadContext) -> Table:
     """Raises CascadeError if the bytes are in no format that is read."""
     for magic, what in _REFUSED.items():
         if source.sample.startswith(magic):
@@ -44,7 +44,7 @@ def file_table(source: Source, context: ReadContext) -> Table:
     if source.sample.startswith(_PARQUET_MAGIC):
         source.make_rereadable()
         return frames.parquet_table(source.name, source.open())
-    if source.sample.startswith((workbooks.XLSX_MAGIC, workbooks.XLS_MAGIC)):
+    if source.sample.startswith((documents.ZIP_MAGIC, documents.OLD_OFFICE_MAGIC)):
         source.make_rereadable()
         with source.open() as file:
             is_word = documents.is_word(file)
@@ -59,7 +59,7 @@ def file_table(source: Source, context: ReadContext) -> Table:
     return _document_table(source, context) if kind else _text_table(source, context)
 
 
-def _html_table(source: Source, context: ReadContext) -> Table | None:
+def _html_table(source: ByteSource, context: ReadContext) -> Table | None:
     """Hospital systems export tables as HTML, often under a name that makes Excel open them."""
     is_sheet = source.suffix in _TABLE_SUFFIXES or b"office:excel" in source.sample
     if not is_sheet and b"<table" not in source.sample.lower():
@@ -81,7 +81,7 @@ def _html_table(source: Source, context: ReadContext) -> Table | None:
     return grid_table(source.name, lines, context.hints, exact_width=False)
 
 
-def _text_table(source: Source, context: ReadContext) -> Table:
+def _text_table(source: ByteSource, context: ReadContext) -> Table:
     name = source.name
     _refuse_what_is_not_text(source)
     if is_hl7(source):
@@ -116,7 +116,7 @@ def _not_read(name: str) -> CascadeError:
     )
 
 
-def _document_table(source: Source, context: ReadContext) -> Table:
+def _document_table(source: ByteSource, context: ReadContext) -> Table:
     return folders.one_note_table(source, _for_notes(context, source.name, "a document"))
 
 
@@ -126,7 +126,7 @@ def _for_notes(context: ReadContext, name: str, what: str) -> ReadContext:
     return context
 
 
-def _refuse_what_is_not_text(source: Source) -> None:
+def _refuse_what_is_not_text(source: ByteSource) -> None:
     name, start = source.name, source.start[:_SNIFFED_CHARACTERS]
     if not start:
         raise CascadeError(f"{name} is empty. Check that the export finished.")

@@ -41,7 +41,7 @@ from cascade.records.rows import (
     check_decoded,
     shown_name,
 )
-from cascade.records.sources import Source
+from cascade.records.sources import ByteSource
 from cascade.records.tables import TableSource, open_source, python_items
 from ontology.text import fold
 
@@ -110,21 +110,11 @@ def read_bytes(
 ) -> "NoteReader":
     """Open the notes in a file's contents. No file is opened or written, and no link followed.
 
-    Args:
-        data: Any format that `read_notes` takes from a file. Plain prose is one note.
-        options: How to read it.
-        name: What messages call it.
-        file_name: With it, the bytes are read as a file of this name is.
-        dates: Parse the dates.
+    Messages call it `name`. With `file_name`, it is read as a file of that name is.
 
-    Returns:
-        A reader, which streams the notes once.
-
-    Raises:
-        CascadeError: As `read_notes` does.
     """
     context = _context(options, text=True)
-    table = file_table(Source.of_bytes(name, data, options.encoding, file_name), context)
+    table = file_table(ByteSource.of_bytes(name, data, options.encoding, file_name), context)
     return _TableNotes(table, context, dates)
 
 

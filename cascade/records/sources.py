@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
@@ -15,7 +15,7 @@ from cascade.records import decoding
 
 
 @dataclass
-class Source:
+class ByteSource:
     name: str
     # Gives a stream from the first byte. A pipe has only one, until `make_rereadable` is called.
     open: Callable[[], BinaryIO] = field(repr=False)
@@ -27,7 +27,7 @@ class Source:
     given_encoding: str | None = None
 
     @classmethod
-    def of_file(cls, name: str, path: Path, encoding: str | None) -> "Source":
+    def of_file(cls, name: str, path: Path, encoding: str | None) -> "ByteSource":
         with path.open("rb") as file:
             sample = file.read(decoding.SAMPLE_BYTES)
         return cls(name, lambda: path.open("rb"), sample, path, given_encoding=encoding)
@@ -35,12 +35,12 @@ class Source:
     @classmethod
     def of_bytes(
         cls, name: str, data: bytes, encoding: str | None, file_name: str = ""
-    ) -> "Source":
+    ) -> "ByteSource":
         sample, path = data[: decoding.SAMPLE_BYTES], Path(file_name) if file_name else None
         return cls(name, lambda: io.BytesIO(data), sample, path, given_encoding=encoding)
 
     @classmethod
-    def of_pipe(cls, name: str, pipe: BinaryIO, encoding: str | None) -> "Source":
+    def of_pipe(cls, name: str, pipe: BinaryIO, encoding: str | None) -> "ByteSource":
         """The pipe is left open."""
         sample = pipe.read(decoding.SAMPLE_BYTES)
         if len(sample) < decoding.SAMPLE_BYTES:
@@ -79,6 +79,10 @@ class Source:
 
         weakref.finalize(self, spool.close)
         self.open, self.is_pipe = reopen, False
+
+
+# Opens the same sources anew, for a format that is read twice.
+Sources = Callable[[], Iterable[ByteSource]]
 
 
 class _Replay(io.RawIOBase):

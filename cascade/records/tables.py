@@ -12,12 +12,12 @@ from typing import Any, BinaryIO
 from cascade.errors import CascadeError
 from cascade.files import user_path
 from cascade.note import ReadOptions
-from cascade.records.cells import header_key
+from cascade.records.cells import cell_text, header_key
 from cascade.records.files import file_table
 from cascade.records.formats import folders, frames, hub
 from cascade.records.formats.mappings import Item, mapping_table
 from cascade.records.rows import ReadContext, Table
-from cascade.records.sources import Source
+from cascade.records.sources import ByteSource
 
 # A DataFrame and a datasets.Dataset are iterables too.
 TableSource = str | os.PathLike[str] | Iterable[Any]
@@ -34,10 +34,7 @@ def read_table(
     header_hints: Iterable[str] = (),
 ) -> Table:
     """Open a table. `header_hints` are likely column names, which tell the header from titles."""
-    return open_table(source, ReadOptions(sheet=sheet, encoding=encoding), header_hints)
-
-
-def open_table(source: TableSource, options: ReadOptions, header_hints: Iterable[str]) -> Table:
+    options = ReadOptions(sheet=sheet, encoding=encoding)
     return open_source(source, ReadContext(options, frozenset(map(header_key, header_hints))))
 
 
@@ -57,9 +54,9 @@ def open_source(source: TableSource, context: ReadContext) -> Table:
         if name and path.is_dir():
             return folders.folder_table(path, context)
         if path.is_file():
-            file = Source.of_file(name, path, encoding)
+            file = ByteSource.of_file(name, path, encoding)
         else:
-            file = Source.of_pipe(name, path.open("rb"), encoding)
+            file = ByteSource.of_pipe(name, path.open("rb"), encoding)
     except (OSError, ValueError) as error:
         raise _unreadable(name, error) from None
     return file_table(file, context)
@@ -79,14 +76,14 @@ def python_items(source: Any) -> Iterator[Any] | None:
 
 def _numbered(items: Iterator[Any]) -> Iterator[Item]:
     for number, item in enumerate(items, 1):
-        bare = isinstance(item, str) or frames.is_missing(item)
+        bare = isinstance(item, str) or cell_text(item) == ""
         yield Item(f"the notes, item {number}", {"text": item} if bare else item)
 
 
-def _standard_input(encoding: str | None) -> Source:
+def _standard_input(encoding: str | None) -> ByteSource:
     if sys.stdin is None or sys.stdin.isatty():
         raise CascadeError("Nothing is piped to standard input. Pipe a table in, or name a file.")
-    return Source.of_pipe("standard input", sys.stdin.buffer, encoding)
+    return ByteSource.of_pipe("standard input", sys.stdin.buffer, encoding)
 
 
 def _unreadable(name: str, error: Exception) -> CascadeError:
@@ -109,6 +106,6 @@ def _hub_table(name: str, context: ReadContext) -> Table:
     of_file = ReadContext(dataclasses.replace(context.options, sheet=None), context.hints)
 
     def read_file(place: str, file: BinaryIO) -> Table:
-        return file_table(Source.of_pipe(place, file, context.options.encoding), of_file)
+        return file_table(ByteSource.of_pipe(place, file, context.options.encoding), of_file)
 
     return hub.hub_table(name, context.options.sheet, read_file)

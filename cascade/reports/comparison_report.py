@@ -7,7 +7,7 @@ from cascade.reports.diagnoses import named
 from cascade.reports.language import _, number, percent
 from cascade.reports.page import render_page
 from cascade.reports.summary import how_much_accepted
-from cascade.reports.tasks import Column, Figures, columns_of, has_several, record_columns
+from cascade.reports.tasks import Figures, Measure, columns_of, has_several, record_columns
 from cascade.reports.verdict import judge
 
 
@@ -133,7 +133,7 @@ def _sides(metrics: Figures) -> dict[str, Figures]:
     return {_("Old model"): metrics["old"], _("New model"): metrics["new"]}
 
 
-def _columns(metrics: Figures) -> list[Column]:
+def _columns(metrics: Figures) -> list[Measure]:
     return [c for c in columns_of(metrics).overall + record_columns() if c.key in metrics["new"]]
 
 

@@ -8,7 +8,6 @@ import jinja2
 from cascade.reports.language import (
     current_language,
     decimal,
-    in_language,
     number,
     percent,
     points,
@@ -17,13 +16,9 @@ from cascade.reports.language import (
 )
 
 
-def render_page(template: str, *, language: str | None = None, **context: Any) -> str:
-    """Fill a template of `templates/`, in `language` or else the current one.
-
-    Every value is escaped, so users' text stays text.
-    """
-    with in_language(language):
-        return page_environment().get_template(template).render(**context)
+def render_page(template: str, **context: Any) -> str:
+    """Fill a template of `templates/`. Every value is escaped, so users' text stays text."""
+    return page_environment().get_template(template).render(**context)
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cascade.reports.language import _, percent, significant
-from cascade.reports.tasks import Column
+from cascade.reports.tasks import Measure
 
 # Okabe and Ito's, which are told apart with the commonest kinds of colour blindness too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
@@ -74,7 +74,7 @@ def reliability(bins: Rows) -> Markup:
     return inlined(axes, _("Reliability: accuracy against stated probability"))
 
 
-def ranked_intervals(rows: Rows, names: Sequence[str], shown: Column, baseline: float) -> Markup:
+def ranked_intervals(rows: Rows, names: Sequence[str], shown: Measure, baseline: float) -> Markup:
     """Each row's figure and interval, the first on top, with a line at the baseline's."""
     label = _("%(figure)s, with its 95%% interval (dashed: best baseline)", figure=shown.title)
     axes = canvas(5.6, 0.6 + 0.26 * len(rows), "x" * (shown.show is percent), xlabel=label)

@@ -60,7 +60,7 @@ def marked_passages(
     kinds: list[str | None] = [None] * len(text)
     for reason in reasons:
         is_reason[reason.start : reason.end] = [True] * len(text[reason.start : reason.end])
-    # Where two overlap, the one that takes the words out of the evidence shows.
+    # Where two overlap, show the one whose words the model ignores.
     for scope in sorted(scopes, key=lambda scope: scope.discounted):
         kinds[scope.start : scope.end] = [scope.kind] * len(text[scope.start : scope.end])
     runs = itertools.groupby(zip(text, is_reason, kinds, strict=True), key=lambda each: each[1:])

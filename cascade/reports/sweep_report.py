@@ -10,7 +10,7 @@ from cascade.reports.model_report import breakdown_context
 from cascade.reports.names import design_name, system_name
 from cascade.reports.page import render_page
 from cascade.reports.summary import plain_summary
-from cascade.reports.tasks import Column, Figures, columns_of
+from cascade.reports.tasks import Figures, Measure, columns_of
 from cascade.reports.verdict import baseline_limits, best_baseline, judge
 
 _PLOTTED_ROWS = 32
@@ -18,20 +18,20 @@ _PLOTTED_ROWS = 32
 
 def sweep_report(results: Figures) -> str:
     """The page for the contents of a sweep.json, in the current language."""
-    contest, winner, figure = deciding_contest(results), results["winner"], _figure(results)
-    baselines = {system_name(name): figures for name, figures in contest["baselines"].items()}
+    threshold, winner, figure = deciding_threshold(results), results["winner"], _figure(results)
+    baselines = {system_name(name): figures for name, figures in threshold["baselines"].items()}
     varied = _varied(results)
-    plotted = contest["ranking"][:_PLOTTED_ROWS]
+    plotted = threshold["ranking"][:_PLOTTED_ROWS]
     # Settings can be long, so with a grid the plot points to the table's row numbers.
     names = [
         _describe(row, []) + (f" (#{rank})" if varied else "")
         for rank, row in enumerate(plotted, start=1)
     ]
-    baseline = contest["baselines"][contest["best_baseline"]][figure.key]
+    baseline = threshold["baselines"][threshold["best_baseline"]][figure.key]
     return render_page(
         "sweep.html",
         results=results,
-        contest=contest,
+        threshold=threshold,
         summary=_plain_summary(results),
         verdict=_statistical_verdict(results),
         baselines=baselines,
@@ -42,7 +42,7 @@ def sweep_report(results: Figures) -> str:
     )
 
 
-def deciding_contest(results: Figures) -> Figures:
+def deciding_threshold(results: Figures) -> Figures:
     """The results at the class threshold within which the winner was chosen."""
     return next(t for t in results["thresholds"] if t["min_examples"] == results["min_examples"])
 
@@ -57,13 +57,13 @@ def _plain_summary(results: Figures) -> list[str]:
 
 
 def _statistical_verdict(results: Figures) -> list[str]:
-    contest, varied, figure = deciding_contest(results), _varied(results), _figure(results)
-    sentences = _comparisons(contest, varied, figure)
-    if contest["judged_on"] != "test":
+    threshold, varied, figure = deciding_threshold(results), _varied(results), _figure(results)
+    sentences = _comparisons(threshold, varied, figure)
+    if threshold["judged_on"] != "test":
         sentences.insert(
             0, _("Nothing was tested: these are the validation notes, which flatter the winner.")
         )
-    winner = _describe(contest["ranking"][0], varied)
+    winner = _describe(threshold["ranking"][0], varied)
     sentences.append(_("The winner on validation, saved in best/: %(winner)s.", winner=winner))
     if results["blended_accuracy"] is not None:
         sentences[-1] += " " + _(
@@ -72,7 +72,7 @@ def _statistical_verdict(results: Figures) -> list[str]:
                 (results.get("best") or {}).get(figure.key, results["blended_accuracy"])
             ),
         )
-    sentences += baseline_limits(contest)
+    sentences += baseline_limits(threshold)
     if results["failures"]:
         sentences.append(
             _("Trials that failed: %(count)s.", count=number(len(results["failures"])))
@@ -80,12 +80,12 @@ def _statistical_verdict(results: Figures) -> list[str]:
     return sentences
 
 
-def _comparisons(contest: Figures, varied: list[str], figure: Column) -> list[str]:
+def _comparisons(threshold: Figures, varied: list[str], figure: Measure) -> list[str]:
     """The cascade that validation chose, against the single model and the best baseline."""
-    cascade = next((row for row in contest["ranking"] if row["order"]), None)
-    single = next((row for row in contest["ranking"] if not row["order"]), None)
-    name = contest["best_baseline"]
-    baseline = best_baseline(name, figure.show(contest["baselines"][name][figure.key]))
+    cascade = next((row for row in threshold["ranking"] if row["order"]), None)
+    single = next((row for row in threshold["ranking"] if not row["order"]), None)
+    name = threshold["best_baseline"]
+    baseline = best_baseline(name, figure.show(threshold["baselines"][name][figure.key]))
     the_single = ""
     if single:
         the_single = _(
@@ -94,7 +94,7 @@ def _comparisons(contest: Figures, varied: list[str], figure: Column) -> list[st
             figure=figure.show(single[figure.key]),
         )
     if cascade is None:
-        lead = contest["ranking"][0]["lead_over_baseline"]
+        lead = threshold["ranking"][0]["lead_over_baseline"]
         return [judge(the_single, baseline, lead), _("No cascade was measured.")]
     the_cascade = _(
         "the best cascade (%(order)s, %(figure)s)",
@@ -110,7 +110,7 @@ def _comparisons(contest: Figures, varied: list[str], figure: Column) -> list[st
     ]
 
 
-def _figure(results: Figures) -> Column:
+def _figure(results: Figures) -> Measure:
     """The one by which the trials were ranked."""
     return columns_of(results).sweep[0]
 
@@ -125,14 +125,14 @@ def _describe(row: Figures, varied: list[str]) -> str:
     return ", ".join([design_name(row["order"], row), *(f"{key}={row[key]}" for key in varied)])
 
 
-def _threshold_plot(thresholds: list[Figures], figure: Column) -> Markup | None:
+def _threshold_plot(thresholds: list[Figures], figure: Measure) -> Markup | None:
     if len(thresholds) < 2:
         return None
     lines: dict[str, dict[int, float]] = defaultdict(dict)
-    for contest in thresholds:
-        at, winner = contest["min_examples"], contest["ranking"][0]
+    for threshold in thresholds:
+        at, winner = threshold["min_examples"], threshold["ranking"][0]
         lines[figure.title][at] = winner[figure.key]
         lines[_("Accuracy over all notes")][at] = winner["accuracy_all_notes"]
-        lines[_("Notes covered")][at] = contest["covered_notes"] / contest["notes"]
+        lines[_("Notes covered")][at] = threshold["covered_notes"] / threshold["notes"]
     axes = plots.canvas(shares="y", xlabel="min_examples")
     return plots.curves(axes, lines, _("Accuracy against the class threshold"))

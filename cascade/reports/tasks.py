@@ -9,7 +9,7 @@ from cascade.reports.language import _, decimal, percent
 Figures = Mapping[str, Any]
 
 
-class Column(NamedTuple):
+class Measure(NamedTuple):
     """A figure's key in the results, its heading, and how its values are written."""
 
     key: str
@@ -17,13 +17,13 @@ class Column(NamedTuple):
     show: Callable[[float | None], str]
 
 
-class Columns(NamedTuple):
+class Measures(NamedTuple):
     # Over all the notes. Systems are compared by the first two.
-    overall: list[Column]
+    overall: list[Measure]
     # Of a sweep's trials, the deciding one first.
-    sweep: list[Column]
+    sweep: list[Measure]
     # Of one disease, or of a group of them.
-    disease: list[Column]
+    disease: list[Measure]
 
 
 def has_several(results: Figures) -> bool:
@@ -31,38 +31,38 @@ def has_several(results: Figures) -> bool:
     return results.get("task") == SeveralDiagnoses.name
 
 
-def columns_of(results: Figures) -> Columns:
-    accuracy = Column("accuracy", _("Accuracy"), percent)
-    top_k = Column("top_k_accuracy", f"Top-{results['k']}", percent)
-    precision = Column("precision", _("Precision"), percent)
-    mean_precision = Column("map", "MAP", decimal)
+def columns_of(results: Figures) -> Measures:
+    accuracy = Measure("accuracy", _("Accuracy"), percent)
+    top_k = Measure("top_k_accuracy", f"Top-{results['k']}", percent)
+    precision = Measure("precision", _("Precision"), percent)
+    mean_precision = Measure("map", "MAP", decimal)
     micro, macro = (
-        Column("micro_f1", _("Micro F1"), decimal),
-        Column("macro_f1", _("Macro F1"), decimal),
+        Measure("micro_f1", _("Micro F1"), decimal),
+        Measure("macro_f1", _("Macro F1"), decimal),
     )
     if has_several(results):
-        recall = Column("recall", _("Found"), percent)
-        return Columns(
+        recall = Measure("recall", _("Found"), percent)
+        return Measures(
             [*_over_all_notes(mean_precision, micro), precision, recall, *_over_all_notes(macro)],
             [mean_precision, micro, macro],
             [accuracy._replace(title=recall.title), precision],
         )
-    return Columns(
+    return Measures(
         _over_all_notes(accuracy, top_k, micro, macro),
-        [accuracy, Column("accuracy_all_notes", _("Over all notes"), percent), top_k, macro],
+        [accuracy, Measure("accuracy_all_notes", _("Over all notes"), percent), top_k, macro],
         [accuracy, top_k, precision],
     )
 
 
-def record_columns() -> list[Column]:
+def record_columns() -> list[Measure]:
     return [
-        Column("principal_all_notes", _("Principal diagnosis right"), percent),
-        Column("all_diagnoses_all_notes", _("Every diagnosis right, and no other given"), percent),
-        Column("whole_record", _("Whole record right"), percent),
+        Measure("principal_all_notes", _("Principal diagnosis right"), percent),
+        Measure("all_diagnoses_all_notes", _("Every diagnosis right, and no other given"), percent),
+        Measure("whole_record", _("Whole record right"), percent),
     ]
 
 
-def _over_all_notes(*columns: Column) -> list[Column]:
+def _over_all_notes(*columns: Measure) -> list[Measure]:
     return [column._replace(key=f"{column.key}_all_notes") for column in columns]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cascade.screening.columns import Array
 
-# A dash is not among them: beside "+" it is a result.
+# A dash does not mean "missing": in a column with "+" it is a negative result.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "nd", "n/d", "s/d", "?"})
 _PLAIN_SIGNS = str.maketrans("−–‐‑－＋．，", "-----+.,")
 _NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[T\s]\d{3})+)(?:[P]\d*)?|[P]\d+)(?:[eE][+-]?\d+)?"

@@ -1,6 +1,5 @@
 """Run a study: estimate each model's accuracy, fit it on every row, and write the folder."""
 
-import json
 import logging
 import os
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ import sklearn
 from threadpoolctl import threadpool_limits
 
 from cascade.errors import CascadeError, option
-from cascade.files import atomic_folder, check_replaceable
+from cascade.files import atomic_folder, check_replaceable, write_json
 from cascade.reports.language import _, in_language
 from cascade.screening import results as describe
 from cascade.screening.cohort import Cohort
@@ -212,9 +211,6 @@ def _write(out: Path, results: dict[str, Any], contents: Contents) -> None:
     from cascade.reports.screening import render_screening
 
     with atomic_folder(out) as draft:
-        for name, text in (
-            (RESULTS_FILE, json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)),
-            (MODEL_FILE, contents.model_dump_json()),
-            (REPORT_FILE, render_screening(results)),
-        ):
-            (draft / name).write_text(text + "\n", encoding="utf-8")
+        write_json(results, draft / RESULTS_FILE)
+        (draft / MODEL_FILE).write_text(contents.model_dump_json() + "\n", encoding="utf-8")
+        (draft / REPORT_FILE).write_text(render_screening(results), encoding="utf-8")

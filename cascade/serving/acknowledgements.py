@@ -6,11 +6,10 @@ import secrets
 
 from fastapi import Request, Response
 
-from cascade.records.formats.hl7.messages import Message, raw_messages
-from cascade.records.sources import Source
+from cascade.records.formats.hl7.messages import HEADER, Message, raw_messages
+from cascade.records.sources import ByteSource
 
 _MEDIA_TYPE = re.compile(r"(?:x-)?(?:application|text)/(?:x[.-])?(?:hl7|edi-hl7)[\w.+-]*", re.I)
-_HEADER = re.compile(r"MSH[^\w\s]")
 _FIELDS = 21
 
 
@@ -22,9 +21,9 @@ def asked_type(request: Request) -> str | None:
 
 def acknowledgement(body: bytes, media_type: str, problem: str = "") -> Response:
     """An ACK of each message. As in HL7 over HTTP, a refusal is in the ACK and not the status."""
-    messages = raw_messages(Source.of_bytes("the request", body, None), quiet=True)
+    messages = raw_messages(ByteSource.of_bytes("the request", body, None), quiet=True)
     first_lines = (line for message in messages for line in message.lines[:1])
-    headers = [line for line in first_lines if _HEADER.match(line)] or ["MSH|^~\\&"]
+    headers = [line for line in first_lines if HEADER.match(line)] or ["MSH|^~\\&"]
     text = "".join(_ack(Message([header]), problem) for header in headers)
     # The sender's own fields were read as Latin-1, so they go back as the bytes that they were.
     return Response(text.encode("latin-1", "replace"), media_type=media_type)

@@ -7,13 +7,13 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from cascade.serving.bodies import body_of, notes_of
 from cascade.serving.engine import Engine
 from cascade.serving.metrics import Metrics
-from cascade.serving.schema import Asking, Health, Predictions, notes_body, refusals
+from cascade.serving.schema import Health, Predictions, PredictOptions, notes_body, refusals
 from cascade.serving.settings import MAX_NOTES, MAX_SUGGESTIONS, Settings
 
 
 def api_routes(engine: Engine, settings: Settings, metrics: Metrics) -> APIRouter:
     router = APIRouter()
-    options = Asking.model_json_schema()["properties"]
+    options = PredictOptions.model_json_schema()["properties"]
     # Described by hand too, since FastAPI's own parsing would double a small request's cost.
     parameters = [{"name": name, "in": "query", "schema": kind} for name, kind in options.items()]
 
@@ -31,12 +31,12 @@ def api_routes(engine: Engine, settings: Settings, metrics: Metrics) -> APIRoute
     )
     async def predict(request: Request) -> Response:
         """Suggest diagnoses for JSON notes, HL7 v2 messages or a FHIR resource. Nothing is kept."""
-        notes, asking = await notes_of(request, await body_of(request, settings.max_mb))
-        if len(notes) * min(asking.k, len(engine.model.manifest.diseases)) > MAX_SUGGESTIONS:
+        notes, asked = await notes_of(request, await body_of(request, settings.max_mb))
+        if len(notes) * min(asked.k, len(engine.model.manifest.diseases)) > MAX_SUGGESTIONS:
             raise HTTPException(
                 413, f"An answer holds {MAX_SUGGESTIONS:,} suggestions at most. Lower k."
             )
-        predictions = await engine.predict(notes, asking.request())
+        predictions = await engine.predict(notes, asked.request())
         return JSONResponse({"predictions": [prediction.to_dict() for prediction in predictions]})
 
     @router.get("/health")

@@ -15,7 +15,7 @@ from cascade.records.exports import without_kept_text
 from cascade.records.notes import NoteReader, read_bytes, read_notes
 from cascade.reports.language import _, decimal
 from cascade.serving.failures import invalid
-from cascade.serving.schema import Asking, GivenNotes
+from cascade.serving.schema import GivenNotes, PredictOptions
 from cascade.serving.settings import MAX_NOTES, MEGABYTE
 
 _NAME = "the request"
@@ -43,7 +43,7 @@ async def body_of(request: Request, megabytes: float) -> bytes:
     )
 
 
-async def notes_of(request: Request, body: bytes) -> tuple[list[Note], Asking]:
+async def notes_of(request: Request, body: bytes) -> tuple[list[Note], PredictOptions]:
     """The notes, and the options: those of the address, unless a JSON body sets them too."""
     arguments = body, request.headers.get("content-type", ""), request.query_params
     if len(body) < _QUICK_BYTES and body.startswith(b'{"notes"'):
@@ -51,7 +51,9 @@ async def notes_of(request: Request, body: bytes) -> tuple[list[Note], Asking]:
     return await asyncio.to_thread(_parse, *arguments)
 
 
-def _parse(body: bytes, content_type: str, params: QueryParams) -> tuple[list[Note], Asking]:
+def _parse(
+    body: bytes, content_type: str, params: QueryParams
+) -> tuple[list[Note], PredictOptions]:
     start, keep = body.removeprefix(_BYTE_ORDER_MARK), tuple(params.getlist("keep"))
     query = {name: value for name, value in params.items() if name != "keep"}
     # The file readers would take any other text for a note.
@@ -60,14 +62,14 @@ def _parse(body: bytes, content_type: str, params: QueryParams) -> tuple[list[No
         if not (is_fhir or _HL7_START.match(start)):
             given = _json_object(start)
             if "resourceType" not in given:
-                asking = GivenNotes.model_validate(query | given)
-                return _at_most(_json_notes(asking, keep)), asking
-        asking_only = Asking.model_validate(query)
+                asked = GivenNotes.model_validate(query | given)
+                return _at_most(_json_notes(asked, keep)), asked
+        of_address = PredictOptions.model_validate(query)
     except ValidationError as error:
         raise invalid(error.errors(), GivenNotes.model_fields) from None
     charset = _CHARSET.search(content_type)
     options = ReadOptions(encoding=charset[1] if charset else None, keep=keep)
-    return _at_most(read_bytes(body, options, name=_NAME)), asking_only
+    return _at_most(read_bytes(body, options, name=_NAME)), of_address
 
 
 def _json_object(body: bytes) -> dict:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, StrictInt
 from cascade.inference.prediction import Request
 
 
-class Asking(BaseModel, extra="forbid"):
+class PredictOptions(BaseModel, extra="forbid"):
     """The options of `cascade predict`."""
 
     k: int = Field(2, ge=1, description="Suggestions for each note.")
@@ -23,7 +23,7 @@ class Asking(BaseModel, extra="forbid"):
     explain: bool = Field(False, description="Give the phrases behind the first suggestion.")
 
     def request(self) -> Request:
-        return Request(**{name: getattr(self, name) for name in Asking.model_fields})
+        return Request(**{name: getattr(self, name) for name in PredictOptions.model_fields})
 
 
 class GivenNote(BaseModel, extra="allow"):
@@ -35,7 +35,7 @@ class GivenNote(BaseModel, extra="allow"):
     episode: str | StrictInt | None = None
 
 
-class GivenNotes(Asking):
+class GivenNotes(PredictOptions):
     notes: list[GivenNote]
 
 

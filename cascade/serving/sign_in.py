@@ -59,6 +59,6 @@ def sign_in_routes(access: Access, on_sign_out: Callable[[Caller], None]) -> API
 
 
 def _came_by_https(request: Request) -> bool:
-    """Anyone's word will do, even an unknown proxy's: it can only make their own cookie safer."""
+    """Even an unknown proxy's headers are trusted: a false one only marks its cookie Secure."""
     said = (request.headers.get(name, "") for name in ("origin", "x-forwarded-proto"))
     return any(scheme.startswith("https") for scheme in (request.url.scheme, *said))

@@ -56,7 +56,7 @@ def select_classes(split: Split, config: Config) -> Corpus:
     by_category = split.label_from == "category"
     names = names_at_depth(catalogue, notes, categories=by_category) if catalogue else {}
     if config.catalogue:
-        # A code that only the held-out notes have is known no better than any other.
+        # A code that only held-out notes have is treated as any other code of the catalogue.
         label_of = {code: label for label, code in codes.items()}
         own = set(classes.values()).union(*groups.values())
         # The first code of a category stands for it, so the best known come first.
@@ -99,11 +99,8 @@ def _with_catalogue(
     corpus: Corpus, catalogue: Catalogue | None, procedures: Mapping[str, str], config: Config
 ) -> Corpus:
     """With the catalogue's own names, and with any procedures and morphologies."""
-    titles, untrained, names = (
-        dict(catalogue.titles if catalogue else {}),
-        corpus.untrained,
-        corpus.names,
-    )
+    titles = dict(catalogue.titles if catalogue else {})
+    untrained, names = corpus.untrained, corpus.names
     diseases = corpus.diseases + untrained
     edition = catalogue.edition if catalogue else None
     final = (

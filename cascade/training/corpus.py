@@ -285,17 +285,6 @@ def _digest(parts: dict[str, list[Note]], unlabelled: list[str]) -> str:
         digest.update(json.dumps(text).encode())
     for part, notes in parts.items():
         for note in notes:
-            digest.update(
-                json.dumps(
-                    [
-                        part,
-                        note.id,
-                        note.text,
-                        note.label,
-                        *note.secondary,
-                        *note.procedures,
-                        *note.morphologies,
-                    ]
-                ).encode()
-            )
+            codes = [note.label, *note.secondary, *note.procedures, *note.morphologies]
+            digest.update(json.dumps([part, note.id, note.text, *codes]).encode())
     return digest.hexdigest()

@@ -111,25 +111,25 @@ def inspect_notes(
     read = read or ReadOptions()
     tally = LabelTally(label_from)
     reader = read_notes(source, read, dates=bool(read.date_column or read.date_format))
-    traces = _Traces(reader.name)
+    summaries = _NoteSummaries(reader.name)
     for note in reader:
-        traces.add(note, tally.add_all(note))
+        summaries.add(note, tally.add(note))
     resolved = tally.resolve(label_map)
 
     # Notes with the same labels share a position in `label_sets`, and unlabelled ones have -1.
-    of_kinds = [frozenset(filter(None, (resolved[k] for k in own))) for own in traces.kind_lists]
+    of_kinds = [frozenset(filter(None, (resolved[k] for k in own))) for own in summaries.kind_lists]
     label_sets = sorted(set(filter(None, of_kinds)), key=sorted)
     positions = {labels: position for position, labels in enumerate(label_sets)}
-    classes = np.array([positions.get(labels, -1) for labels in of_kinds], int)[traces.kinds]
+    classes = np.array([positions.get(labels, -1) for labels in of_kinds], int)[summaries.kinds]
     shown = ["; ".join(map(shown_label, sorted(labels))) for labels in label_sets]
 
-    words, texts = np.asarray(traces.words), np.asarray(traces.texts)
+    words, texts = np.asarray(summaries.words), np.asarray(summaries.texts)
     usable = (words > 0) & (classes >= 0)
     set_notes = {label_sets[at]: n for at, n in Counter(classes[usable].tolist()).items()}
     labels, kept = _label_counts(set_notes, min_examples, max_classes)
     covered = sum(n for own, n in set_notes.items() if own <= kept)
     conflicting = _conflicting(texts[usable], classes[usable])
-    patients = np.asarray(traces.patients)
+    patients = np.asarray(summaries.patients)
     patients = patients[patients != _ABSENT]
     found = Inspection(
         source=reader.name,
@@ -140,13 +140,13 @@ def inspect_notes(
         skipped=reader.skipped,
         empty=int((words == 0).sum()),
         unlabelled=int((classes < 0).sum()),
-        patients=len(patients) - _repeats(patients),
+        patients=len(np.unique(patients)),
         words=_spread(words[words > 0]),
-        duplicate_ids=_repeats(np.asarray(traces.ids)),
+        duplicate_ids=_repeats(np.asarray(summaries.ids)),
         duplicate_texts=_repeats(texts[words > 0]),
         conflicting_texts=len(conflicting),
         conflicts=[
-            _conflict(np.flatnonzero(usable & (texts == text)), classes, shown, traces)
+            _conflict(np.flatnonzero(usable & (texts == text)), classes, shown, summaries)
             for text in conflicting[:_CONFLICTS_LISTED]
         ],
         labels=labels,
@@ -171,7 +171,7 @@ def _advise_catalogue(found: Inspection) -> None:
         )
 
 
-class _Traces:
+class _NoteSummaries:
     """A few dozen bytes for each note, so that millions fit in memory."""
 
     def __init__(self, name: str) -> None:
@@ -203,8 +203,7 @@ def _digest(text: str) -> int:
 
 
 def _repeats(digests: np.ndarray) -> int:
-    ordered = np.sort(digests)
-    return int((ordered[1:] == ordered[:-1]).sum())
+    return len(digests) - len(np.unique(digests))
 
 
 def _spread(words: np.ndarray) -> dict[str, int]:
@@ -234,15 +233,14 @@ def _several(set_notes: Mapping[frozenset[str], int]) -> dict[str, int]:
 
 
 def _conflicting(texts: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    order = np.lexsort((classes, texts))
-    texts, classes = texts[order], classes[order]
-    return np.unique(texts[1:][(texts[1:] == texts[:-1]) & (classes[1:] != classes[:-1])])
+    texts, labels = np.unique(np.unique([texts, classes], axis=1)[0], return_counts=True)
+    return texts[labels > 1]
 
 
 def _conflict(
-    positions: np.ndarray, classes: np.ndarray, names: list[str], traces: _Traces
+    positions: np.ndarray, classes: np.ndarray, names: list[str], summaries: _NoteSummaries
 ) -> Conflict:
     """The first place of each of a text's labels."""
     _, firsts = np.unique(classes[positions], return_index=True)
     listed = np.sort(positions[firsts])[:_PLACES_LISTED]
-    return Conflict([names[classes[at]] for at in listed], [traces.place(at) for at in listed])
+    return Conflict([names[classes[at]] for at in listed], [summaries.place(at) for at in listed])

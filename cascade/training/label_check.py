@@ -13,7 +13,6 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 
 from cascade.errors import CascadeError, option
-from cascade.labels.spelling import relabel
 from cascade.models.patients import patient_numbers
 from cascade.models.sources.linear import LinearModel
 from cascade.note import Diagnosis, Note
@@ -30,7 +29,7 @@ _LEAD = 0.75
 @dataclass(frozen=True)
 class DoubtfulLabel:
     note: Note
-    doubted: Diagnosis
+    given: Diagnosis
     likelier: Diagnosis
     lead: float
 
@@ -39,8 +38,8 @@ class DoubtfulLabel:
         return {
             "id": self.note.id,
             "place": self.note.place,
-            "label": self.doubted.label,
-            "code": self.doubted.code,
+            "label": self.given.label,
+            "code": self.given.code,
             "likelier_label": self.likelier.label,
             "likelier_code": self.likelier.code,
             "lead": round(self.lead, 3),
@@ -71,41 +70,26 @@ def doubtful_labels(notes: Sequence[Note], name: str = "the notes") -> list[Doub
     is_common = np.array([count >= FEWEST_NOTES for count in counts.values()])
     targets = [[column[found.label] for found in note.diagnoses if found.label] for note in notes]
 
-    doubts = []
-    for learn, judge in GroupKFold(_FOLDS, shuffle=True, random_state=0).split(notes, None, groups):
+    def judge(row: int, margins: np.ndarray) -> DoubtfulLabel | None:
+        if not (checked := [target for target in targets[row] if is_common[target]]):
+            return None
+        weakest, others = min(checked, key=margins.__getitem__), margins.copy()
+        others[targets[row]] = -np.inf
+        lead = float(others.max() - margins[weakest])
+        return DoubtfulLabel(notes[row], diagnoses[weakest], diagnoses[others.argmax()], lead)
+
+    flagged = []
+    for learn, test in GroupKFold(_FOLDS, shuffle=True, random_state=0).split(notes, None, groups):
         model = LinearModel.fit(
             [notes[row].text for row in learn], [targets[row] for row in learn], list(counts)
         )
-        for rows in np.array_split(judge, 1 + len(judge) // 1000):
+        for rows in np.array_split(test, 1 + len(test) // 1000):
             margins = model.margins([notes[row].text for row in rows])
-            for row, scores in zip(rows, margins, strict=True):
-                own = [target for target in targets[row] if is_common[target]]
-                if doubt := _doubt(notes[row], scores, own, targets[row], diagnoses):
-                    doubts.append(doubt)
+            flagged += [own for own in map(judge, rows, margins) if own and own.lead >= _LEAD]
     unchecked = sum(not is_common[target].any() for target in targets)
-    logger.info("%s: %d of %d notes have a doubtful label.", name, len(doubts), len(notes))
+    logger.info("%s: %d of %d notes have a doubtful label.", name, len(flagged), len(notes))
     if unchecked:
         logger.info(
             "Not checked, as their diagnosis has under %d notes: %d.", FEWEST_NOTES, unchecked
         )
-    return sorted(doubts, key=lambda doubt: -doubt.lead)
-
-
-def check_labels(notes: Sequence[Note], name: str) -> list[DoubtfulLabel]:
-    """As `doubtful_labels`, for notes as they were read."""
-    return doubtful_labels(relabel(notes), name)
-
-
-def _doubt(
-    note: Note, margins: np.ndarray, checked: list[int], own: list[int], diagnoses: list[Diagnosis]
-) -> DoubtfulLabel | None:
-    if not checked:
-        return None
-    weakest = min(checked, key=margins.__getitem__)
-    others = margins.copy()
-    others[own] = -np.inf
-    other = int(others.argmax())
-    lead = float(others[other] - margins[weakest])
-    return (
-        DoubtfulLabel(note, diagnoses[weakest], diagnoses[other], lead) if lead >= _LEAD else None
-    )
+    return sorted(flagged, key=lambda each: -each.lead)

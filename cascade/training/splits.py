@@ -56,16 +56,16 @@ def assign_parts(
             parts[row] = TEST
 
     free = [group for group in groups if all(parts[row] == TRAIN for row in group)]
-    # Dealing keeps rare classes in train, where a catalogue's model must be tested on them too.
+    # Stratifying keeps rare classes in train, but a catalogue's model must be tested on them too.
     if config.split == "stable" or config.uses_catalogue([bool(n.code) for n in notes]):
         texts = raw_texts or [note.text for note in notes]
-        # By lot, such a group could take most of the notes from train.
+        # A single hash could otherwise move most of the notes out of train.
         free = [group for group in free if not _is_outsized(group, notes)]
         draws = [_draw(group, notes, texts, config.seed) for group in free]
-        dealt = _by_lot(free, draws, shares, capped)
+        dealt = _by_hash(free, draws, shares, capped)
     else:
         in_turn = {part: capped.get(part, shares[part]) for part in PARTS if part in shares}
-        dealt = _deal(free, [note.label or "" for note in notes], in_turn)
+        dealt = _stratified(free, [note.label or "" for note in notes], in_turn)
     for group, part in dealt:
         for row in group:
             parts[row] = part
@@ -75,7 +75,7 @@ def assign_parts(
 def are_held_out(
     others: Sequence[Note], parts: Mapping[str, Sequence[Note]], config: Config
 ) -> list[bool]:
-    """Which of these further notes lie on the far side of a split that was made without them."""
+    """Which of these further notes belong with the held-out side of a split made without them."""
     held_out = [note for part in PARTS if part != TRAIN for note in parts[part]]
     patients = patient_numbers([*others, *held_out]).tolist()
     held_patients = set(patients[len(others) :])
@@ -117,7 +117,7 @@ def _draw(group: Group, notes: Sequence[Note], texts: Sequence[str], seed: int) 
     return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode()).digest()[:6]) / 2**48
 
 
-def _by_lot(
+def _by_hash(
     groups: Sequence[Group],
     draws: Sequence[float],
     shares: Mapping[str, float],
@@ -133,7 +133,7 @@ def _by_lot(
         names += [part, TRAIN]
         start += share
     parts = [names[bisect.bisect(edges, draw)] for draw in draws]
-    # In a small corpus the lots can miss a part that is owed a whole group.
+    # In a small corpus the hashes may leave a part empty, though its share is a group or more.
     spare = sorted((at for at, part in enumerate(parts) if part == TRAIN), key=draws.__getitem__)
     missed = [p for p, share in shares.items() if share * len(groups) >= 1 and p not in parts]
     for at, part in zip(spare[:-1], missed, strict=False):
@@ -141,7 +141,7 @@ def _by_lot(
     return list(zip(groups, parts, strict=True))
 
 
-def _deal(
+def _stratified(
     groups: Sequence[Group], labels: Sequence[str], shares: Mapping[str, float]
 ) -> list[tuple[Group, str]]:
     """Deal each class's groups to whichever part is furthest below its share.

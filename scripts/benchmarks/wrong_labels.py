@@ -22,7 +22,7 @@ def measure(source: str) -> str:
         other = draw.choice([note for note in notes if note.label != notes[row].label])
         notes[row] = dataclasses.replace(notes[row], label=other.label, code=other.code)
         planted.add(notes[row].place)
-    listed = {doubt.note.place for doubt in doubtful_labels(notes)}
+    listed = {each.note.place for each in doubtful_labels(notes)}
     return (
         f"{source}: it lists {len(listed)} of {len(notes)} notes, with {len(listed & planted)} of "
         f"the {len(planted)} planted. Chance would find {len(listed) / 20:.0f}."

@@ -3,6 +3,8 @@ import numpy as np
 from cascade.evaluation import baselines, classifiers
 from cascade.evaluation.answers import NONE, AnswerKey
 from cascade.evaluation.baselines import mark_baselines
+from cascade.evaluation.classes import Classes
+from cascade.models.tree import Disease
 from cascade.records.notes import read_notes
 from cascade.reports.verdict import baseline_limits
 from tests.evaluation.scripted import notes_of
@@ -16,9 +18,13 @@ TRAINING = notes_of(
 )
 
 
+def classes_of(labels):
+    return Classes([Disease(label=label, code=None, relations={}, notes=1) for label in labels])
+
+
 def marked(*pairs, training=TRAINING):
     notes = notes_of(*pairs)
-    return mark_baselines(AnswerKey.of(notes, LABELS), notes, training, 2)
+    return mark_baselines(AnswerKey.of(notes, classes_of(LABELS)), notes, training, 2)
 
 
 def test_every_baseline_learns_and_suggests_no_untrained_class():
@@ -57,5 +63,5 @@ def test_the_svm_is_hard_to_beat_on_referrals(shared):
     train, dev = (
         list(read_notes(shared / f"data/notes/referrals/{n}.jsonl")) for n in ("train", "dev")
     )
-    key = AnswerKey.of(dev, sorted({note.label for note in train}))
+    key = AnswerKey.of(dev, classes_of(sorted({note.label for note in train})))
     assert mark_baselines(key, dev, train, 1)[0]["tfidf_svm"].hits().mean() >= 0.80

@@ -62,7 +62,8 @@ def test_one_template_serves_both_languages():
     with in_language("es"):
         assert template.render() == "0,5"
     assert template.render() == "0.5"
-    spanish = render_page("base.html", language="es")
+    with in_language("es"):
+        spanish = render_page("base.html")
     assert '<html lang="es">' in spanish and "producto sanitario" in spanish
     assert "medical device" in render_page("base.html")
 

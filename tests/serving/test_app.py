@@ -15,7 +15,7 @@ from cascade.reports.language import in_language
 from cascade.serving.pages import language_of
 from cascade.serving.review.answers import Suggested
 from cascade.serving.review.codebook import Codebook
-from cascade.serving.review.marks import Alignment, stretches
+from cascade.serving.review.marks import SpanMover, stretches
 from cascade.serving.review.reader_messages import notice
 from tests.serving.support import client_of
 
@@ -60,7 +60,7 @@ def test_mentions_are_moved_to_the_masked_text():
     original = "Ramón Ibáñez de la Torre, 45 años. Placas de 3 cm en codos. Niega fiebre."
     shown = "[Nombre], 45 años. Placas de 3 cm en codos. Niega fiebre."
     start = original.index("Placas")
-    mentions = Alignment(original, shown)([Span(0, 5), Span(start, start + 14)])
+    mentions = SpanMover(original, shown)([Span(0, 5), Span(start, start + 14)])
     cut = list(stretches(shown, [Suggested("a", "L40", 0.9, True, mentions=mentions)]))
     assert [(s.text, s.mentions) for s in cut if s.mentions] == [("Placas de 3 cm", {"L40 a": 0})]
     assert [s.text for s in cut if s.is_mask] == ["[Nombre]"]
@@ -72,7 +72,7 @@ WORDS = st.lists(st.sampled_from(["sin", "tos", "[Nombre]", "3", ".", "\n", "é"
 
 @given(WORDS, WORDS, st.integers(0, 30), st.integers(0, 30))
 def test_marking_never_changes_the_text(source, shown, start, length):
-    mentions = Alignment(source, shown)([Span(start, start + length)])
+    mentions = SpanMover(source, shown)([Span(start, start + length)])
     cut = stretches(shown, [Suggested("a", None, 1, True, mentions=mentions)])
     assert "".join(stretch.text for stretch in cut) == shown
 

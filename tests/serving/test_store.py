@@ -18,7 +18,7 @@ from cascade.serving.review.erasing import forget
 from cascade.serving.review.exporting import export_decisions
 from cascade.serving.review.intake import add_notes
 from cascade.serving.review.queue import Filter, tallies
-from cascade.serving.review.sheets import Entry, diagnoses_in
+from cascade.serving.review.sheets import SheetRow, diagnoses_in
 from cascade.serving.review.store import Store
 from cascade.serving.review.summary import summarize
 from tests.serving.browser.coder import add_reports
@@ -176,7 +176,7 @@ def test_a_whole_record_reads_back_with_its_principal_first(model, tmp_path, suf
     note = desk.next(Filter())
     sheet = [e._replace(principal=e.code == "N13.1") for e in note.sheet()]
     sheet[0] = sheet[0]._replace(poa="N")
-    desk.decide(note.id, note.version, "code", [*sheet, Entry("", "8120/3", "morphology", True)])
+    desk.decide(note.id, note.version, "code", [*sheet, SheetRow("", "8120/3", "morphology", True)])
     export_decisions(store.path, tmp_path / f"out{suffix}")
     [read] = read_notes(tmp_path / f"out{suffix}")
     assert [code for _, code in read.diagnoses] == ["N13.1", "K59.00", "K40"]

@@ -6,7 +6,7 @@ from typing import Any
 
 from scipy.stats import binomtest
 
-from cascade.deidentify.audit.sheets import QUESTIONS, Review, read_sheet
+from cascade.deidentify.audit.sheets import QUESTIONS, Judgement, read_sheet
 from cascade.errors import CascadeError
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def score_sheets(first: Path, second: Path) -> list[dict[str, Any]]:
     return rows
 
 
-def _verdicts(sheet: dict[int, Review], questions: tuple[str, ...]) -> dict[int, bool]:
+def _verdicts(sheet: dict[int, Judgement], questions: tuple[str, ...]) -> dict[int, bool]:
     answers = {item: [review.answers[q] for q in questions] for item, review in sheet.items()}
     return {item: any(given) for item, given in answers.items() if any(given) or None not in given}
 

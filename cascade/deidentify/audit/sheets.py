@@ -20,7 +20,7 @@ _ANSWERS = {
 
 
 @dataclass(frozen=True)
-class Review:
+class Judgement:
     """One reviewer's answers on one note. A question left blank is None."""
 
     note_id: str
@@ -48,7 +48,7 @@ def _headers() -> dict[str, str]:
     }
 
 
-def read_sheet(path: Path) -> dict[int, Review]:
+def read_sheet(path: Path) -> dict[int, Judgement]:
     """The reviews by item. Rows and columns may have been reordered, and the text removed."""
     names = ("item", "id", *QUESTIONS, "version")
     headers = []
@@ -75,7 +75,7 @@ def read_sheet(path: Path) -> dict[int, Review]:
         answers = {
             question: _answer(row, columns[question], cells[question]) for question in QUESTIONS
         }
-        reviews[item] = Review(cells["id"], answers)
+        reviews[item] = Judgement(cells["id"], answers)
     return reviews
 
 

@@ -94,7 +94,7 @@ def _fit(head: list[str], separator: str, hints: frozenset[str]) -> _Fit:
     return _Fit(hits(header, hints), regular, len(header), are_words(header), dialect)
 
 
-class _Feed:
+class _NumberedLines:
     """Numbered lines for the csv module, which can take back those of a record that failed."""
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -102,7 +102,7 @@ class _Feed:
         self._returned: deque[tuple[int, str]] = deque()
         self.taken: list[tuple[int, str]] = []
 
-    def __iter__(self) -> "_Feed":
+    def __iter__(self) -> "_NumberedLines":
         return self
 
     def __next__(self) -> str:
@@ -114,7 +114,7 @@ class _Feed:
 
 
 def _parse(name: str, lines: Iterable[str], dialect: _Dialect) -> Iterator[Line | BadRecord]:
-    feed = _Feed(lines)
+    feed = _NumberedLines(lines)
     reader = csv.reader(
         feed, delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True
     )

@@ -15,8 +15,8 @@ from cascade.records.rows import Notices, RecordError, check_decoded
 
 PDF, WORD, CDA, RTF, HTML = "PDF", "Word", "CDA", "RTF", "HTML"
 IMAGE_MAGIC = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")
-_ZIP_MAGIC = b"PK\x03\x04"
-_OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
+ZIP_MAGIC = b"PK\x03\x04"
+OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _PROLOGUE = rb"(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+"
 _STARTS = {
     PDF: re.compile(rb"%PDF-"),
@@ -57,7 +57,7 @@ def document_text(data: bytes, notices: Notices, encoding: str | None = None) ->
     if len(data) > limits.DOCUMENT_BYTES:
         cause = f"it is larger than the limit of {limits.DOCUMENT_BYTES:,} bytes"
         raise RecordError(cause, "Split it")
-    kind = WORD if data.startswith(_ZIP_MAGIC) else kind_of(data)
+    kind = WORD if data.startswith(ZIP_MAGIC) else kind_of(data)
     if kind == PDF:
         from cascade.records.formats.pdf import pdf_text
 
@@ -72,7 +72,7 @@ def document_text(data: bytes, notices: Notices, encoding: str | None = None) ->
         return Document(data).text(lambda body: _body_text(body, notices))
     if data.startswith(IMAGE_MAGIC):
         raise RecordError("it is an image, such as a scan", "Run OCR on it first")
-    if data.startswith(_OLD_OFFICE_MAGIC):
+    if data.startswith(OLD_OFFICE_MAGIC):
         cause = "it is an old Word file, or has a password"
         raise RecordError(cause, "Save it as .docx, with no password")
     text = decode(data, encoding)
@@ -145,7 +145,7 @@ def attachment_text(data: bytes | None, notices: Notices, charset: str | None = 
 
 def _embedded_text(data: bytes, notices: Notices) -> str:
     """A part that a program left in a Word document, for Word to convert as it opens it."""
-    if data.startswith(_ZIP_MAGIC):
+    if data.startswith(ZIP_MAGIC):
         from cascade.records.formats.word import word_text
 
         return word_text(data, notices, lambda _: attachment_text(None, notices))

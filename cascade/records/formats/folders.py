@@ -14,7 +14,7 @@ from cascade.records.formats import documents, frames
 from cascade.records.formats.fhir.table import fhir_table, is_fhir
 from cascade.records.formats.hl7.table import hl7_table, is_hl7
 from cascade.records.rows import BadRecord, ReadContext, Record, RecordError, Row, Table, counted
-from cascade.records.sources import Source
+from cascade.records.sources import ByteSource
 
 logger = logging.getLogger(__name__)
 
@@ -37,8 +37,8 @@ def folder_table(folder: Path, context: ReadContext) -> Table:
     every = sorted(_walk(folder))
     every.sort(key=lambda file: _DIGITS.sub(lambda match: match[0].zfill(12), file))
 
-    def source(file: str) -> Source:
-        return Source.of_file(str(folder / file), folder / file, context.options.encoding)
+    def source(file: str) -> ByteSource:
+        return ByteSource.of_file(str(folder / file), folder / file, context.options.encoding)
 
     texts, messages = ([file for file in every if _suffix(file) == end] for end in (_TEXT, _HL7))
     if texts and messages:
@@ -62,7 +62,7 @@ def folder_table(folder: Path, context: ReadContext) -> Table:
     return _documents_table(folder, every, context)
 
 
-def one_note_table(source: Source, context: ReadContext) -> Table:
+def one_note_table(source: ByteSource, context: ReadContext) -> Table:
     """A document, whose id is its file's name. Raises CascadeError if it can't be read."""
     with source.open() as stream:
         data = stream.read(limits.DOCUMENT_BYTES + 1)
@@ -99,7 +99,7 @@ def _documents_table(folder: Path, every: list[str], context: ReadContext) -> Ta
 def _is_document(folder: Path, file: str) -> bool:
     if _suffix(file) != ".xml":
         return _suffix(file) in _DOCUMENTS
-    return documents.kind_of(Source.of_file(file, folder / file, None).sample) == documents.CDA
+    return documents.kind_of(ByteSource.of_file(file, folder / file, None).sample) == documents.CDA
 
 
 def _file_row(folder: Path, file: str, cells: dict[str, str], context: ReadContext) -> Record:

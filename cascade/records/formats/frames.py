@@ -23,10 +23,6 @@ def is_frame(source: Any) -> bool:
     return _is(source, "pandas", "DataFrame") or _is(source, "datasets", *_DATASET_TYPES)
 
 
-def is_missing(value: Any) -> bool:
-    return cell_text(value) == ""
-
-
 def frame_table(source: Any, split: str | None, name: str = "the dataset") -> Table:
     if _is(source, "pandas", "DataFrame"):
         if any(index is not None and index not in source.columns for index in source.index.names):

@@ -11,7 +11,7 @@ from cascade.records.column_names import role_of
 from cascade.records.decoding import read_lines
 from cascade.records.formats.mappings import Item
 from cascade.records.rows import BadRecord, RecordError
-from cascade.records.sources import Source
+from cascade.records.sources import ByteSource
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 _START = re.compile(r'\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*+"\s*[,\]]')
@@ -36,12 +36,12 @@ _UNREADABLE = "\ufdd0unreadable\ufdd0"
 Events = Iterator[tuple[str, Any]]
 
 
-def is_json(source: Source) -> bool:
+def is_json(source: ByteSource) -> bool:
     return source.suffix in (*LINE_SUFFIXES, ".json") or bool(_START.match(source.start))
 
 
 def json_items(
-    source: Source, streamed: str | None = None
+    source: ByteSource, streamed: str | None = None
 ) -> Generator[Item | BadRecord, None, None]:
     """A file's records. The list under the top-level key `streamed` is read an item at a time."""
     lines = [line.strip() for line in source.start.split("\n", 20)[:20] if line.strip()] or [""]
@@ -75,7 +75,7 @@ def _cause(error: Exception) -> str:
 def _document(name: str, text: TextIO, streamed: str | None) -> Iterator[Item]:
     import ijson
 
-    feed = _Feed(text)
+    feed = _StrictJson(text)
     events = ijson.basic_parse(ijson.from_iter(feed))
     with text:
         try:
@@ -92,7 +92,7 @@ def _document(name: str, text: TextIO, streamed: str | None) -> Iterator[Item]:
             raise BadRecord(f"{name}, line {feed.line}", cause).error() from None
 
 
-def _records(events: Events, feed: "_Feed", streamed: str | None) -> Iterator[Any]:
+def _records(events: Events, feed: "_StrictJson", streamed: str | None) -> Iterator[Any]:
     next(events)
     for event in _until("end_array", events):
         if event[0] == "start_array":
@@ -112,7 +112,7 @@ def _records(events: Events, feed: "_Feed", streamed: str | None) -> Iterator[An
     next(events, None)
 
 
-def _elements(events: Events, feed: "_Feed") -> Iterator[Any]:
+def _elements(events: Events, feed: "_StrictJson") -> Iterator[Any]:
     for event in _until("end_array", events):
         yield _value(event, events)
         feed.record_size = 0
@@ -164,7 +164,7 @@ def _all(values: Any, kind: type) -> bool:
     return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)
 
 
-class _Feed:
+class _StrictJson:
     """A file's values as one list of strict JSON, a line at a time, so that faults have a line."""
 
     def __init__(self, text: TextIO) -> None:

@@ -40,7 +40,7 @@ logging.getLogger("pypdfium2").setLevel(logging.ERROR)
 _Edges = tuple[float, float, float, float]
 
 
-class _Word(NamedTuple):
+class _PlacedWord(NamedTuple):
     text: str
     edges: _Edges
     angle: int
@@ -111,7 +111,7 @@ def _page(drawn: Any, form: Any, left_out: set[str]) -> Page:
     return Page(boxes, sheet.bottom - sheet.top)
 
 
-def _words(layer: Any) -> Iterator[_Word]:
+def _words(layer: Any) -> Iterator[_PlacedWord]:
     points = (raw.FPDFText_GetUnicode(layer.raw, at) for at in range(layer.count_chars()))
     text = "".join(chr(point) if point <= 0x10FFFF else " " for point in points)
     matrix = raw.FS_MATRIX()
@@ -124,7 +124,7 @@ def _words(layer: Any) -> Iterator[_Word]:
         letters = word[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         edges = min(left), min(bottom), max(right), max(top)
         run = ctypes.cast(raw.FPDFText_GetTextObject(layer.raw, word.start()), ctypes.c_void_p)
-        yield _Word(letters.translate(_HYPHENS), edges, angle, run.value)
+        yield _PlacedWord(letters.translate(_HYPHENS), edges, angle, run.value)
 
 
 def _turned(edges: _Edges, angle: int, text: str) -> Box:
@@ -171,7 +171,7 @@ def _string(getter: Callable[..., int], *arguments: Any) -> str:
     return buffer.raw[:-2].decode("utf-16-le", "replace")
 
 
-def _draws_check_boxes(drawn: Any, words: list[_Word]) -> bool:
+def _draws_check_boxes(drawn: Any, words: list[_PlacedWord]) -> bool:
     """Whether a square of about a letter's size is drawn just before a word."""
     for path in drawn.get_objects([raw.FPDF_PAGEOBJ_PATH]):
         left, bottom, right, top = path.get_bounds()

@@ -1,6 +1,5 @@
 """Excel workbooks, new and old."""
 
-import errno
 import functools
 import io
 import itertools
@@ -11,17 +10,17 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
 from cascade.errors import CascadeError, option
+from cascade.files import NO_ROOM
 from cascade.records import limits
 from cascade.records.cells import NumberText, cell_text, header_key
+from cascade.records.formats.documents import OLD_OFFICE_MAGIC
 from cascade.records.grids import HEAD_ROWS, Line, filled, grid_table, hits
 from cascade.records.rows import ReadContext, Table
-from cascade.records.sources import Source
+from cascade.records.sources import ByteSource
 
 logger = logging.getLogger(__name__)
 
-XLSX_MAGIC = b"PK\x03\x04"
 _SHEET_ROWS = 1 << 20
-XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 
 
 class _Sheet(NamedTuple):
@@ -31,12 +30,12 @@ class _Sheet(NamedTuple):
     rows: Callable[[], Iterator[tuple[int, list[str]]]]
 
 
-def workbook_table(source: Source, context: ReadContext) -> Table:
+def workbook_table(source: ByteSource, context: ReadContext) -> Table:
     name, wanted, hints = source.name, context.options.sheet, context.hints
     file = source.open()
     try:
         with _damage_explained(name):
-            is_old = file.read(len(XLS_MAGIC)) == XLS_MAGIC
+            is_old = file.read(len(OLD_OFFICE_MAGIC)) == OLD_OFFICE_MAGIC
             file.seek(0)
             sheets = _xls_sheets(file) if is_old else _xlsx_sheets(name, file)
             scores = _scores(sheets, hints)
@@ -68,7 +67,7 @@ def _damage_explained(name: str) -> Iterator[None]:
     except (CascadeError, MemoryError):
         raise
     except Exception as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if getattr(error, "errno", None) in NO_ROOM:
             raise
         # The libraries raise a dozen kinds of error on a bad file, and some quote its cells.
         raise CascadeError(

@@ -1,6 +1,5 @@
 """Results to a file in the format of its extension, or to standard output."""
 
-import errno
 import itertools
 import os
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cascade.errors import CascadeError, option
-from cascade.files import atomic_file, user_path
+from cascade.files import NO_ROOM, atomic_file, user_path
 from cascade.records.cells import cell_text, to_json
 from cascade.records.output import writers
 
@@ -71,7 +70,7 @@ def output_draft(
             _create_like(draft, output, private)
             yield draft
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or _is_draft(error.filename):
+        if error.errno in NO_ROOM or _is_draft(error.filename):
             raise OSError(error.errno, error.strerror, str(output)) from None
         raise
 

@@ -26,7 +26,7 @@ from cascade.serving.review.identity import Identities
 from cascade.serving.review.marks import stretches
 from cascade.serving.review.queue import tallies
 from cascade.serving.review.store import StoreError
-from cascade.serving.review.uploads import Reading, Upload, outcome, read_upload
+from cascade.serving.review.uploads import Upload, UploadForm, outcome, read_upload
 from cascade.serving.schema import notes_body
 from cascade.serving.settings import MAX_UPLOAD_MB, MEGABYTE, Settings
 
@@ -57,7 +57,7 @@ def adding_routes(review: Review, settings: Settings) -> APIRouter:
     router = APIRouter()
 
     async def queued(request: Request, body: bytes) -> Queued:
-        notes, _asking = await notes_of(request, body)
+        notes, _options = await notes_of(request, body)
         intake = review.intake()
         for piece in pieces(notes):
             await asyncio.to_thread(intake.add, piece)
@@ -87,7 +87,7 @@ def _upload_routes(review: Review) -> APIRouter:
     """The body is the file, so that it never waits unmasked in a temporary one."""
     router = APIRouter(prefix="/review")
 
-    async def read(request: Request, reading: Reading) -> Upload:
+    async def read(request: Request, reading: UploadForm) -> Upload:
         # A file's name may be a patient's, and proxies log addresses.
         name = unquote(request.headers.get("x-file-name", ""))
         body, usual = (
@@ -97,7 +97,7 @@ def _upload_routes(review: Review) -> APIRouter:
         return await asyncio.to_thread(read_upload, body, name, reading, usual)
 
     @router.post("/inspect")
-    async def inspect(request: Request, reading: Annotated[Reading, Query()]) -> HTMLResponse:
+    async def inspect(request: Request, reading: Annotated[UploadForm, Query()]) -> HTMLResponse:
         upload = await read(request, reading)
         first = await asyncio.to_thread(review.advisor.mask, upload.notes[:_NOTES_SHOWN])
         named = zip(first, map(Identities(review.store).of, first), strict=True)
@@ -106,7 +106,7 @@ def _upload_routes(review: Review) -> APIRouter:
         )
 
     @router.post("/upload")
-    async def add(request: Request, reading: Annotated[Reading, Query()]) -> Response:
+    async def add(request: Request, reading: Annotated[UploadForm, Query()]) -> Response:
         upload = await read(request, reading)
         if upload.problem:
             return JSONResponse(

@@ -16,7 +16,7 @@ from cascade.note import Note
 from cascade.records.exports import system_of
 from cascade.serving.review.answers import Answer, Suggested
 from cascade.serving.review.codebook import Codebook
-from cascade.serving.review.marks import Alignment
+from cascade.serving.review.marks import SpanMover
 
 _SUGGESTIONS = {"one": 5, "several": 30}
 # A phrase is marked if it weighs this share of the weightiest.
@@ -34,7 +34,7 @@ class Masked:
     def stored(
         cls, text: str, sex: Literal["F", "M"] | None = None, age: float | None = None
     ) -> "Masked":
-        """Once the original is gone."""
+        """From the stored text alone, as the store keeps no original."""
         return cls(Note("", plain_masks(text), sex=sex, age=age), text)
 
 
@@ -63,7 +63,7 @@ class Advisor:
 
     def answers(self, notes: Sequence[Masked]) -> list[Answer]:
         return [
-            Answer.of(prediction, self.several, Alignment(each.note.text, each.text))
+            Answer.of(prediction, self.several, SpanMover(each.note.text, each.text))
             for each, prediction in zip(notes, self.predict([n.note for n in notes]), strict=True)
         ]
 
@@ -75,10 +75,10 @@ def explained(model: Cascade, note: Masked) -> list[Suggested]:
     """Where the note doesn't name the first suggestion, the phrases behind it stand in."""
     [prediction] = _predict(model, [note.note], explain=True)
     several = model.manifest.task.name == "several"
-    answer = Answer.of(prediction, several, Alignment(note.note.text, note.text))
+    answer = Answer.of(prediction, several, SpanMover(note.note.text, note.text))
     reasons = prediction.reasons or []
     weighty = [Span(r.start, r.end) for r in reasons if r.weight >= _WEIGHTY * reasons[0].weight]
-    phrases = Alignment(prediction.text, note.text)(weighty)
+    phrases = SpanMover(prediction.text, note.text)(weighty)
     return [
         found if rank or found.mentions else found._replace(mentions=phrases)
         for rank, found in enumerate(answer.suggestions)

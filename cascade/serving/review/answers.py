@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from cascade.inference.prediction import Prediction, Span, Suggestion
 from cascade.note import Diagnosis
-from cascade.serving.review.sheets import Entry, Kind, Poa, diagnoses_in, filter_words
+from cascade.serving.review.sheets import Kind, Poa, SheetRow, diagnoses_in, filter_words
 
 # Why a note stands where it does in the queue, the most urgent first.
 REASONS = ("label", "outside", "doubtful", "confident")
@@ -82,9 +82,9 @@ class Answer:
         return cls(**fields | {"rival": fields["rival"] and Diagnosis(*fields["rival"])})
 
     @property
-    def sheet(self) -> list[Entry]:
+    def sheet(self) -> list[SheetRow]:
         return [
-            Entry(s.label, s.code, s.kind, s.proposed, not rank and s.kind == "diagnosis", s.poa)
+            SheetRow(s.label, s.code, s.kind, s.proposed, not rank and s.kind == "diagnosis", s.poa)
             for rank, s in enumerate(self.suggestions)
         ]
 

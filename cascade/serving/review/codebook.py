@@ -7,7 +7,7 @@ from cascade.labels.catalogues import load_catalogue
 from cascade.models.tree import Disease
 from cascade.records.cells import header_key
 from cascade.records.exports.record import ICD10CM
-from cascade.serving.review.sheets import Entry, Kind, Poa
+from cascade.serving.review.sheets import Kind, Poa, SheetRow
 from ontology import cie10es, pcs
 from ontology.checks import is_poa_exempt
 from ontology.codes import ICD10, ICDO, PCS, is_code, kind_of, standard_code, system_by_shape
@@ -34,7 +34,7 @@ class Codebook:
             self._titles[code] = tuple(dict.fromkeys((*self._titles.get(code, ()), *names)))
         self._search = CodeSearch(self._titles)
 
-    def find(self, typed: str) -> list[Entry]:
+    def find(self, typed: str) -> list[SheetRow]:
         """The very code that was typed, if it is one, and then what else it may mean."""
         found = [self._entry(hit.code) for hit in self._search.search(typed, RESULTS)]
         if exact := self.exact(typed):
@@ -42,7 +42,7 @@ class Codebook:
             found = [exact, *below, *self.children(exact.code)]
         return list(dict.fromkeys(found))[:RESULTS]
 
-    def exact(self, typed: str) -> Entry | None:
+    def exact(self, typed: str) -> SheetRow | None:
         """A valid code in any spelling, at its own depth, whatever the model's is."""
         typed = typed.strip()
         code = standard_code(typed, self.system)
@@ -56,16 +56,16 @@ class Codebook:
         code = standard_code(typed, PCS)
         return self._entry(code) if len(code) == pcs.LENGTH and pcs.is_possible(code) else None
 
-    def is_mistyped(self, typed: str, found: list[Entry]) -> bool:
+    def is_mistyped(self, typed: str, found: list[SheetRow]) -> bool:
         """Whether it is meant as a code, and no code that was found starts with it."""
         start = header_key(typed)
         is_start = any(header_key(entry.code or "").startswith(start) for entry in found)
         return bool(system_by_shape(typed)) and not is_start and not self.exact(typed)
 
-    def usual_poa(self, entry: Entry) -> Poa:
+    def usual_poa(self, entry: SheetRow) -> Poa:
         return "E" if entry.code and self.is_clinical_edition and is_poa_exempt(entry.code) else "S"
 
-    def children(self, code: str | None) -> list[Entry]:
+    def children(self, code: str | None) -> list[SheetRow]:
         """The codes just below this one, which add a side, a site, a stage and so on."""
         if not code or self.system != ICD10:
             return []
@@ -75,7 +75,7 @@ class Codebook:
             below.update(each for each in finer if exists(each, WHO))
         return [self._entry(each) for each in sorted(below)]
 
-    def __contains__(self, entry: Entry) -> bool:
+    def __contains__(self, entry: SheetRow) -> bool:
         if entry.code and (found := self.exact(entry.code)) and found.code == entry.code:
             return found.kind == entry.kind
         return entry.label in self._own and self._own[entry.label].code == entry.code
@@ -89,12 +89,12 @@ class Codebook:
         procedures = {c: (pcs.title(c) or n[0], *n) for c, n in pcs.procedure_names().items()}
         return {**catalogue.titles, **procedures, **synonyms_of(ICDO, WHO)}
 
-    def _entry(self, key: str) -> Entry:
+    def _entry(self, key: str) -> SheetRow:
         if own := self._own.get(key):
-            return Entry(own.label, own.code, self._kind(own.code))
+            return SheetRow(own.label, own.code, self._kind(own.code))
         kind = self._kind(key)
         title = pcs.title(key) if kind == "procedure" else self._titles.get(key, [""])[0]
-        return Entry(title or (self.is_icd10 and cie10es.title(key)) or key, key, kind)
+        return SheetRow(title or (self.is_icd10 and cie10es.title(key)) or key, key, kind)
 
     def _kind(self, code: str | None) -> Kind:
         """For a model of morphologies, say, those are the diagnoses."""

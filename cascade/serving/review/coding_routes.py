@@ -17,12 +17,12 @@ from cascade.serving.review.context import Review
 from cascade.serving.review.desk import Action, Desk, existing
 from cascade.serving.review.marks import stretches
 from cascade.serving.review.queue import Filter, StoredNote, tallies
-from cascade.serving.review.sheets import Entry, key_of, ticked
+from cascade.serving.review.sheets import SheetRow, key_of, ticked
 from cascade.serving.settings import MEGABYTE
 from ontology.checks import check_record
 
 NoteId = Annotated[int, Path(ge=1, lt=2**63)]
-Sheet = Annotated[list[Entry], Field(max_length=1000)]
+Sheet = Annotated[list[SheetRow], Field(max_length=1000)]
 Typed = Annotated[str, Query(max_length=200)]
 
 # The other rules are those of CIE-10-ES alone.
@@ -135,7 +135,7 @@ def _note_html(book: Codebook, desk: Desk, note: StoredNote, said: str) -> str:
     )
 
 
-def _checks(book: Codebook, note: StoredNote, sheet: list[Entry]) -> list[Check]:
+def _checks(book: Codebook, note: StoredNote, sheet: list[SheetRow]) -> list[Check]:
     analysis = analyse(note.text, note.sex, note.age)
     codes = [entry.code for entry in ticked(sheet) if entry.code]
     broken = check_record(codes, analysis.sex, analysis.age) if codes and book.is_icd10 else []
@@ -148,7 +148,7 @@ def _stored(review: Review, note: int) -> StoredNote:
         return existing(db, note)
 
 
-def _check_sheet(book: Codebook, note: StoredNote, sheet: list[Entry]) -> None:
+def _check_sheet(book: Codebook, note: StoredNote, sheet: list[SheetRow]) -> None:
     record = ticked(sheet)
     if not record:
         raise HTTPException(422, _("Choose a code first, or reject the suggestions."))

@@ -35,8 +35,8 @@ class Review:
         self.pasting: dict[tuple[str, str], dict[str, str]] = {}
         self._drift: tuple[object, dict[str, Any]] = None, {}
         self._measuring = asyncio.Lock()
-        self._meet(engine.model)
-        engine.on_load.append(self._meet)
+        self._use_model(engine.model)
+        engine.on_load.append(self._use_model)
 
     def desk(self, request: Request) -> Desk:
         caller, coder = request.state.caller, coder_of(request)
@@ -73,7 +73,7 @@ class Review:
                 self._drift = state, drift.to_dict()
             return self._drift[1]
 
-    def _meet(self, model: Cascade) -> None:
+    def _use_model(self, model: Cascade) -> None:
         advisor = Advisor(model)
         advisor.codebook.find("a b")  # Built now, so that no coder waits for it.
         with self.store.writing() as db:

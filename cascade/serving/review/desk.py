@@ -15,7 +15,7 @@ from cascade.note import Diagnosis
 from cascade.reports.language import _
 from cascade.serving.review.answers import Answer
 from cascade.serving.review.queue import Filter, StoredNote, find_note, notes_in_turn
-from cascade.serving.review.sheets import Entry, diagnoses_in, filter_words, stored_sheet, ticked
+from cascade.serving.review.sheets import SheetRow, diagnoses_in, filter_words, stored_sheet, ticked
 from cascade.serving.review.store import Store, insert, now
 
 Action = Literal["code", "reject", "skip"]
@@ -58,20 +58,22 @@ class Desk:
         with self.store.writing() as db:
             db.execute("DELETE FROM claims WHERE desk = ? AND note = ?", [self.id, note])
 
-    def draft(self, note: int) -> list[Entry] | None:
+    def draft(self, note: int) -> list[SheetRow] | None:
         with self.store.connected() as db:
             query = "SELECT sheet FROM drafts WHERE note = ? AND coder = ?"
             found = db.execute(query, [note, self.coder]).fetchone()
         return found and stored_sheet(found["sheet"])
 
-    def keep_draft(self, note: int, sheet: Sequence[Entry] | None) -> StoredNote:
+    def keep_draft(self, note: int, sheet: Sequence[SheetRow] | None) -> StoredNote:
         """Or with None, discard it. It needs no claim, as it is this coder's alone."""
         with self.store.writing() as db:
             stored = existing(db, note)
             self._set_draft(db, note, None if sheet is None else _json(sheet))
             return stored
 
-    def decide(self, note: int, version: int, action: Action, sheet: Sequence[Entry]) -> StoredNote:
+    def decide(
+        self, note: int, version: int, action: Action, sheet: Sequence[SheetRow]
+    ) -> StoredNote:
         """Record a decision. It is on the disk when this returns."""
         with self.store.writing() as db:
             stored, last = existing(db, note), self._last(db)
@@ -123,7 +125,7 @@ class Desk:
                 _set_decision(db, note.id, last["replaces"])
                 self._set_draft(db, note.id, last["sheet"])
                 return self._claim(db, existing(db, note.id))
-            # Or it would stand in the way of every earlier one.
+            # Taken off this desk's history, so that the next undo reaches the decision before it.
             db.execute("UPDATE decisions SET desk = '' WHERE id = ?", [last["id"]])
         raise ConflictError(
             _(

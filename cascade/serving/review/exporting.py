@@ -14,7 +14,7 @@ from cascade.models.masked_text import plain_masks
 from cascade.records import review_exports
 from cascade.records.exports import Coded, Format, Record, write_records
 from cascade.records.output import write_rows
-from cascade.serving.review.sheets import Entry, Kind, stored_sheet, ticked
+from cascade.serving.review.sheets import Kind, SheetRow, stored_sheet, ticked
 from cascade.serving.review.store import AMONG, DECIDED_NOTES, Store, insert, now
 from ontology.codes import settle_system
 
@@ -140,7 +140,7 @@ def _read(store: Store, notes: list[int]) -> Iterator[sqlite3.Row]:
         yield from page
 
 
-def _record_of(note: sqlite3.Row, *kinds: Kind) -> list[Entry]:
+def _record_of(note: sqlite3.Row, *kinds: Kind) -> list[SheetRow]:
     return ticked(stored_sheet(note["sheet"]), *kinds) if note["action"] == "code" else []
 
 

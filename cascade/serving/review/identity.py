@@ -40,7 +40,7 @@ class Identities:
         episode = patient if note.episode and note.episode == note.patient else note.episode
         masked_words = json.dumps([name, patient, masked_key(masked.text)])
         digest = first_digest = hashlib.sha256(masked_words.encode()).digest()[:_DIGEST_BYTES]
-        # Without both, only what masking took out tells two patients' notes apart.
+        # Lacking an id or a patient, hash the original: masked, two patients' notes may be alike.
         if not (note.id_is_row_number or patient):
             digest = self._keyed(name, text_key(note.text))
         elif note.id_is_row_number:

@@ -45,22 +45,22 @@ class Intake:
         self._store, self._advisor, self._score = store, advisor, score
         self._identities = Identities(store)
 
-    def add(self, notes: Sequence[Note], *, labels_in_doubt: bool = False) -> None:
+    def add(self, notes: Sequence[Note], *, doubtful_labels: bool = False) -> None:
         masked = self._advisor.mask([note for note in notes if note.text.strip()])
         self.tally.empty += len(notes) - len(masked)
         self.tally.without_patient += sum(not each.note.patient for each in masked)
         identities = list(map(self._identities.of, masked))
         with self._store.connected() as db:
             # Scoring is the slow step, so a second run of a file spares it.
-            new = [at for at, own in enumerate(identities) if labels_in_doubt or not _find(db, own)]
+            new = [at for at, own in enumerate(identities) if doubtful_labels or not _find(db, own)]
         answers = dict(zip(new, self._score([masked[at] for at in new]), strict=True))
         learned = self._advisor.seen.contains(each.note.text for each in masked)
         with self._store.writing() as db:
             record_model(db, self._advisor)
             for at, (each, identity) in enumerate(zip(masked, identities, strict=True)):
-                given = each.note.diagnoses if labels_in_doubt else ()
+                given = each.note.diagnoses if doubtful_labels else ()
                 if stored := _find(db, identity):
-                    self._meet_again(db, stored, each.note, identity, answers.get(at), given)
+                    self._update(db, stored, each.note, identity, answers.get(at), given)
                 elif at in answers:
                     self._insert(db, each, identity, answers[at], given)
                 if learned[at]:
@@ -86,7 +86,7 @@ class Intake:
         self.tally.added += 1
         self.tally.renamed += note.id_is_file_name and identity.name != note.id
 
-    def _meet_again(
+    def _update(
         self,
         db: sqlite3.Connection,
         stored: sqlite3.Row,
@@ -95,7 +95,7 @@ class Intake:
         answer: Answer | None,
         given: Sequence[Diagnosis],
     ) -> None:
-        """It gains the episode and the kept columns that it came without."""
+        """A note that comes again may bring an episode and kept columns that it lacked."""
         self.tally.present += 1
         self.tally.last = stored["id"]
         kept = json.dumps(json.loads(stored["kept"]) | dict(note.kept))
@@ -136,12 +136,12 @@ def add_notes(
     if doubtful_labels:
         from cascade.training import label_check
 
-        doubts = label_check.doubtful_labels(model.preparer.relabel(given), reader.name)
-        given = [doubt.note for doubt in doubts]
+        flagged = label_check.doubtful_labels(model.preparer.relabel(given), reader.name)
+        given = [each.note for each in flagged]
     advisor = Advisor(model)
     intake = Intake(Store.open(store, create=True), advisor, advisor.answers)
     for piece in progress(list(pieces(given, model.scorer.chunk_notes)), "Adding notes"):
-        intake.add(piece, labels_in_doubt=doubtful_labels)
+        intake.add(piece, doubtful_labels=doubtful_labels)
     return intake.tally
 
 

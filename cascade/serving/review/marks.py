@@ -49,7 +49,7 @@ def stretches(text: str, suggestions: Iterable[Suggested] = ()) -> Iterator[Stre
         yield Stretch(text[start:end], None in marks, assertion, mentions)
 
 
-class Alignment:
+class SpanMover:
     """Moves spans from one text to another that differs from it by its masks."""
 
     def __init__(self, source: str, target: str) -> None:

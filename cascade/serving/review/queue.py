@@ -1,4 +1,4 @@
-"""Reading the queue: its notes in turn, under a filter."""
+"""UploadForm the queue: its notes in turn, under a filter."""
 
 import re
 import sqlite3
@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from cascade.note import Diagnosis
 from cascade.serving.review.answers import Answer
-from cascade.serving.review.sheets import Entry, sheet_of, stored_sheet, ticked
+from cascade.serving.review.sheets import SheetRow, sheet_of, stored_sheet, ticked
 from cascade.serving.review.store import Store, diagnoses_of
 
 PAGE_NOTES = 50
@@ -70,10 +70,10 @@ class Decision:
     action: str
     coder: str
     decided: str
-    sheet: list[Entry]
+    sheet: list[SheetRow]
 
     @property
-    def record(self) -> list[Entry]:
+    def record(self) -> list[SheetRow]:
         return ticked(self.sheet) if self.action == "code" else []
 
 
@@ -110,7 +110,7 @@ class StoredNote:
             decision=decision,
         )
 
-    def sheet(self, draft: list[Entry] | None = None) -> list[Entry]:
+    def sheet(self, draft: list[SheetRow] | None = None) -> list[SheetRow]:
         """The rows to show: a draft or what stands, and then whatever else can be ticked."""
         if draft is not None:
             standing = draft

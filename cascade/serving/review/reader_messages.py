@@ -14,31 +14,33 @@ _SHEET = re.compile(r", sheet (.+?)(?:, row \d|:| has )")
 _COUNTED = re.compile(r"(.+): (\d+) \(the first at .*\)\.", re.DOTALL)
 
 
-class Said(NamedTuple):
+class ShownMessage(NamedTuple):
     text: str
     # The reader's own words, where they say more.
     original: str = ""
 
 
-def problem(message: str) -> Said:
+def problem(message: str) -> ShownMessage:
     sentences = [_cause(message) or _("The file can't be read as notes.")]
     if "skip_bad" in message:
         sentences.append(_("Correct it, or leave out the unreadable rows."))
-    return Said(_placed(" ".join(sentences), message), message)
+    return ShownMessage(_placed(" ".join(sentences), message), message)
 
 
-def notice(message: str) -> Said | None:
+def notice(message: str) -> ShownMessage | None:
     if SHOWN_OTHERWISE.search(message):
         return None
     counted = _COUNTED.fullmatch(message)
     if counted and current_language() == "en":
-        return Said(f"{counted[1]}: {number(int(counted[2]))}.")
+        return ShownMessage(f"{counted[1]}: {number(int(counted[2]))}.")
     if not (cause := _cause(message)):
-        return Said(_("Part of the file may not have been read as it was meant."), message)
+        return ShownMessage(_("Part of the file may not have been read as it was meant."), message)
     if counted:
-        return Said(cause + " " + _("Times: %(count)s.", count=number(int(counted[2]))))
+        return ShownMessage(cause + " " + _("Times: %(count)s.", count=number(int(counted[2]))))
     is_skipped = message.endswith("Skipped.")
-    return Said(_placed(cause + " " + _("It is left out.") if is_skipped else cause, message))
+    return ShownMessage(
+        _placed(cause + " " + _("It is left out.") if is_skipped else cause, message)
+    )
 
 
 def _cause(message: str) -> str | None:

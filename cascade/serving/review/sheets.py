@@ -13,14 +13,14 @@ Poa = Literal["S", "N", "D", "I", "E"]
 _Name = Annotated[str, Field(max_length=1000)]
 
 
-class Entry(NamedTuple):
+class SheetRow(NamedTuple):
     label: _Name
     code: _Name | None
     kind: Kind = "diagnosis"
     ticked: bool = False
     principal: bool = False
     poa: Poa | None = None
-    # The key of the suggestion that it was stepped down from, whose mentions it shares.
+    # For a finer code chosen under a suggestion: the key of that one, whose mentions it shares.
     origin: _Name | None = None
 
     @property
@@ -37,27 +37,27 @@ def key_of(diagnosis: Diagnosis) -> str:
     return f"{diagnosis.code or ''} {diagnosis.label}"
 
 
-def sheet_of(diagnoses: Sequence[Diagnosis]) -> list[Entry]:
+def sheet_of(diagnoses: Sequence[Diagnosis]) -> list[SheetRow]:
     """With all of them ticked, and the first as the principal one."""
     return [
-        Entry(label or code or "", code, ticked=True, principal=not rank)
+        SheetRow(label or code or "", code, ticked=True, principal=not rank)
         for rank, (label, code) in enumerate(diagnoses)
     ]
 
 
-def ticked(sheet: Iterable[Entry], *kinds: Kind) -> list[Entry]:
+def ticked(sheet: Iterable[SheetRow], *kinds: Kind) -> list[SheetRow]:
     """The record, or its codes of these kinds, the principal diagnosis first."""
     chosen = (entry for entry in sheet if entry.ticked and (not kinds or entry.kind in kinds))
     return sorted(chosen, key=lambda entry: not entry.principal)
 
 
-def diagnoses_in(sheet: Iterable[Entry]) -> list[Diagnosis]:
+def diagnoses_in(sheet: Iterable[SheetRow]) -> list[Diagnosis]:
     return [entry.diagnosis for entry in ticked(sheet, "diagnosis")]
 
 
-def filter_words(sheet: Iterable[Entry]) -> str:
+def filter_words(sheet: Iterable[SheetRow]) -> str:
     return " ".join(entry.key for entry in sheet)
 
 
-def stored_sheet(stored: str | None) -> list[Entry]:
-    return [Entry(*row) for row in json.loads(stored or "[]")]
+def stored_sheet(stored: str | None) -> list[SheetRow]:
+    return [SheetRow(*row) for row in json.loads(stored or "[]")]

@@ -14,10 +14,10 @@ from cascade.records.exports import without_kept_text
 from cascade.records.notes import ColumnError, NoteReader, read_bytes
 from cascade.reports.language import _, ngettext, number
 from cascade.serving.review.intake import Added
-from cascade.serving.review.reader_messages import FILE, Said, notice, problem
+from cascade.serving.review.reader_messages import FILE, ShownMessage, notice, problem
 
 
-class Reading(BaseModel):
+class UploadForm(BaseModel):
     sheets: list[str] = []
     text_columns: list[str] = []
     id_column: str = ""
@@ -37,11 +37,11 @@ class Reading(BaseModel):
 
 @dataclass
 class Upload:
-    """With a `problem`, it has no notes, and as much of the rest as was seen."""
+    """With a `problem` it has no notes, but keeps the sheets and columns that were found."""
 
     notes: list[Note] = field(default_factory=list, repr=False)
-    problem: Said | None = None
-    notices: list[Said] = field(default_factory=list)
+    problem: ShownMessage | None = None
+    notices: list[ShownMessage] = field(default_factory=list)
     skipped: int = 0
     sheets: Sequence[str] = ()
     sheets_read: list[str] = field(default_factory=list)
@@ -54,13 +54,13 @@ class Upload:
     def without_patient(self) -> int:
         return sum(not note.patient for note in self.notes)
 
-    def meet(self, found: NoteReader | ColumnError) -> None:
+    def take_layout(self, found: NoteReader | ColumnError) -> None:
         self.header, self.sheets = found.header, found.sheets
         self.sheets_read += filter(None, [found.sheet])
 
 
 def read_upload(
-    body: bytes, file_name: str, reading: Reading, usual_text_columns: Sequence[str]
+    body: bytes, file_name: str, reading: UploadForm, usual_text_columns: Sequence[str]
 ) -> Upload:
     """Read it whole, so that a bad record near its end adds nothing."""
     upload, options = Upload(), reading.options(usual_text_columns)
@@ -69,13 +69,13 @@ def read_upload(
             for sheet in reading.sheets or [""]:
                 own = replace(options, sheet=sheet or None)
                 reader = read_bytes(body, own, name=FILE, file_name=file_name)
-                upload.meet(reader)
+                upload.take_layout(reader)
                 upload.text_columns, upload.columns = reader.text_columns, reader.columns
                 upload.notes += without_kept_text(reader)
                 upload.skipped += reader.skipped
         except CascadeError as error:
             if isinstance(error, ColumnError):
-                upload.meet(error)
+                upload.take_layout(error)
             upload.notes, upload.problem = [], problem(str(error))
     upload.notices = list(filter(None, map(notice, dict.fromkeys(warned))))
     return upload

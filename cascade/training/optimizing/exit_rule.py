@@ -12,7 +12,7 @@ from cascade.models.manifest import Components
 from cascade.models.optimized import EarlyExit
 from cascade.models.task import Task
 
-# Beside an encoder of equal weight, their decision is seven times as likely as the next.
+# In log odds: beside an encoder of equal weight, the words answer alone at seven to one.
 _USUAL_LEAD, _LEAST_LEAD = 2.0, 1.0
 # Most changed answers were near ties. This is the share of them that may cost a right answer.
 _COSTLY_SHARE = 1 / 6

@@ -1,6 +1,5 @@
 """A trained model in; out, a copy that predicts on a CPU in int8, without torch."""
 
-import json
 import logging
 import shutil
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cascade.errors import CascadeError, option
-from cascade.files import atomic_folder, user_path
+from cascade.files import atomic_folder, user_path, write_json
 from cascade.inference.cascade import Cascade
 from cascade.inference.early_exit import skips
 from cascade.inference.scorer import Scorer
@@ -80,8 +79,7 @@ def optimize(
         report = _calibrate(scorer, original.scorer, sample, max_changed)
         layout.seal(draft, scorer.manifest)
         ids = {"original": original.manifest.id, "model": scorer.manifest.id}
-        text = json.dumps({"format_version": FORMAT_VERSION, **ids, **report}, indent=1)
-        (draft / OPTIMIZATION).write_text(text + "\n", encoding="utf-8")
+        write_json({"format_version": FORMAT_VERSION, **ids, **report}, draft / OPTIMIZATION)
         (draft / layout.MODEL_CARD).write_text(model_card(scorer.manifest, False), encoding="utf-8")
         # Again, since someone may have put files there meanwhile.
         layout.check_destination(out, overwrite)

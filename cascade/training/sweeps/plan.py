@@ -4,12 +4,10 @@ import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from cascade.config import Config, ConfigSource, parse_assignments, read_settings
+from cascade.config import Config, ConfigSource, from_settings
 from cascade.errors import CascadeError
-from cascade.files import user_path
 
 logger = logging.getLogger(__name__)
 
@@ -66,18 +64,7 @@ def trial_columns(config: Config, order: Order) -> dict[str, Any]:
 
 def load_plan(source: ConfigSource | Plan = None, assignments: Iterable[str] = ()) -> Plan:
     """A training's settings, plus `orders`, and lists of values for the grid's."""
-    if isinstance(source, Plan):
-        return source
-    changes = parse_assignments(assignments)
-    if isinstance(source, Config):
-        source = source.model_dump(include=source.model_fields_set)
-    if not isinstance(source, str | Path):
-        return _plan({**(source or {}), **changes})
-    settings = read_settings(user_path(source))
-    try:
-        return _plan({**settings, **changes})
-    except CascadeError as error:
-        raise CascadeError(f"{source}{' and --set' if changes else ''}: {error}") from None
+    return source if isinstance(source, Plan) else from_settings(_plan, source, assignments)
 
 
 def _plan(settings: dict[str, Any]) -> Plan:

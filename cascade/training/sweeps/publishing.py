@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from cascade.errors import CascadeError, option
-from cascade.evaluation.assess import METRICS, REPORT, Assessment, write_json
+from cascade.evaluation.assess import METRICS, REPORT, Assessment
 from cascade.evaluation.inputs import check_out
-from cascade.files import atomic_file, atomic_folder
+from cascade.files import atomic_file, atomic_folder, write_json
 from cascade.models.folder import check_destination
 from cascade.records.output import write_rows
 from cascade.reports.sweep_report import sweep_report
 from cascade.training.assemble import assemble
 from cascade.training.corpus import Corpus
 from cascade.training.splits import VALIDATION
-from cascade.training.sweeps.results import contests, summarize, trial_rows
+from cascade.training.sweeps.results import rankings, summarize, trial_rows
 from cascade.training.sweeps.runner import Runner
 from cascade.training.train import add_baselines, write_assessment
 
@@ -58,9 +58,9 @@ class Publisher:
         best = assemble(job, winner.config.order, staged / BEST)
         self._assessment = write_assessment(best, job.corpus)
 
-        rows = trial_rows(runner.candidates, winner, self._corpora)
+        rows = trial_rows(runner.variants, winner, self._corpora)
         write_rows(rows, staged / TABLE)
-        summary = summarize(runner.plan, runner.candidates, winner, job.corpus.split.task, runner.k)
+        summary = summarize(runner.plan, runner.variants, winner, job.corpus.split.task, runner.k)
         summary = self._write_summary(summary, staged, baselines=False)
 
         check_sweep_destination(self._out, overwrite)
@@ -82,7 +82,7 @@ class Publisher:
         best = json.loads((folder / BEST / METRICS).read_bytes()) if self._assessment else None
         is_blended = job.config.lexical and VALIDATION not in job.corpus.learned_parts
         summary = summary | {
-            "thresholds": contests(runner.candidates, self._corpora, runner.k, baselines=baselines),
+            "thresholds": rankings(runner.variants, self._corpora, runner.k, baselines=baselines),
             "best": best,
             "blended_accuracy": best["accuracy"] if best and is_blended else None,
         }

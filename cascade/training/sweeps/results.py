@@ -14,18 +14,18 @@ from cascade.note import Note
 from cascade.training.corpus import Corpus
 from cascade.training.splits import TEST
 from cascade.training.sweeps.plan import GRID_KEYS, Plan, trial_columns
-from cascade.training.sweeps.trials import Candidate, Record, deciding_by_note, judged_part
+from cascade.training.sweeps.trials import TrialRecord, Variant, deciding_by_note, judged_part
 
 FORMAT_VERSION = 1
 
 
 def trial_rows(
-    candidates: Sequence[Candidate], winner: Candidate, corpora: Mapping[int, Corpus]
+    variants: Sequence[Variant], winner: Variant, corpora: Mapping[int, Corpus]
 ) -> list[dict[str, Any]]:
     """The rows of sweep.csv. They hold no time, so a resumed sweep writes the same ones."""
     rows = []
-    for candidate in candidates:
-        corpus = corpora.get(candidate.config.min_examples)
+    for variant in variants:
+        corpus = corpora.get(variant.config.min_examples)
         tested = corpus is not None and judged_part(corpus) == TEST
         rows += [
             {
@@ -37,14 +37,14 @@ def trial_rows(
                 **{name: round(value, 6) for name, value in trial.figures.items() if tested},
                 "error": trial.error,
             }
-            for trial in candidate.trials
+            for trial in variant.trials
         ]
     columns = sorted(dict.fromkeys(name for row in rows for name in row), key="error".__eq__)
     return [{name: row.get(name) for name in columns} for row in rows]
 
 
 def summarize(
-    plan: Plan, candidates: Sequence[Candidate], winner: Candidate, task: Task, k: int
+    plan: Plan, variants: Sequence[Variant], winner: Variant, task: Task, k: int
 ) -> dict[str, Any]:
     """The part of sweep.json that the baselines leave as it is."""
     return {
@@ -55,33 +55,33 @@ def summarize(
         "min_examples": winner.config.min_examples,
         "failures": [
             {**trial_columns(trial.config, trial.config.order), "error": trial.error}
-            for candidate in candidates
-            for trial in candidate.trials
+            for variant in variants
+            for trial in variant.trials
             if trial.error
         ],
-        "winner": Record.model_validate_json(winner.trials[0].record.read_bytes()).metrics,
+        "winner": TrialRecord.model_validate_json(winner.trials[0].record.read_bytes()).metrics,
     }
 
 
-def contests(
-    candidates: Sequence[Candidate], corpora: Mapping[int, Corpus], k: int, *, baselines: bool
+def rankings(
+    variants: Sequence[Variant], corpora: Mapping[int, Corpus], k: int, *, baselines: bool
 ) -> list[dict[str, Any]]:
     """One for each class threshold. Without `baselines`, the majority class is the only one."""
     found = []
     for min_examples, corpus in sorted(corpora.items()):
-        rivals = [c for c in candidates if c.complete and c.config.min_examples == min_examples]
+        finished = [c for c in variants if c.complete and c.config.min_examples == min_examples]
         # The baselines get the notes that the trials learned from.
         learned = [note for part in corpus.learned_parts for note in corpus.kept(part)]
-        if rivals:
-            contest = _contest(rivals, corpus, learned if baselines else [], k)
-            found.append({"min_examples": min_examples, **contest})
+        if finished:
+            ranking = _ranking(finished, corpus, learned if baselines else [], k)
+            found.append({"min_examples": min_examples, **ranking})
     return found
 
 
-def _contest(
-    candidates: Sequence[Candidate], corpus: Corpus, training: Sequence[Note], k: int
+def _ranking(
+    variants: Sequence[Variant], corpus: Corpus, training: Sequence[Note], k: int
 ) -> dict[str, Any]:
-    """Candidates with the same classes, ranked on validation, beside the baselines."""
+    """Variants with the same classes, ranked on validation, beside the baselines."""
     split = corpus.split
     part, task = judged_part(corpus), split.task
     notes, deciding = split.parts[part], task.headline[0]
@@ -89,7 +89,7 @@ def _contest(
         corpus.diseases + corpus.untrained,
         split.code_system,
         split.label_from,
-        has_catalogue=bool(candidates[0].config.catalogue),
+        has_catalogue=bool(variants[0].config.catalogue),
     )
     key = AnswerKey.of(notes, classes, task)
     patients = key.patients[key.counted]
@@ -99,12 +99,12 @@ def _contest(
     baseline_right = deciding_by_note(marks[best_baseline], k)
 
     def interval(right: np.ndarray) -> list[float]:
-        """Drawn as the baselines' is."""
+        """By the same method as the baselines' interval."""
         is_ratio = isinstance(baseline_right, Ratio)
         return share_interval(Ratio.mean(right) if is_ratio else right, patients)
 
-    ranked = sorted(candidates, key=lambda candidate: candidate.merit, reverse=True)
-    single = next((candidate for candidate in ranked if not candidate.config.order), None)
+    ranked = sorted(variants, key=lambda variant: variant.merit, reverse=True)
+    single = next((variant for variant in ranked if not variant.config.order), None)
     return {
         "judged_on": part,
         "classes": len(key.classes),
@@ -115,26 +115,26 @@ def _contest(
         "best_baseline": best_baseline,
         "ranking": [
             {
-                **_averaged(candidate, deciding),
-                f"{deciding}_interval": interval(candidate.right),
-                "lead_over_baseline": paired_difference(candidate.right, baseline_right, patients),
+                **_averaged(variant, deciding),
+                f"{deciding}_interval": interval(variant.right),
+                "lead_over_baseline": paired_difference(variant.right, baseline_right, patients),
                 "lead_over_single": (
-                    paired_difference(candidate.right, single.right, patients)
-                    if single and candidate is not single
+                    paired_difference(variant.right, single.right, patients)
+                    if single and variant is not single
                     else None
                 ),
             }
-            for candidate in ranked
+            for variant in ranked
         ],
     }
 
 
-def _averaged(candidate: Candidate, deciding: str) -> dict[str, Any]:
-    trials = candidate.trials
+def _averaged(variant: Variant, deciding: str) -> dict[str, Any]:
+    trials = variant.trials
     return {
-        "order": list(candidate.config.order),
-        **{key: getattr(candidate.config, key) for key in GRID_KEYS if key != "seed"},
-        f"validation_{deciding}": candidate.validation(deciding),
+        "order": list(variant.config.order),
+        **{key: getattr(variant.config, key) for key in GRID_KEYS if key != "seed"},
+        f"validation_{deciding}": variant.validation(deciding),
         **{name: float(np.mean([t.figures[name] for t in trials])) for name in trials[0].figures},
         f"{deciding}_by_seed": [trial.figures[deciding] for trial in trials],
     }

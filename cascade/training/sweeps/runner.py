@@ -15,14 +15,14 @@ from cascade.training.corpus import Corpus
 from cascade.training.jobs import Training
 from cascade.training.splits import VALIDATION
 from cascade.training.sweeps.plan import Order, Plan, trial_columns
-from cascade.training.sweeps.trials import Candidate, Trial, record_trial
+from cascade.training.sweeps.trials import Trial, Variant, record_trial
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
 class Runner:
-    """`corpora` are keyed by min_examples. Text in place of one, or of an encoder, is its error."""
+    """`corpora` are keyed by min_examples. A corpus or encoder that failed is its message."""
 
     plan: Plan
     corpora: Mapping[int, Corpus | str]
@@ -31,8 +31,8 @@ class Runner:
     k: int
     oracle: bool
 
-    candidates: list[Candidate] = field(default_factory=list)
-    winner: Candidate | None = None
+    variants: list[Variant] = field(default_factory=list)
+    winner: Variant | None = None
     # Settled by the first trial: with `auto`, two tokenizers could otherwise choose differently.
     _passages: bool | None = None
     _winners_job: "Training | None" = None
@@ -46,19 +46,19 @@ class Runner:
             orders = self.plan.orders_of(cell[0])
             if isinstance(corpus, str) or isinstance(encoder, str):
                 error = corpus if isinstance(corpus, str) else str(encoder)
-                self.candidates += [
-                    Candidate([Trial.failed(config.replace(order=order), error) for config in cell])
+                self.variants += [
+                    Variant([Trial.failed(config.replace(order=order), error) for config in cell])
                     for order in orders
                 ]
                 continue
             jobs = [self._bare_job(corpus, config, encoder, number) for config in cell]
             for position, order in enumerate(orders):
-                self._run_candidate(jobs, order, orders[position + 1 :])
+                self._run_variant(jobs, order, orders[position + 1 :])
 
-    def finished_winner(self) -> tuple[Candidate, Training]:
+    def finished_winner(self) -> tuple[Variant, Training]:
         """The winner, and its first seed's job with the words and temperature switched on."""
         if not (self.winner and self._winners_job):
-            error = next(t.error for c in self.candidates for t in c.trials if t.error)
+            error = next(t.error for c in self.variants for t in c.trials if t.error)
             raise CascadeError(f"No trial finished with all its seeds. The first failure: {error}")
         bare, order, base = self._winners_job, self.winner.config.order, self.plan.base
         # They are there already, unless a seed that had failed has now made this one the winner.
@@ -78,9 +78,7 @@ class Runner:
             self._passages = bool(job.networks.tokenizer.passages)
         return job
 
-    def _run_candidate(
-        self, jobs: Sequence[Training], order: Order, later: Sequence[Order]
-    ) -> None:
+    def _run_variant(self, jobs: Sequence[Training], order: Order, later: Sequence[Order]) -> None:
         needed_later = _stages(jobs, later)
         trials: list[Trial] = []
         for job in jobs:
@@ -88,23 +86,23 @@ class Runner:
             # Only the first seed can end up in best/: taking the luckiest would fit the noise.
             if job is not jobs[0]:
                 _discard(_stages([job], [order]) - needed_later)
-        candidate = Candidate(trials)
-        self.candidates.append(candidate)
+        variant = Variant(trials)
+        self.variants.append(variant)
         own, former = _stages(jobs[:1], [order]), self._winners_stages
-        if self._wins(candidate):
-            self.winner, self._winners_job, self._winners_stages = candidate, jobs[0], own
+        if self._wins(variant):
+            self.winner, self._winners_job, self._winners_stages = variant, jobs[0], own
         _discard((own | former) - needed_later - self._winners_stages)
 
-    def _wins(self, candidate: Candidate) -> bool:
-        if not candidate.complete or self.winner is None:
-            return candidate.complete
+    def _wins(self, variant: Variant) -> bool:
+        if not variant.complete or self.winner is None:
+            return variant.complete
         # Fewer classes make an easier task, so thresholds never compete: the first one decides.
-        same_task = candidate.config.min_examples == self.winner.config.min_examples
-        return same_task and candidate.merit > self.winner.merit
+        same_task = variant.config.min_examples == self.winner.config.min_examples
+        return same_task and variant.merit > self.winner.merit
 
     def _run_trial(self, job: Training, order: Order, seeds_done: int) -> Trial:
         config = job.config.replace(order=order)
-        number = len(self.candidates) * len(self.plan.grid["seed"]) + seeds_done + 1
+        number = len(self.variants) * len(self.plan.grid["seed"]) + seeds_done + 1
         path = self.folder / "trials" / f"{number}.json"
         if not on_first_process(path.is_file):
             self._announce(number, config)

@@ -42,7 +42,7 @@ FIGURES = (
 )
 
 
-class Record(BaseModel):
+class TrialRecord(BaseModel):
     """A finished trial, as it is kept for resuming."""
 
     format_version: Literal[1] = 1
@@ -69,7 +69,7 @@ class Trial:
 
     @classmethod
     def load(cls, config: Config, path: Path) -> "Trial":
-        record = Record.model_validate_json(path.read_bytes())
+        record = TrialRecord.model_validate_json(path.read_bytes())
         found = {name: record.metrics[name] for name in FIGURES if name in record.metrics}
         for stage, result in record.metrics["per_stage"].items():
             found[f"stage_{stage}_accuracy"] = result["accuracy"]
@@ -85,7 +85,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Variant:
     """The trials that differ in their seed alone."""
 
     trials: Sequence[Trial]
@@ -133,7 +133,7 @@ def record_trial(job: Training, order: Order, path: Path, *, k: int, oracle: boo
 
 def _score(
     model: Cascade, held_out: HeldOut | None, corpus: Corpus, k: int, oracle: bool
-) -> Record:
+) -> TrialRecord:
     task = model.manifest.task
     validation = _validation_marks(model, held_out, corpus, k).figures(k)
 
@@ -143,7 +143,7 @@ def _score(
         assessment.metrics["oracle"] = measure_oracle(model, notes, k)
     right = deciding_by_note(assessment.marks, k)
     kept = ("accuracy", "macro_f1", "top_k_accuracy", *task.headline)
-    return Record(
+    return TrialRecord(
         validation={name: validation[name] for name in kept},
         headline=task.headline,
         metrics=assessment.metrics,
@@ -156,7 +156,7 @@ def _validation_marks(model: Cascade, held_out: HeldOut | None, corpus: Corpus, 
     if not (model.scorer.ranker and held_out):
         key = AnswerKey.of(notes, classes, task)
         return Marks(key, Answers(model.scorer, key, notes, k).top)
-    # The words have learned from these notes. Their answers from before that are the ones.
+    # The sources on words were fitted on these notes too, so use their out-of-fold answers.
     own = set(map(id, notes))
     answers = held_out.select([row for row, note in enumerate(held_out.notes) if id(note) in own])
     key = AnswerKey.of(answers.notes, classes, task)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from cascade.records.cells import known_identifiers
-from cascade.records.code_systems import Coding, Concept, declared_system
+from cascade.records.code_systems import CodeableConcept, Coding, declared_system
 from cascade.records.formats.fhir import elements
 from cascade.records.formats.fhir.elements import Resource, objects, string, strings
 
@@ -25,7 +25,7 @@ class Encounter(NamedTuple):
     start: str = ""
     # References to Conditions or Procedures, the principal first, each with its POA flag.
     listed: tuple[tuple[str, str], ...] = ()
-    reasons: tuple[Concept, ...] = ()
+    reasons: tuple[CodeableConcept, ...] = ()
 
 
 def key_of(reference: str) -> str:
@@ -34,7 +34,7 @@ def key_of(reference: str) -> str:
     return match[1] if match else reference
 
 
-def concept_of(codeable: Resource) -> Concept:
+def concept_of(codeable: Resource) -> CodeableConcept:
     every = objects(codeable, "coding")
     given = [one for one in every if not string(one, "system").endswith(elements.ABSENT)]
     codings = (
@@ -44,8 +44,8 @@ def concept_of(codeable: Resource) -> Concept:
     coded = tuple(coding for coding in codings if coding.code)
     # A code's own title is the same for every note, and the free text beside it is not.
     if coded and all(coding.title for coding in coded):
-        return Concept("", coded)
-    return Concept(string({**codeable, "coding": given}, "text coding.display"), coded)
+        return CodeableConcept("", coded)
+    return CodeableConcept(string({**codeable, "coding": given}, "text coding.display"), coded)
 
 
 class Index:
@@ -59,14 +59,14 @@ class Index:
         self._patients_by_number: dict[str, Person | None] = {}
         # The latest version of each note that has had several.
         self._versions: dict[str, int] = {}
-        self._conditions: dict[str, Concept] = {}
+        self._conditions: dict[str, CodeableConcept] = {}
         self._encounters: dict[str, Encounter] = {}
-        self._conditions_of: dict[str, list[Concept]] = defaultdict(list)
-        self._problems_of: dict[str, list[Concept]] = defaultdict(list)
-        self._procedures_of: dict[str, list[Concept]] = defaultdict(list)
+        self._conditions_of: dict[str, list[CodeableConcept]] = defaultdict(list)
+        self._problems_of: dict[str, list[CodeableConcept]] = defaultdict(list)
+        self._procedures_of: dict[str, list[CodeableConcept]] = defaultdict(list)
         self._attached: dict[str, Resource] = {}
         # Thousands of Conditions share a few concepts.
-        self._concepts: dict[Concept, Concept] = {}
+        self._concepts: dict[CodeableConcept, CodeableConcept] = {}
 
     def add(self, resource: Resource, key: str, address: str = "") -> None:
         """`address` is the resource's other name in a Bundle, such as urn:uuid:..."""
@@ -107,19 +107,21 @@ class Index:
         """A Binary or a QuestionnaireResponse."""
         return self._attached.get(self._key(reference))
 
-    def condition(self, reference: str) -> Concept | None:
+    def condition(self, reference: str) -> CodeableConcept | None:
         return self._conditions.get(self._key(reference))
 
     def encounter(self, reference: str) -> Encounter:
         return self._encounters.get(self._key(reference), Encounter())
 
-    def conditions_at(self, encounter: str) -> list[Concept]:
+    def conditions_at(self, encounter: str) -> list[CodeableConcept]:
         return self._naming(encounter, self._conditions_of, self._problems_of)
 
-    def procedures_at(self, encounter: str) -> list[Concept]:
+    def procedures_at(self, encounter: str) -> list[CodeableConcept]:
         return self._naming(encounter, self._procedures_of)
 
-    def _naming(self, reference: str, *kinds: dict[str, list[Concept]]) -> list[Concept]:
+    def _naming(
+        self, reference: str, *kinds: dict[str, list[CodeableConcept]]
+    ) -> list[CodeableConcept]:
         key = self._key(reference)
         names = dict.fromkeys((key, key_of(reference), self._addresses.get(key, key)))
         return [one for kind in kinds for name in names if name for one in kind.get(name, ())]

@@ -4,13 +4,13 @@ A resource may refer to one that comes later, or in another file, so the source 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
 from cascade.errors import CascadeError
 from cascade.records.cells import header_key, known_identifiers
-from cascade.records.code_systems import Concept, choose_codes, procedure_codes
+from cascade.records.code_systems import CodeableConcept, choose_codes, procedure_codes
 from cascade.records.column_names import USUAL_NAMES
 from cascade.records.decoding import codec_named
 from cascade.records.formats import documents
@@ -29,9 +29,7 @@ from cascade.records.formats.fhir.elements import (
 from cascade.records.formats.fhir.index import Index, Person, concept_of, key_of
 from cascade.records.formats.json_files import is_json, json_items
 from cascade.records.rows import BadRecord, Notices, ReadContext, Record, Row, Table
-from cascade.records.sources import Source
-
-Sources = Callable[[], Iterable[Source]]
+from cascade.records.sources import ByteSource, Sources
 
 _RESOURCE_OR_ENTRY = {"resourceType", "resource", "fullUrl", "request", "response"}
 _NOT_FHIR_STRINGS = frozenset().union(*USUAL_NAMES["text"]) - {"description"}
@@ -73,7 +71,7 @@ class _Found(NamedTuple):
         return f"{self.resource['resourceType']}/{own_id}" if own_id else key_of(self.address)
 
 
-def is_fhir(source: Source, context: ReadContext) -> bool:
+def is_fhir(source: ByteSource, context: ReadContext) -> bool:
     """Whether it is FHIR, and not a flat export, or one that the user reads by its own keys."""
     if not is_json(source) or not _SIGNS.search(source.start):
         return False
@@ -238,17 +236,17 @@ class _Note:
         charset = codec_named(named[1] if named else self._context.options.encoding or "")
         return documents.attachment_text(data, self._context.notices, charset)
 
-    def _conditions(self, listed: Iterable[tuple[str, str]]) -> list[Concept]:
+    def _conditions(self, listed: Iterable[tuple[str, str]]) -> list[CodeableConcept]:
         found = ((self._holder(one).condition(one), poa) for one, poa in listed)
         return [one._replace(poa=poa or one.poa) for one, poa in found if one]
 
-    def _own_diagnoses(self) -> list[Concept]:
+    def _own_diagnoses(self) -> list[CodeableConcept]:
         reasons = self._objects(self._paths.reasons)
         reasons = [one for one in reasons if not PURPOSES.search(string(one, "coding.system"))]
         listed = [(string(one, "reference"), "") for one in self._objects(self._paths.conditions)]
         return [*map(concept_of, reasons), *self._conditions(listed)]
 
-    def _other_diagnoses(self) -> list[Concept]:
+    def _other_diagnoses(self) -> list[CodeableConcept]:
         """The encounter's, or else the Conditions that a request or a document points to."""
         holder = self._holder(self._encounter)
         encounter = holder.encounter(self._encounter)

@@ -23,14 +23,14 @@ from cascade.records.decoding import (
 )
 from cascade.records.formats.hl7 import fields as hl7_fields
 from cascade.records.rows import BadRecord
-from cascade.records.sources import Source
+from cascade.records.sources import ByteSource
 
 logger = logging.getLogger(__name__)
 
 # MLLP wraps each message in these two.
 _FRAME_START, _FRAME_END = "\x0b", "\x1c"
 _FRAME_SIGNS = re.compile("(\x0b(?=MSH|FHS|BHS|[\r\n])|\x1c)")
-_HEADER = re.compile(r"MSH[^\w\s]")
+HEADER = re.compile(r"MSH[^\w\s]")
 _BATCH = re.compile(r"(FHS|BHS|BTS|FTS)(?:[^\w\s](\d*)|$)")
 _SEGMENT_NAME = re.compile(r"[A-Z][A-Z0-9]{2}")
 _BYTE_ORDER_MARK = codecs.BOM_UTF8.decode("latin-1")
@@ -55,7 +55,7 @@ class RawMessage:
     in_frame: bool = False
 
 
-def raw_messages(source: Source, *, quiet: bool = False) -> Iterator[RawMessage]:
+def raw_messages(source: ByteSource, *, quiet: bool = False) -> Iterator[RawMessage]:
     """Group lines by message, without frames and batch envelopes. Stray lines form a group too."""
     name = source.name
     decoded = source.given_encoding is not None or source.encoding.startswith("utf-16")
@@ -65,7 +65,7 @@ def raw_messages(source: Source, *, quiet: bool = False) -> Iterator[RawMessage]
     framed = False
     for piece in _pieces(lines):
         batch = _BATCH.match(piece)
-        if message and (batch or piece in (_FRAME_START, _FRAME_END) or _HEADER.match(piece)):
+        if message and (batch or piece in (_FRAME_START, _FRAME_END) or HEADER.match(piece)):
             message.in_frame &= piece == _FRAME_START
             yield message
             message = None
@@ -167,7 +167,7 @@ def parse_message(raw: RawMessage) -> Message | BadRecord:
         return BadRecord(raw.place, limits.RECORD_TOO_LONG, "Remove its attachments")
     if not raw.lines:
         return BadRecord(raw.place, "it holds no HL7 message", "Export it again")
-    if not _HEADER.match(raw.lines[0]):
+    if not HEADER.match(raw.lines[0]):
         return BadRecord(raw.place, "it does not start with an MSH segment")
     if raw.in_frame:
         return BadRecord(raw.place, "its MLLP frame is not closed, so it is cut", "Export it again")
@@ -185,7 +185,7 @@ def parse_message(raw: RawMessage) -> Message | BadRecord:
     encoding = choose_encoding(data, declared=None if name in hl7_fields.UNDECLARED else declared)
     is_known = declared or name in hl7_fields.UNDECLARED or encoding == "utf-8"
     lines = data.decode(encoding, MARK_UNREADABLE).split("\r")
-    if not is_known or not _HEADER.match(lines[0]):
+    if not is_known or not HEADER.match(lines[0]):
         cause = "its character set, MSH-18, is not a known one"
         return BadRecord(raw.place, cause, name_the_encoding())
     return Message(lines)

@@ -20,7 +20,7 @@ _RESULT_RANKS = {"P": 0, "R": 0, "A": 0, "F": 1, "C": 2, "X": 3}
 _FINAL = _RESULT_RANKS["F"]
 
 
-class _Document(NamedTuple):
+class _DocumentId(NamedTuple):
     key: tuple[str, str]
     # The application that numbered it, which a message may leave out.
     namespace: str
@@ -64,12 +64,12 @@ class Revisions:
         had_one, message.segments = len(kept) < len(message.segments), kept
         return had_one
 
-    def _current_from(self, document: _Document) -> float:
+    def _current_from(self, document: _DocumentId) -> float:
         revised = self._current.get(document.key, {})
         names = (document.namespace, "") if document.namespace else revised
         return max((revised.get(name, 0) for name in names), default=0)
 
-    def _outdate(self, document: _Document | None, number: float) -> None:
+    def _outdate(self, document: _DocumentId | None, number: float) -> None:
         if document:
             revised = self._current.setdefault(document.key, {})
             revised[document.namespace] = max(number, revised.get(document.namespace, 0))
@@ -97,7 +97,7 @@ def is_notification(message: Message) -> bool:
     return event == _CANCELLATION or (not has_content and event in (*_EDITS, *_REPLACEMENTS))
 
 
-def _is_same(one: _Document | None, other: _Document | None) -> bool:
+def _is_same(one: _DocumentId | None, other: _DocumentId | None) -> bool:
     if not (one and other):
         return False
     return one.key == other.key and len({one.namespace, other.namespace} - {""}) < 2
@@ -111,9 +111,9 @@ def _event(message: Message) -> str:
     return message.first("MSH", 9, 2) or message.first("EVN", 1)
 
 
-def _document(message: Message, field: int) -> _Document | None:
+def _document(message: Message, field: int) -> _DocumentId | None:
     """Two facilities may number their documents alike. Some leave the first component empty."""
     number = message.first("TXA", field) or message.first("TXA", field, None)
     if not number:
         return None
-    return _Document((message.first("MSH", 4), number), message.first("TXA", field, 2))
+    return _DocumentId((message.first("MSH", 4), number), message.first("TXA", field, 2))

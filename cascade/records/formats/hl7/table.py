@@ -2,14 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from cascade.records.cells import cell_text, known_identifiers
 from cascade.records.code_systems import (
-    Coded,
+    CodeableConcept,
+    CodeCells,
     Coding,
-    Concept,
     choose_codes,
     declared_system,
     header_system,
@@ -23,9 +23,7 @@ from cascade.records.formats.hl7.revisions import MAY_REVISE, Revisions, is_noti
 from cascade.records.formats.hl7.text import message_text
 from cascade.records.roles import also_the_text, missing_column, named_columns
 from cascade.records.rows import BadRecord, ReadContext, Record, Roles, Row, Table
-from cascade.records.sources import Source
-
-Sources = Callable[[], Iterable[Source]]
+from cascade.records.sources import ByteSource, Sources
 
 _START = re.compile(r"\x0b?\s*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{2}")
 _NO_TEXT = "Messages without text, which are kept as empty notes"
@@ -45,7 +43,7 @@ class _Column(NamedTuple):
         return ("+" if self.role == "text" else " or ").join(map(str, self.fields))
 
 
-def is_hl7(source: Source) -> bool:
+def is_hl7(source: ByteSource) -> bool:
     return source.suffix == ".hl7" or bool(_START.match(source.start))
 
 
@@ -142,14 +140,18 @@ def _row(place: str, message: Message, columns: dict[str, _Column], context: Rea
 
 
 def _cell(
-    message: Message, column: _Column, diagnoses: list[Segment], coded: Coded, context: ReadContext
+    message: Message,
+    column: _Column,
+    diagnoses: list[Segment],
+    coded: CodeCells,
+    context: ReadContext,
 ) -> str:
     if column.role == "text":
         return message_text(message, column.fields, context.notices)
     if column.role == "procedures":
         done = (one for one in message.named("PR1") if message.value(one, 20).upper() != "D")
         return procedure_codes((_concept(message, one) for one in done), context)
-    if column.role in Coded._fields and column.fields[0].segment == "DG1":
+    if column.role in CodeCells._fields and column.fields[0].segment == "DG1":
         if column.fields == DEFAULTS[column.role]:
             return getattr(coded, column.role)
         return cell_text([_value(message, column, [one]) for one in diagnoses])
@@ -179,14 +181,14 @@ def _ranked_diagnoses(message: Message) -> list[Segment]:
     return sorted((one for one in current if "".join(one[3:5]).strip('^" ')), key=rank)
 
 
-def _concept(message: Message, segment: Segment) -> Concept:
+def _concept(message: Message, segment: Segment) -> CodeableConcept:
     """DG1-3 and PR1-3 are code^text^system, and then the same for an alternate code."""
     code, text, system, *alternate = (message.value(segment, 3, number) for number in range(1, 7))
     # Before version 2.4, the system stood in DG1-2.
     declared = declared_system(system) or header_system(message.value(segment, 2))
     codings = (Coding(code, declared), Coding(alternate[0], declared_system(alternate[2])))
     label = text or message.value(segment, 4, None) or alternate[1]
-    return Concept(
+    return CodeableConcept(
         label, tuple(coding for coding in codings if coding.code), message.value(segment, 26)
     )
 
