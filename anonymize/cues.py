@@ -11,6 +11,7 @@ TITLES = word_set("""
 SPELLED_TITLES = word_set("""
     doctor doctora doctores doctoras señor señora señorita don doña senyor senyora
 """)
+ANY_TITLE = TITLES | SPELLED_TITLES
 # After these, any word but a verb is a name. The others have further senses.
 SURE_TITLES = word_set("dr dra dres dras sr sra srta doctor doctora")
 # Form labels whose value is a name, whatever it looks like.

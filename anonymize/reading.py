@@ -84,7 +84,7 @@ def lost_letters(text: str, vocabulary: Vocabulary) -> Iterator[Edit]:
 
 def without_idle_capitals(text: str) -> str:
     """Where Every Word Has A Capital, none marks a name, so the note is read as if all were."""
-    if text.isupper() or _LOWER_CASE_WORD.search(text) or not _CAPITALISED_LINK.search(text):
+    if _LOWER_CASE_WORD.search(text) or not _CAPITALISED_LINK.search(text):
         return text
     return upper if len(upper := text.upper().replace(MASK.upper(), MASK)) == len(text) else text
 

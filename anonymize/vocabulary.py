@@ -24,10 +24,9 @@ _MOST_REMEMBERED = 50_000
 _LONGEST_WORD = 30
 _FIRST_CYRILLIC = "\u0400"
 _PLAIN = (Kind.WORD, Kind.VERB, Kind.CLINICAL, Kind.NEVER, Kind.LETTER)
-_NEVER = cues.NEVER_NAMES | cues.TITLES | cues.SPELLED_TITLES
+_NEVER = cues.NEVER_NAMES | cues.ANY_TITLE
 _ANNOUNCERS = frozenset({"d", "por"}).union(
-    cues.TITLES,
-    cues.SPELLED_TITLES,
+    cues.ANY_TITLE,
     cues.NAME_LABELS,
     cues.ROLES,
     cues.STAFF,
@@ -50,11 +49,6 @@ _ORDINARY_KINDS = (Kind.WORD, Kind.VERB, Kind.CLINICAL)
 _DICTIONARIES = frozenset(
     {"common", "verbs", "rare", "medical", "english", "unlisted", "clinical_words", "second_words"}
 )
-_ORDINARY = {
-    frozenset({name, *others}): kind
-    for name, kind in (("common", Kind.WORD), ("verbs", Kind.VERB))
-    for others in ((), ("medical",))
-}
 
 
 class Vocabulary(dict[str, Word]):
@@ -93,7 +87,7 @@ class Vocabulary(dict[str, Word]):
         if key == "placa" and written.lower() == "plaça":
             key = "plaza"
         lists = self.lists_with(key)
-        kind = (len(key) > 1 and _ORDINARY.get(lists)) or self._kind(key, lists)
+        kind = self._kind(key, lists)
         if key == written or written.islower():
             word = Word(key, kind, lists)
         else:

@@ -28,7 +28,9 @@ class Kind:
 
 NAME_LIKE = (Kind.NAME, Kind.LIKELY_NAME, Kind.NAME_OR_WORD, Kind.PROPER, Kind.UNKNOWN, Kind.EPONYM)
 PROPER = (Kind.NAME, Kind.LIKELY_NAME, Kind.PROPER)
+LISTED = (Kind.NAME, Kind.LIKELY_NAME)
 UNLISTED = (Kind.PROPER, Kind.UNKNOWN)
+UNLISTED_OR_RARE = (*UNLISTED, Kind.RARE_WORD)
 PLACES = frozenset({"lands", "cities", "towns"})
 MAJOR_PLACES = frozenset({"lands", "cities"})
 
@@ -84,7 +86,7 @@ class Word:
     def name_score(self) -> int:
         """How much likelier a name it is than the others of its kind, from -3 to 4."""
         if self._name_score is None:
-            if self.kind in UNLISTED or self.kind == Kind.RARE_WORD:
+            if self.kind in UNLISTED_OR_RARE:
                 self._name_score = spelling_score(self.key) + (not PLACES.isdisjoint(self.lists))
             else:
                 self._name_score = TOP_NAME_SCORE * ("seldom_words" in self.lists)

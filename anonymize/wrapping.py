@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from anonymize import cues, place_cues
 from anonymize.alignment import Edit
 from anonymize.vocabulary import Vocabulary
-from anonymize.words import NAME_LIKE, Kind, Word
+from anonymize.words import LISTED, NAME_LIKE, UNLISTED, Kind, Word
 
 # Not after a sentence's last word, nor before the label of a field or the number of an item.
 _BREAK = re.compile(
@@ -21,14 +21,11 @@ _STRAY_HYPHEN = re.compile(r"- (?<=[^\W\d_]- )(?P<word>[^\W\d_]{2,30})")
 # Matched against the line's end, written backwards.
 _LINE_END = re.compile(r"[ \t]{0,12}(?P<sign>[-.,/]?)(?P<word>[^\W\d_]{1,30}|\d{1,5}\b)")
 _LINE_END_REACH = 44
-_LISTED = (Kind.NAME, Kind.LIKELY_NAME)
-_UNLISTED = (Kind.PROPER, Kind.UNKNOWN)
 _POSTCODE_DIGITS = 5
 _BEFORE_A_NUMBER = place_cues.DWELLING_PARTS | {"de", "del", "km"}
 _AFTER_A_NUMBER = place_cues.DWELLING_PARTS | {"de", "der", "dcha", "izq", "izda"}
-_TITLES = cues.TITLES | cues.SPELLED_TITLES
 _PLACE_HEADS = place_cues.STREETS | place_cues.INSTITUTIONS | place_cues.INSTITUTION_KINDS
-_ANNOUNCERS = cues.ROLES | cues.BEFORE_A_NAME | cues.PARTICLES | _TITLES | _PLACE_HEADS
+_ANNOUNCERS = cues.ROLES | cues.BEFORE_A_NAME | cues.PARTICLES | cues.ANY_TITLE | _PLACE_HEADS
 _ANNOUNCERS |= place_cues.DEDICATIONS | place_cues.PLACE_LINKS | {"en"}
 
 
@@ -36,8 +33,7 @@ def unwrapping(text: str, vocabulary: Vocabulary) -> Iterator[Edit]:
     """The edits that replace such line breaks by a space, a hyphen or nothing."""
     for after in _BREAK.finditer(text):
         at = after.start()
-        before = _LINE_END.match(text[max(at - _LINE_END_REACH, 0) : at][::-1])
-        if before:
+        if before := _line_end(text, at):
             left, right = before["word"][::-1], after["word"]
             joint = _joint(left, before["sign"], right, vocabulary)
             if joint is not None:
@@ -48,9 +44,13 @@ def stray_hyphens(text: str, vocabulary: Vocabulary) -> Iterator[Edit]:
     """The line-end hyphens of names whose lines were joined since: "Fernán- dez"."""
     for hyphen in _STRAY_HYPHEN.finditer(text):
         at = hyphen.start()
-        before = _LINE_END.match(text[max(at - _LINE_END_REACH, 0) : at][::-1])
+        before = _line_end(text, at)
         if before and vocabulary[before["word"][::-1] + hyphen["word"]].kind == Kind.NAME:
             yield at, hyphen.start("word"), ""
+
+
+def _line_end(text: str, at: int) -> re.Match[str] | None:
+    return _LINE_END.match(text[max(at - _LINE_END_REACH, 0) : at][::-1])
 
 
 def _joint(left: str, sign: str, right: str, vocabulary: Vocabulary) -> str | None:
@@ -94,7 +94,7 @@ def _is_one_word(left: str, sign: str, right: str, vocabulary: Vocabulary) -> bo
     if first.upper != second.upper and len(left) > 1:
         return False
     if sign:
-        return whole.kind not in _UNLISTED or first.title or second.kind not in _LISTED
+        return whole.kind not in UNLISTED or first.title or second.kind not in LISTED
     return whole.kind == Kind.NAME and (first.title or Kind.NEVER not in (first.kind, second.kind))
 
 
@@ -105,14 +105,14 @@ def _may_follow_title(word: Word) -> bool:
 
 def _is_one_phrase(first: Word, second: Word) -> bool:
     is_link = second.key in place_cues.PLACE_LINKS and not second.title
-    could_be_name = second.kind in (*_LISTED, Kind.NAME_OR_WORD) or second.name_score > 0
+    could_be_name = second.kind in (*LISTED, Kind.NAME_OR_WORD) or second.name_score > 0
     if first.key in _ANNOUNCERS:
-        is_named = second.title and first.key in _TITLES | place_cues.PLACE_LINKS
+        is_named = second.title and first.key in cues.ANY_TITLE | place_cues.PLACE_LINKS
         is_place = first.key in _PLACE_HEADS and (is_link or second.key in _ANNOUNCERS)
         return could_be_name or second.month or is_place or (is_named and _may_follow_title(second))
     if first.kind == Kind.NAME and second.kind == Kind.NAME:  # each is masked on its own line
         return False
-    if first.kind in _LISTED or first.month or (first.given and first.kind in NAME_LIKE):
+    if first.kind in LISTED or first.month or (first.given and first.kind in NAME_LIKE):
         is_alike = (first.title, first.upper) == (second.title, second.upper)
         is_next_person = second.given and (not first.given or "surnames" in first.lists)
         is_proper = could_be_name or (second.title and second.kind == Kind.PROPER)

@@ -3,7 +3,7 @@
 from anonymize import cues, endings
 from anonymize.names.runs import has_surname_prefix, opens_with_particle
 from anonymize.tokens import Tokens
-from anonymize.words import NAME_LIKE, UNLISTED, Kind
+from anonymize.words import NAME_LIKE, UNLISTED, UNLISTED_OR_RARE, Kind
 
 # Evidence is counted in points, and a run of words with this many is a name.
 _ENOUGH = 8
@@ -18,7 +18,6 @@ _POINTS = {
     Kind.RARE_WORD: (2, 1),
     Kind.LETTER: (1, 0),
 }
-_NOT_LISTED = (*UNLISTED, Kind.RARE_WORD)
 _NOT_EPONYMS = (Kind.LIKELY_NAME, Kind.NAME_OR_WORD, Kind.PROPER, Kind.UNKNOWN)
 _ROLE_BEFORE = 4
 _NO_ARTICLE = 2
@@ -112,10 +111,16 @@ def _word_points(tokens: Tokens, index: int) -> int:
         return 0
     plain, capital = _POINTS[word.kind]
     is_capitalised = tokens.is_capitalised(index)
-    if word.kind in _NOT_LISTED and len(word.key) < (4 if word.title else 5) and not word.given:
+    if (
+        word.kind in UNLISTED_OR_RARE
+        and len(word.key) < (4 if word.title else 5)
+        and not word.given
+    ):
         return 1 + is_capitalised  # an acronym
     if not (word.given or tokens.has_case_of_a_name(index)):
-        return max(plain + min(word.name_score, 0) - _WRONG_CASE * (word.kind in _NOT_LISTED), 0)
+        return max(
+            plain + min(word.name_score, 0) - _WRONG_CASE * (word.kind in UNLISTED_OR_RARE), 0
+        )
     return max(plain + word.name_score + capital * is_capitalised, 0)
 
 
@@ -149,7 +154,7 @@ def _is_whole_phrase(tokens: Tokens, run: list[int]) -> bool:
     is_last = tokens.gaps[after][:1] in ",.:;)" or tokens.key(after) in cues.AFTER_A_NAME
     least = 3 if tokens.key(run[0] - 1) in ("con", "de") else 0  # these also take drugs
     is_in_prose = tokens.gaps[run[0]] == " " and not word.title
-    return is_last and is_in_prose and word.kind in _NOT_LISTED and word.name_score >= least
+    return is_last and is_in_prose and word.kind in UNLISTED_OR_RARE and word.name_score >= least
 
 
 def _follows_role(tokens: Tokens, index: int) -> bool:

@@ -10,10 +10,9 @@ from anonymize.names.fields import name_field, person_field
 from anonymize.names.runs import is_initial, name_run, with_left_edge
 from anonymize.spans import Found
 from anonymize.tokens import Tokens
-from anonymize.words import NAME_LIKE, Kind, Opens
+from anonymize.words import NAME_LIKE, UNLISTED_OR_RARE, Kind, Opens
 
-_TITLES = cues.TITLES | cues.SPELLED_TITLES | {"d"}
-_NOT_LISTED = (Kind.PROPER, Kind.UNKNOWN, Kind.RARE_WORD)
+_TITLES = cues.ANY_TITLE | {"d"}
 _LABEL_END = re.compile("[:\t=]")
 _BEFORE_A_PREPOSITION = frozenset().union(*cues.PERSON_PREPOSITIONS.values())
 
@@ -141,7 +140,7 @@ def _can_start(tokens: Tokens, index: int) -> bool:
         is_linked = tokens.key(index + 1) == "de"
         if tokens.words[index + 1 + is_linked].kind == Kind.EPONYM:
             return False
-    if word.kind in _NOT_LISTED and not (word.title or word.given):
+    if word.kind in UNLISTED_OR_RARE and not (word.title or word.given):
         return word.name_score > (0 if word.kind == Kind.RARE_WORD else -2)
     if word.kind == Kind.RARE_WORD and tokens.starts_sentence(index):
         return not tokens.words[index + 1].given

@@ -2,13 +2,12 @@
 
 from anonymize import cues, endings, place_cues
 from anonymize.tokens import Tokens
-from anonymize.words import MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind, Word, spelling_score
+from anonymize.words import LISTED, MAJOR_PLACES, NAME_LIKE, UNLISTED, Kind, Word, spelling_score
 
 _LONGEST_NAME = 8
 _ABBREVIATED = ("mª", "ma", "fco", "fdez", "glez", "rguez", "hdez", "mtnez")
 _MOST_INITIALS = 3
 _SURNAME_PREFIXES = {("o", "'"), ("al", "-"), ("el", "-"), ("ben", "-")}
-_LISTED = (Kind.NAME, Kind.LIKELY_NAME)
 
 
 def name_run(tokens: Tokens, first: int) -> list[int]:
@@ -65,7 +64,7 @@ def _has_stray_particle(tokens: Tokens, first: int) -> bool:
         is_first = tokens.starts_sentence(first - 1) or "," in tokens.gaps[first - 1]
         return is_first and not word.given and word.lists.isdisjoint(MAJOR_PLACES)
     if article in ("el", "da", "di"):
-        return word.kind in _LISTED or (word.kind in UNLISTED and word.name_score > 1)
+        return word.kind in LISTED or (word.kind in UNLISTED and word.name_score > 1)
     return article in ("la", "las", "los") and tokens.key(first - 2) == "de" and word.listed
 
 
@@ -179,7 +178,7 @@ def _is_given_after_surnames(tokens: Tokens, run: list[int]) -> bool:
         return False
     if word.given and word.kind in NAME_LIKE:
         return not first.given or (len(run) == 2 and not tokens.words[run[1]].given)
-    is_unlisted = word.kind in (Kind.PROPER, Kind.UNKNOWN) and len(word.key) > 3
+    is_unlisted = word.kind in UNLISTED and len(word.key) > 3
     return is_unlisted and len(run) == 2 and not first.given and not _is_typo(tokens, run[-1] + 1)
 
 
@@ -204,7 +203,7 @@ def _after_particles(tokens: Tokens, run: list[int]) -> int | None:
 def _joins_across(tokens: Tokens, run: list[int], index: int, particles: str) -> bool:
     word, last = tokens.words[index], tokens.words[run[-1]]
     if particles in ("y", "i"):  # Ramón y Cajal, but not Ana y Pedro
-        is_surname = word.kind in _LISTED or (word.title and word.kind in NAME_LIKE)
+        is_surname = word.kind in LISTED or (word.title and word.kind in NAME_LIKE)
         return is_surname and not word.given and not last.given
     is_place = not word.lists.isdisjoint(MAJOR_PLACES)
     if is_place and _count_surnames(tokens, run) >= 2:
@@ -214,7 +213,7 @@ def _joins_across(tokens: Tokens, run: list[int], index: int, particles: str) ->
         return is_proper or _count_surnames(tokens, run) < 2
     if last.title:
         return False
-    if word.kind in _LISTED or (word.kind == Kind.EPONYM and particles.startswith("v")):  # van Berg
+    if word.kind in LISTED or (word.kind == Kind.EPONYM and particles.startswith("v")):  # van Berg
         return True
     if word.kind in (Kind.NAME_OR_WORD, Kind.PROPER) or word.key in cues.AFTER_PARTICLES:
         return True
@@ -223,19 +222,17 @@ def _joins_across(tokens: Tokens, run: list[int], index: int, particles: str) ->
 
 def _is_sure(tokens: Tokens, run: list[int]) -> bool:
     """Whether the run so far is a name in its own right."""
-    if tokens.key(run[0] - 1) in cues.TITLES or tokens.key(run[0] - 1) in cues.SPELLED_TITLES:
+    if tokens.key(run[0] - 1) in cues.ANY_TITLE:
         return True
     words = [tokens.words[index] for index in run]
-    return any(word.kind in _LISTED or (word.given and word.title) for word in words)
+    return any(word.kind in LISTED or (word.given and word.title) for word in words)
 
 
 def _joins(tokens: Tokens, run: list[int], index: int) -> bool:
     word, last = tokens.words[index], tokens.words[run[-1]]
     if word.kind == Kind.NEVER:
         return False
-    if word.kind in _LISTED or (
-        tokens.gaps[index] == "-" and last.title and word.kind in NAME_LIKE
-    ):
+    if word.kind in LISTED or (tokens.gaps[index] == "-" and last.title and word.kind in NAME_LIKE):
         return True
     if word.kind == Kind.LETTER:
         return word.upper and last.title and tokens.gaps[index + 1][:1] in (" ", ",", "")
@@ -260,7 +257,7 @@ def _joins_without_case(tokens: Tokens, run: list[int], index: int, surnames: in
         return True
     if word.kind in (Kind.NAME_OR_WORD, Kind.EPONYM):
         return surnames < 3
-    if word.kind in (Kind.PROPER, Kind.UNKNOWN):
+    if word.kind in UNLISTED:
         return surnames < 2 or (len(word.key) > 4 and not _is_typo(tokens, index))
     return surnames < 2 and _is_word_as_surname(tokens, run, index)
 
@@ -270,13 +267,13 @@ def _is_word_as_surname(tokens: Tokens, run: list[int], index: int) -> bool:
     word, after = tokens.words[index], tokens.words[index + 1]
     if word.key in cues.PERSON_VERBS or word.key in cues.SINGULAR_VERBS or word.key in cues.ROLES:
         return False
-    if after.kind not in _LISTED and _is_said_of(tokens, run, index):
+    if after.kind not in LISTED and _is_said_of(tokens, run, index):
         return False
     is_noun = _is_noun(tokens, index)
     is_followed = tokens.gaps[index + 1] == " "
     if not _is_sure(tokens, run):
         return word.kind == Kind.RARE_WORD and is_noun
-    is_before_surname = after.kind in (*_LISTED, Kind.PROPER) or (
+    is_before_surname = after.kind in (*LISTED, Kind.PROPER) or (
         after.kind == Kind.NAME_OR_WORD and word.kind == Kind.RARE_WORD
     )
     if tokens.follows_closely(index + 1) and is_before_surname and not after.given:

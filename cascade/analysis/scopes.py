@@ -16,6 +16,8 @@ from cascade.analysis.text import PlainText, Span
 _Found = tuple[Span, Kind, bool]
 
 _LONGEST_IDLE = 12
+# Idle words, and any character that begins no other word of two letters.
+_ONLY_IDLE = r"(?:\b<idle>\b|(?![^\W\d_]{2})(?s:.))*+"
 _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
 # What joins a relative to the disease belongs to the cue: "madre con", "padre fue operado de".
 _FAMILY_LINK = (
@@ -86,7 +88,7 @@ def says_nothing(text: str) -> bool:
     if len(text.split(maxsplit=_LONGEST_IDLE)) > _LONGEST_IDLE:
         return False
     rest = cues()[0].sub(_unless_look_alike, PlainText(text).text)
-    return not re.search(r"[^\W\d_]{2}", pattern(r"\b<idle>\b").sub(" ", rest))
+    return bool(pattern(_ONLY_IDLE).fullmatch(rest))
 
 
 def _unless_look_alike(match: re.Match[str]) -> str:
