@@ -36,6 +36,18 @@ def log_to_stderr() -> Iterator[None]:
             logger.removeHandler(handler)
 
 
+@contextmanager
+def silenced(name: str) -> Iterator[None]:
+    """Hide all but a logger's errors."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
 def progress(items: Iterable[Item], title: str) -> Iterable[Item]:
     """Show a bar on a terminal while `items` are worked through. It leaves no trace in a log."""
     if not (sys.stderr.isatty() and is_first_process()):

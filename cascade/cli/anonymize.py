@@ -53,12 +53,6 @@ def command(
     from cascade.records.output import write_rows
 
     reader = read_notes(notes, read)
-    anonymizer = build_anonymizer(
-        profile,
-        lists=lists,
-        keep_measurements=keep_measurements,
-        allow=allow or (),
-        show_kinds=show_kinds,
-    )
+    anonymizer = build_anonymizer(profile, lists, keep_measurements, allow or (), show_kinds)
     rows = anonymized_rows(reader, anonymizer, spans=spans, key_file=key_file)
     write_rows(rows, output, inputs=[notes, key_file, *(lists.iterdir() if lists else ())])

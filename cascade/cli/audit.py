@@ -40,13 +40,7 @@ def sample(
     from cascade.records.notes import read_notes
 
     reader = read_notes(notes, read)
-    anonymizer = build_anonymizer(
-        profile,
-        lists=lists,
-        keep_measurements=keep_measurements,
-        allow=allow or (),
-        show_kinds=show_kinds,
-    )
+    anonymizer = build_anonymizer(profile, lists, keep_measurements, allow or (), show_kinds)
     write_sample(
         reader,
         anonymizer,

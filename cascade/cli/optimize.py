@@ -2,12 +2,12 @@
 
 import json
 import logging
-import sys
 from typing import Annotated
 
 import typer
 
 from cascade.cli.options import Lists, Model, OutFolder, Overwrite, with_read_options
+from cascade.cli.verdicts import tell
 from cascade.note import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -42,8 +42,4 @@ def command(
     if not copy.manifest.components.int8:
         return
     report = json.loads((copy.folder / OPTIMIZATION).read_bytes())
-    if sys.stdout.isatty():
-        print("\n".join(in_words(report)))
-    else:
-        logger.info("\n".join(in_words(report)))
-        print(json.dumps(report))
+    tell(in_words(report), report)

@@ -28,15 +28,19 @@ _MODEL_HEADLINE = (
 )
 
 
-def conclude(verdict: Sequence[str], headline: Mapping[str, Any], out: Path) -> None:
+def tell(verdict: Sequence[str], figures: Mapping[str, Any]) -> None:
     """Give a person the verdict, and a pipe one line of JSON as well."""
-    from cascade.reports.language import _
-
     if sys.stdout.isatty():
         print("\n".join(verdict))
     else:
         logger.info("\n".join(verdict))
-        print(json.dumps(headline, ensure_ascii=False))
+        print(json.dumps(figures, ensure_ascii=False))
+
+
+def conclude(verdict: Sequence[str], headline: Mapping[str, Any], out: Path) -> None:
+    from cascade.reports.language import _
+
+    tell(verdict, headline)
     logger.info(_("The report is %(path)s.", path=out / "report.html"))
 
 

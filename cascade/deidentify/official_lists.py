@@ -4,10 +4,10 @@ import fnmatch
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from anonymize import WordLists
+from cascade.console import silenced
 from cascade.errors import CascadeError, option
 from cascade.records.decoding import decode
 from cascade.records.downloads import download_all
@@ -72,7 +72,8 @@ def read_lists(folder: Path) -> WordLists:
         logger.warning("%s: not read, as no list is named so: %s.", folder, names)
     entries: dict[str, frozenset[str]] = {}
     for role, path in files:
-        with _layout_notices_hidden():
+        # These files' title rows and spare sheets are expected, and no news to the user.
+        with silenced("cascade.records"):
             found = frozenset(filter(None, _READERS[role](path)))
         if not found and role not in ("allow", "deny"):
             raise CascadeError(f"{path} holds no entries. Download it again.")
@@ -83,18 +84,6 @@ def read_lists(folder: Path) -> WordLists:
 def _visible_files(folder: Path) -> list[Path]:
     # Excel keeps a "~$" file beside each open workbook.
     return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith((".", "~$")))
-
-
-@contextmanager
-def _layout_notices_hidden() -> Iterator[None]:
-    """These files' title rows and spare sheets are expected, and no news to the user."""
-    reader = logging.getLogger("cascade.records")
-    level = reader.level
-    reader.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        reader.setLevel(level)
 
 
 def _column(path: Path, name: str, sheet: str | None = None) -> list[str]:

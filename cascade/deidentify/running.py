@@ -32,7 +32,6 @@ _Job = tuple[str, tuple[str, ...]]
 
 def build_anonymizer(
     profile: str,
-    *,
     lists: Path | None = None,
     keep_measurements: bool = False,
     allow: Iterable[str] = (),

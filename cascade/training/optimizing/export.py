@@ -1,9 +1,6 @@
 """A model's torch networks, written as int8 ONNX graphs. Each is traced from its own `forward`."""
 
-import logging
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +10,7 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from cascade.console import progress
+from cascade.console import progress, silenced
 from cascade.models.batches import Batch
 from cascade.models.encoders import WORD_EMBEDDINGS
 from cascade.models.folder import SHARED_WEIGHTS, TOKENIZER
@@ -76,7 +73,8 @@ def _graph(network: Network) -> onnx_ir.Model:
         "word_scales": torch.ones(words, 1),
     }
     free = torch.export.Dim.DYNAMIC
-    with _quiet():
+    # The exporter warns of its own internals, and of torchvision's absence.
+    with silenced("torch.onnx"), warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             _OneWindow(network).eval(),
             tuple(example.values()),
@@ -90,16 +88,3 @@ def _graph(network: Network) -> onnx_ir.Model:
     assert program
     # The exporter notes each node's stack trace, with this machine's paths.
     return ClearMetadataAndDocStringPass()(program.model).model
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """The exporter warns of its own internals, and of torchvision's absence."""
-    exporter = logging.getLogger("torch.onnx")
-    level = exporter.level
-    exporter.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        exporter.setLevel(level)
