@@ -5,7 +5,7 @@ stay in a few thousand strings, and a look-up searches one of them.
 """
 
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -22,8 +22,8 @@ _FIRST_CODE = ord("0")
 class Lexicon:
     """Its fields are plain JSON."""
 
-    # Runs of "!", an entry, "#", and a character that stands for one of `combinations`. JSON would
-    # have to unescape line breaks and tabs, which triples the time to load.
+    # Runs of "!", an entry, "#", and a character that stands for one of `combinations`. Whatever
+    # JSON has to unescape, such as a line break, slows loading.
     buckets: list[str]
     combinations: list[list[str]]
     # For finding typos: by list, and then by `shelf`, words with spaces between them.
@@ -36,7 +36,8 @@ class Lexicon:
         for name, entries in sorted(lists.items()):
             for entry in entries:
                 holders[entry] += (name,)
-        combinations = sorted(set(holders.values()))
+        # The commonest get the ASCII characters.
+        combinations = [names for names, _ in Counter(sorted(holders.values())).most_common()]
         codes = {names: chr(_FIRST_CODE + index) for index, names in enumerate(combinations)}
         buckets = [""] * _BUCKETS
         for entry, names in sorted(holders.items()):
