@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from cascade.coding.entries import Entries, enter
 from cascade.coding.lexicon import SIDES
@@ -28,7 +27,7 @@ def read_diagnoses(report: Report) -> tuple[Entries, list[Mention]]:
     for mention in _one_for_each_place(report):
         is_relatives = "relative" in classes_of(mention.specified)
         if is_relatives or "family" in (mention.status, mention.section):
-            if mention.status != "negated":
+            if mention.status != "negated" and not report.before(mention, "unrelated"):
                 _enter_history(entries, mention, "family", "relative")
         elif mention.status not in ("negated", "hypothetical"):
             (past if is_past(report, mention) else current).append(mention)
@@ -53,10 +52,11 @@ def _one_for_each_place(report: Report) -> Iterator[Mention]:
         says_more = len(code) > 3 and not (mention.clinical and is_unspecified(code))
         return fits, mention.exactness, "rare" not in classes_of(code), says_more, len(mention.code)
 
-    diagnoses = (mention for mention in report.mentions if mention.kind == DIAGNOSIS)
-    for _, group in groupby(diagnoses, key=lambda mention: mention.place):
-        first, *rivals = group
-        yield max(first, *rivals, key=merit) if rivals else first
+    by_place = defaultdict(list)
+    for mention in report.mentions:
+        if mention.kind == DIAGNOSIS:
+            by_place[mention.place, mention.context & SIDES].append(mention)
+    return (max(own, key=merit) if len(own) > 1 else own[0] for own in by_place.values())
 
 
 def _enter_history(entries: Entries, mention: Mention, table: str, own_class: str) -> None:
@@ -102,7 +102,9 @@ def _by_code(
 
 
 def _is_another(mention: Mention, first: Mention) -> bool:
-    """Whether the list of diagnoses names a second disease of one category."""
+    """Whether it is the other side, or the list of diagnoses has two diseases of one category."""
+    if mention.place == first.place:
+        return True
     if not mention.clinical or mention.section not in LISTS or is_unspecified(mention.specified):
         return False
     return first.place[0] != mention.place[0] or first.code[:5] != mention.code[:5]

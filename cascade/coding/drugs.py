@@ -3,9 +3,10 @@
 from bisect import bisect_left
 
 from cascade.coding.entries import Entries, enter
+from cascade.coding.lexicon import phrase
 from cascade.coding.mentions import Mention
 from cascade.coding.ranges import classes_of
-from cascade.coding.report import DRUG, LISTS, Report, phrase
+from cascade.coding.report import DRUG, LISTS, Report
 
 _NONE = "-"
 _ACCIDENT, _SELF_HARM, _ADVERSE_EFFECT, _UNDERDOSING = "1A", "2A", "5A", "6A"

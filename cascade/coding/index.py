@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,6 +31,7 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _RESIDUAL = re.compile(r"otr[oa]s?\b|other\b", re.IGNORECASE)
+_GRADED = re.compile(r"\d{4}/\d\d")
 _CODE = re.compile(r"[A-Z]\d[\dA-Z](?:\.[\dA-Z]{1,4})?")
 
 
@@ -145,11 +146,13 @@ def _is_clinical(codes: Iterable[str]) -> bool:
 
 
 def _sayable(names: Mapping[str, Iterable[str]], clinical: bool) -> Iterator[tuple[str, str]]:
-    """The names that a note could say. A side or an encounter is reached by specifying."""
+    """The names that a note could say. A side, an encounter or a grade is reached by specifying."""
     for code, own in names.items():
-        for place, name in enumerate(own):
+        for place, name in enumerate(() if _is_graded(code, names) else own):
             is_title = place == 0 and _CODE.fullmatch(code)
-            if is_title and (_RESIDUAL.match(name) or (clinical and _is_detail(code, name))):
+            if is_title and (_RESIDUAL.match(name) or code in listed("untitled")):
+                continue
+            if is_title and clinical and _is_detail(code, name):
                 continue
             yield code, " ".join((_ASIDE.sub(" ", name) if place == 0 else name).split())
 
@@ -162,6 +165,11 @@ def _opens_with_verb(name: str) -> bool:
 def _is_empty(term: str, code: str) -> bool:
     """Whether one word says too little to name a code, as the title "Enfermedad" does."""
     return len(term) < 2 or bool(_CODE.fullmatch(code) and term in terms_listed("no_names"))
+
+
+def _is_graded(code: str, names: Container[str]) -> bool:
+    """As a name, "grado IV" would match "estadio IV"."""
+    return bool(_GRADED.fullmatch(code)) and code[:-1] in names
 
 
 def _is_detail(code: str, title: str) -> bool:

@@ -1,5 +1,6 @@
 """The word lists of data/words.toml, and the term that stands for each word."""
 
+import re
 import tomllib
 from collections import defaultdict
 from functools import cache
@@ -27,14 +28,26 @@ def table(name: str = "words") -> dict[str, Any]:
 
 
 @cache
+def phrase(name: str) -> re.Pattern[str]:
+    """One of data/guidelines.toml, as a pattern for `spaced` words."""
+    choices = "|".join(table("guidelines")["phrases"][name].strip().split("\n"))
+    # A pattern that opens with a space is tried only at words, and so is many times quicker.
+    return re.compile(rf" (?:{choices.replace('^', '(?<=^ )')})\b")
+
+
+def spaced(words: list[str]) -> str:
+    return " " + " ".join(words)
+
+
+@cache
 def listed(name: str) -> frozenset[str]:
     """A list's words, as they are written."""
     return frozenset(table()[name].split())
 
 
 @cache
-def terms_listed(name: str) -> frozenset[str]:
-    return frozenset(map(term_of, listed(name)))
+def terms_listed(*names: str) -> frozenset[str]:
+    return frozenset(term_of(word) for name in names for word in listed(name))
 
 
 def stem(word: str) -> str:
@@ -78,7 +91,11 @@ def pairs() -> dict[str, dict[str, str]]:
     for word, patterns in table()["pairs"].items():
         for first, second in map(str.split, expand(patterns)):
             found[first][second] = word
+    for first, second in (each.split("-") for each in listed("compounds")):
+        for form in (second, *(stem(second) + ending for ending in ("a", "as", "os", "es"))):
+            found[first][form] = first + form
     return dict(found)
 
 
-SIDES = frozenset(map(term_of, ("derecho", "izquierdo", "bilateral")))
+BOTH = term_of("bilateral")
+SIDES = frozenset((term_of("derecho"), term_of("izquierdo"), BOTH))

@@ -1,16 +1,20 @@
 """Where an index's names stand among a note's terms."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 from cascade.coding.index import NAMES, Name, NameIndex
-from cascade.coding.lexicon import broader_terms, terms_listed
-from cascade.coding.terms import AND, BREAK, DENIED, LINK, MEASURE, NEXT, OF, Terms
+from cascade.coding.lexicon import broader_terms, term_of, terms_listed
+from cascade.coding.terms import AND, BREAK, DENIED, LINK, MEASURE, NEXT, OF, STOP, Terms
 
 # How many terms after its first a name may reach, and how many other words it may pass over.
 _REACH, _MOST_PASSED = 9, 2
 # What is left of a match's exactness after each liberty that it takes.
 _QUALIFIER, _OTHER_WORD, _SHARED_HEAD, _BROADER, _INVERTED = 0.95, 0.8, 0.85, 0.95, 0.8
+_MALIGNANT = term_of("maligno")
+# How many terms away a site may stand, and the exactness of so loose a match.
+_FAR, DISTANT = 25, 0.25
 
 
 class Match(NamedTuple):
@@ -33,6 +37,8 @@ def find_matches(read: Terms, index: NameIndex) -> list[Match]:
                 matches.append(Match((at,), trie[NAMES], worth))
             if not followers.isdisjoint(near):
                 matches += _match_from(read, at, trie, worth, index)
+        if _MALIGNANT in near and term in terms_listed("tumours"):
+            matches += _as_cancer(read, at, index)
     return matches
 
 
@@ -60,6 +66,20 @@ def longest(matches: list[Match], kind_of: Callable[[str], object]) -> list[Matc
     return sorted(kept, key=lambda match: min(match.places))
 
 
+def distant(read: Terms, index: NameIndex, matches: list[Match]) -> Iterator[Match]:
+    """A test or a lesion with no site takes its sentence's: "la TC muestra una masa renal"."""
+    terms, joints, sited = read.terms, read.joints, terms_listed("sited")
+    taken = {match.places[0] for match in matches if len(match.places) > 1}
+    for head in [at for at, term in enumerate(terms) if term in sited and at not in taken]:
+        trie = index.openings(terms[head])[0].trie if terms[head] in index.heads else {}
+        after = takewhile(lambda at: joints[at] < STOP, range(head + 1, len(terms))[:_FAR])
+        before = takewhile(lambda at: joints[at + 1] < STOP, range(head - 1, -1, -1)[:_FAR])
+        for at in chain(after, before):
+            if terms[at] in terms_listed("sites") and NAMES in trie.get(terms[at], ()):
+                yield Match((head, at), trie[terms[at]][NAMES], DISTANT)
+                break
+
+
 def _outdoes(other: Match, match: Match, name: Name) -> bool:
     if set(match.places) <= set(other.places):
         return True
@@ -75,6 +95,15 @@ def _match_from(
         exactness, crosses = _closeness(read, places, index)
         if exactness and (allowed := [name for name in names if name.crosses >= crosses]):
             yield Match(places, allowed, worth * exactness)
+
+
+def _as_cancer(read: Terms, head: int, index: NameIndex) -> Iterator[Match]:
+    """A "tumor cerebral maligno" is a "cáncer cerebral"."""
+    malignant = _window(read, head).get(_MALIGNANT, 0)
+    if malignant > head and max(read.joints[head + 1 : malignant + 1]) <= OF:
+        for opening in index.openings("cancer") if read.terms[malignant - 1][0] != DENIED else ():
+            for match in _match_from(read, head, opening.trie, _BROADER, index):
+                yield match._replace(places=(*match.places, malignant))
 
 
 def _window(read: Terms, head: int) -> dict[str, int]:
@@ -121,7 +150,7 @@ def _closeness(read: Terms, places: tuple[int, ...], index: NameIndex) -> tuple[
         and max(joints[head + 1 : last + 1], default=0) <= OF
     ):
         return 1.0, 0
-    shared = _shared_head(read, places, index)
+    shared = _shared_head(read, places, index) or _shared_site(read, places)
     if shared:
         exactness *= _SHARED_HEAD
     for at in range(shared or head + 1, last + 1):
@@ -154,6 +183,14 @@ def _shared_head(read: Terms, places: tuple[int, ...], index: NameIndex) -> int:
         return 0
     goes_on = last + 1 < len(terms) and joints[last + 1] == NEXT
     return 0 if goes_on and terms[last + 1] not in terms_listed("qualifiers") else item
+
+
+def _shared_site(read: Terms, places: tuple[int, ...]) -> int:
+    """Where the site begins in "TC y RM de cráneo", or else 0."""
+    terms, joints, sited, head = read.terms, read.joints, terms_listed("sited"), places[0]
+    others = takewhile(lambda at: terms[at] in sited, range(head, max(places)))
+    site = max(others, default=head) + 1
+    return site if site > head + 1 and joints[head + 1] == AND and joints[site] <= OF else 0
 
 
 def _parts_names(term: str, index: NameIndex) -> bool:

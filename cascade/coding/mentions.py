@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from cascade.analysis import Analysis, SectionKind, Status
 from cascade.coding import typos
 from cascade.coding.index import Name, NameIndex
-from cascade.coding.lexicon import SIDES, broader_terms, listed, term_of, terms_listed
-from cascade.coding.matching import Match, find_matches, longest
+from cascade.coding.lexicon import BOTH, SIDES, broader_terms, listed, term_of, terms_listed
+from cascade.coding.matching import Match, distant, find_matches, longest
 from cascade.coding.morphology import specify_morphology
 from cascade.coding.specifying import specify, title_terms
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
@@ -63,6 +63,7 @@ def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
     misspelt = _correct(analysis.text, read, index.speller)
     matches = longest(find_matches(read, index), _kind)
     heads = {match.places[0] for match in matches}
+    matches = sorted([*matches, *distant(read, index, matches)], key=lambda m: min(m.places))
     return [
         mention
         for match in matches
@@ -105,12 +106,13 @@ def _mentions(
 ) -> Iterator[Mention]:
     start, end = read.starts[min(match.places)], read.ends[max(match.places)]
     status = analysis.status_of(read.starts[match.places[0]], end)
+    whole = _phrase_end(read, max(match.places), heads)
     section = analysis.section_at(start)
     is_misspelt = not typed.isdisjoint(match.places)
     around = None
     for (number, code, _, _), worth in _by_spelling(match.names, analysis.text[start:end]):
         exactness = match.exactness * (_MISSPELT if is_misspelt else worth)
-        mention = Mention(start, end, number, code, code, status, section, exactness, _kind(code))
+        mention = Mention(start, whole, number, code, code, status, section, exactness, _kind(code))
         mention.clinical, mention.place = clinical, match.places
         if mention.kind == MORPHOLOGY:
             mention.specified = specify_morphology(code, analysis, start, end)
@@ -119,7 +121,26 @@ def _mentions(
         elif clinical and mention.kind == DIAGNOSIS:
             around = around or describing(read, match.places, heads)
             _specify(analysis, read, mention, around)
-        yield mention
+        yield from _on_each_side(analysis, mention)
+
+
+def _phrase_end(read: Terms, last: int, heads: set[int]) -> int:
+    """A span takes in the adjective after its name, as in "varicocele izquierdo"."""
+    at = last + 1
+    is_next = at < len(read.terms) and read.starts[at] == read.ends[last] + 1 and at not in heads
+    return read.ends[
+        at if is_next and read.terms[at] in terms_listed("qualifiers", "sites") else last
+    ]
+
+
+def _on_each_side(analysis: Analysis, mention: Mention) -> list[Mention]:
+    """What is on both sides, and has no code for that, takes the code of each."""
+    if BOTH not in mention.context or BOTH in title_terms(mention.specified):
+        return [mention]
+    contexts = (mention.context - {BOTH} | {side} for side in sorted(SIDES - {BOTH}))
+    sided = {specify_for(analysis, mention.code, context): context for context in contexts}
+    both = [replace(mention, specified=code, context=own) for code, own in sided.items()]
+    return both if len(both) > 1 else [mention]
 
 
 def _specify(analysis: Analysis, read: Terms, mention: Mention, around: dict[str, int]) -> None:

@@ -6,6 +6,7 @@ from cascade.analysis import Analysis
 from cascade.coding.diagnoses import read_diagnoses
 from cascade.coding.drugs import enter_drugs
 from cascade.coding.entries import Entries, Entry, enter
+from cascade.coding.matching import DISTANT
 from cascade.coding.measures import enter_measures
 from cascade.coding.mentions import Mention
 from cascade.coding.procedures import read_procedures
@@ -23,6 +24,7 @@ def code_record(analysis: Analysis, mentions: Sequence[Mention]) -> list[Entry]:
     With ICD-10-CM the classification's rules apply, and may give codes that no mention names.
     In any other system the record only chooses among the mentions.
     """
+    mentions = [mention for mention in mentions if mention.exactness > DISTANT]
     if not mentions:
         return []
     report = Report(analysis, mentions, any(mention.clinical for mention in mentions))

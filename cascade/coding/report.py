@@ -1,6 +1,5 @@
 """What the guidelines ask of a note besides its diagnoses: cues, drugs and sentences."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from functools import cache, cached_property
 
 from cascade.analysis import Analysis
 from cascade.coding.index import NameIndex
-from cascade.coding.lexicon import SIDES, data_lines, table
+from cascade.coding.lexicon import SIDES, data_lines, phrase, spaced
 from cascade.coding.matching import find_matches, longest
 from cascade.coding.mentions import Mention, describing, note_terms
 from cascade.coding.ranges import classes_of, mapped, within
@@ -55,7 +54,7 @@ class Report:
 
     def words(self, start: int, end: int) -> str:
         starts = self.analysis.starts
-        return _spaced(self.analysis.words[bisect_left(starts, start) : bisect_left(starts, end)])
+        return spaced(self.analysis.words[bisect_left(starts, start) : bisect_left(starts, end)])
 
     def before(self, mention: Mention, phrases: str) -> bool:
         """Whether one of these phrases of data/guidelines.toml precedes it in its sentence."""
@@ -71,7 +70,7 @@ class Report:
             first, last = bisect_left(starts, mention.start), bisect_left(starts, mention.end)
             opens = max(bisect_left(starts, start), first - _WORDS_BEFORE)
             closes = min(bisect_left(starts, end), last + _WORDS_AFTER)
-            self._neighbours[mention] = _spaced(words[opens:first]), _spaced(words[last:closes])
+            self._neighbours[mention] = spaced(words[opens:first]), spaced(words[last:closes])
         return self._neighbours[mention]
 
     def is_background(self, mention: Mention) -> bool:
@@ -146,20 +145,8 @@ class Report:
     def _story(self) -> int:
         """Where a note without headings passes from the antecedents to this illness."""
         words = self.analysis.words
-        found = phrase("story").search(joined := _spaced(words))
+        found = phrase("story").search(joined := spaced(words))
         return self.analysis.starts[joined.count(" ", 0, found.start())] if found else 0
-
-
-@cache
-def phrase(name: str) -> re.Pattern[str]:
-    """A pattern for folded words that each follow a space."""
-    choices = "|".join(table("guidelines")["phrases"][name].strip().split("\n"))
-    # A pattern that opens with a space is tried only at words, and so is many times quicker.
-    return re.compile(rf" (?:{choices.replace('^', '(?<=^ )')})\b")
-
-
-def _spaced(words: list[str]) -> str:
-    return " " + " ".join(words)
 
 
 def _cues(analysis: Analysis) -> Iterator[Mention]:

@@ -7,7 +7,7 @@ one that adds none, which is the classification's default.
 
 import re
 from collections import Counter
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from cascade.coding.index import terms_of
@@ -82,8 +82,7 @@ def _descend(code: str, said: Words, path: Words, kept: Words) -> tuple[float, s
         return (0.0, code) if kept <= title_terms(code) else None
     steps = [(gain, b.code) for b in branches if (gain := _gain(b, said, path)) is not None]
     if not steps:
-        least = min(branches, key=lambda b: len(b.words - said) - len(b.words & said) + b.cost)
-        steps = [(-_GUESS_COST, least.code)]
+        steps = [(-_GUESS_COST, min(branches, key=partial(_unlikeness, said)).code)]
     best = None
     for gain, child in steps:
         below = _descend(child, said, path, kept)
@@ -101,6 +100,12 @@ def _gain(branch: _Branch, said: Words, path: Words) -> float | None:
         if not any(map(said.issuperset, group)):
             return None
     return len(branch.words & said) - branch.cost
+
+
+def _unlikeness(said: Words, branch: _Branch) -> tuple[int, bool, float]:
+    """With no word for any child, a phobia is "another" and not that of spiders."""
+    is_other = cie10es.english(branch.code).startswith("Other")
+    return -len(branch.words & said), not is_other, len(branch.words - said) + branch.cost
 
 
 @cache

@@ -33,8 +33,14 @@ _JOINTS = {
 }
 _SIDE_LETTERS = {"d": "derecho", "i": "izquierdo"}
 _BEFORE_ACRONYM = frozenset(("con", "de", "por", "un", "una", "y", "en"))
-# A size may stand inside a name: "masa de 3,5 x 2 cm en el riñón".
-_SIZE = re.compile(r"\d+(?:[.,']\d+)?(?: ?[x×-] ?\d+(?:[.,']\d+)?){0,2} ?[cm]ms?\b", re.IGNORECASE)
+# Several tokens that are one: "T.A.C", or a size, which may stand inside a name.
+_RUN = re.compile(
+    r"(?P<letters>[a-z](?:\.[a-z]\b){2,})|\d+(?:[.,']\d+)?(?: ?[x×-] ?\d+(?:[.,']\d+)?){0,2} ?"
+    r"(?:[cm]ms?|(?:cent|mil)[ií]metros?|kgs?|kilos?)\b(?: de (?:di[aá]metro|tama[ñn]o))?",
+    re.IGNORECASE,
+)
+# After an acronym, this is a test's value and no year.
+_VALUE = re.compile(r"[ :=)]*(?:de )?(?!(?:19|20)\d\d\b|\d+ (?:a[ñn]os|meses|d[ií]as|horas))\d")
 _DECIMAL = re.compile(r"[.,/:-]\d| ?%")
 
 
@@ -54,9 +60,6 @@ class _Reading(NamedTuple):
     depends: int = _NEVER
     # By the next word, the one word that the two are read as.
     pairs: dict[str, str] | None = None
-
-
-_PASSED = _Reading(_JOINT)
 
 
 class _Word(NamedTuple):
@@ -89,9 +92,9 @@ def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool])
             or text[end - 1].isupper()
             or (depends == _LETTER and words[at - 1] in lettered)
         ):
-            size = _SIZE.match(text, start)
-            role, parting, own, _, _ = _PASSED if size else _in_context(text, tokens, at)
-            done = size.end() if size else end
+            run = _RUN.match(text, start)
+            role, parting, own, _, _ = _of_run(run) if run else _in_context(text, tokens, at)
+            done = run.end() if run else end
         if role:
             joint = parting if parting > joint else joint
             denial = start if role == _DENIAL else denial
@@ -160,6 +163,11 @@ def _plain_reading(word: str) -> _Reading:
     return _Reading(_TERM, NEXT, tuple(map(term_of, table()["short"].get(word, word).split())))
 
 
+def _of_run(run: re.Match[str]) -> _Reading:
+    letters = run["letters"]
+    return _plain_reading(letters.replace(".", "").lower()) if letters else _Reading(_JOINT)
+
+
 def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
     """A number, a letter, or a word that may be an acronym."""
     words, starts, ends = tokens
@@ -172,7 +180,7 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
         is_grade = before in listed("grades") or not (is_measure or is_part)
         return _plain_reading(word) if is_grade else _term(MEASURE)
     if word in listed("measured"):
-        is_value = before.isdigit() or (after.isdigit() and len(after) != len("2020"))
+        is_value = before.isdigit() or _VALUE.match(text, end)
         return _term(MEASURE) if is_value else _plain_reading(word)
     written = text[start:end]
     if "ñ" in written.lower():

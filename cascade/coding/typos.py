@@ -16,7 +16,7 @@ SHORTEST = 5
 # A word on one of these lists was meant as it stands.
 _DICTIONARIES = frozenset(("common", "verbs", "rare", "medical"))
 # Letters that sound alike, which a misspelling may change besides its one slip.
-_SOUNDS = re.compile(r"(?P<s>s?c(?=[ei])|z)|(?P<b>v)|(?P<c>k|qu)|(?P<i>y)|(?P<j>g(?=[ei]))")
+_SOUNDS = re.compile(r"(?P<s>s?c(?=[ei])|z)|(?P<b>v)|(?P<c>k|qu)|(?P<i>y)|(?P<j>g(?=[ei]))|^h")
 
 
 class Speller:
@@ -24,7 +24,8 @@ class Speller:
 
     def __init__(self, terms: Iterable[str]) -> None:
         self.known = frozenset(terms)
-        self._terms = {_sound(term): term for term in sorted(self.known) if len(term) >= SHORTEST}
+        long = sorted(term for term in self.known if len(term) >= SHORTEST)
+        self._terms = {spelling: term for term in long for spelling in (_sound(term), term)}
         self._alike: dict[tuple[str, int], list[str]] = defaultdict(list)
         for sound in self._terms:
             for length in range(len(sound) - 1, len(sound) + 2):
@@ -42,7 +43,7 @@ class Speller:
             return term
         if _DICTIONARIES & packaged_lexicon().lists_with(word):
             return term
-        for sound in map(_sound, dict.fromkeys((term, word))):
+        for sound in dict.fromkeys((word, term, _sound(word), _sound(term))):
             alike = self._alike.get((sound[0], len(sound)), ())
             if near := process.extractOne(sound, alike, scorer=OSA.distance, score_cutoff=1):
                 return same_terms().get(meant := self._terms[near[0]], meant)

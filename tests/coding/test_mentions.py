@@ -7,6 +7,7 @@ import unicodedata
 import pytest
 
 from cascade.coding import NameIndex
+from cascade.coding.matching import DISTANT
 from cascade.coding.specifying import specify
 from cascade.errors import CascadeError
 
@@ -37,10 +38,12 @@ FEW = {
         ("la necropsia", {}),
         ("se les informa", {}),
         ("SE LES INFORMA", {}),
-        ("Mujer con LES activo", {"lupus": "LES"}),
-        ("MUJER CON LES ACTIVO", {"lupus": "LES"}),
+        ("Mujer con LES activo", {"lupus": "LES activo"}),
+        ("MUJER CON LES ACTIVO", {"lupus": "LES ACTIVO"}),
+        ("hipertensiom", {"pressure": "hipertensiom"}),
+        ("dolor y distensión abdominal", {"belly": "dolor y distensión abdominal"}),
         ("ACUDE CON TOS SECA", {"cough": "TOS"}),
-        ("Hepatitis E aguda", {"e": "Hepatitis E"}),
+        ("Hepatitis E aguda", {"e": "Hepatitis E aguda"}),
         ("hepatitis e ictericia", {}),
         ("hepatitis a los 20 años", {}),
         ("bloqueo de 2º grado", {"second": "bloqueo de 2º"}),
@@ -55,7 +58,8 @@ FEW = {
     ],
 )
 def test_names_match_however_they_are_written(mentions, text, found):
-    assert {m.code: text[m.start : m.end] for m in mentions(text, NameIndex.build(FEW))} == found
+    near = (m for m in mentions(text, NameIndex.build(FEW)) if m.exactness > DISTANT)
+    assert {m.code: text[m.start : m.end] for m in near} == found
 
 
 def test_any_text_gives_mentions_within_it(mentions, record):
@@ -93,6 +97,14 @@ def test_offsets_are_those_of_the_text_as_given(mentions):
         ("Fractura diafisaria de tibia derecha, abierta grado IIIB", "S82.201C"),
         ("Hernia inguinal derecha recidivada", "K40.91"),
         ("IAM sin elevación del ST", "I21.4"),
+        ("Tumor cerebral maligno", "C71.9"),
+        ("Bloqueo aurículo-ventricular completo", "I44.2"),
+        ("Insuficiencua cardiaca", "I50.9"),
+        ("Pérdida de 12 kg de peso", "R63.4"),
+        ("Metástasis pulmonares bilaterales", "C78.01 C78.02"),
+        ("Tiene H.T.A. desde aquella época", "I10"),
+        ("Fobia específica", "F40.298"),
+        ("Grupo sanguíneo. FA: 230", ""),
         ("Enfisema pulmonar", "J43.9"),
         ("Depresión del ST. FA 412, 28 rpm", ""),
     ],
@@ -100,6 +112,32 @@ def test_offsets_are_those_of_the_text_as_given(mentions):
 def test_the_words_around_a_name_choose_its_final_code(mentions, text, codes):
     found = {m.specified for m in mentions(text) if m.status == "present" and m.exactness > 0.8}
     assert found == set(codes.split())
+
+
+def test_a_distant_site_gives_a_weak_mention_and_no_code_of_the_record(mentions, record):
+    text = "Las metástasis, que ya se conocían, ocupan casi todo el hígado."
+    assert [(m.specified, m.exactness == DISTANT) for m in mentions(text)] == [
+        ("C79.9", False),
+        ("C78.7", True),
+    ]
+    assert [entry.code for entry in record(text)] == ["C79.9"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("Adenocarcinoma de colon estadio II", "8140/3"),
+        ("Adenocarcinoma de colon estadio IV", "8140/6"),
+        ("Adenocarcinoma de colon, G2", "8140/32"),
+        ("Adenocarcinoma de próstata Gleason 4+5", "8140/33"),
+        ("Metástasis de un adenocarcinoma de alto grado", "8140/64"),
+        ("Carcinoma mal diferenciado de células grandes", "8012/33"),
+    ],
+)
+def test_a_morphology_takes_its_spread_and_its_grade_which_is_no_stage(mentions, text, code):
+    names = {"8140/3": ["adenocarcinoma"], "8140/32": ["adenocarcinoma grado II"]}
+    index = NameIndex.build(names | {"8012/3": ["carcinoma de células grandes"]})
+    assert [m.specified for m in mentions(text, index)] == [code]
 
 
 def test_a_span_holds_the_words_that_chose_the_code(mentions):

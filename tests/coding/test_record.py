@@ -51,6 +51,7 @@ RECORDS = {
     "JC: gonartrosis izquierda.\nIntervención: artroplastia total de rodilla.": "M17.12 0SRD0JZ",
     "Tratado como sarna sin mejoría. Se confirma un penfigoide ampolloso.": "L12.0",
     "No presenta fiebre.": "",
+    "JC: acúfenos. Celulitis en ambas piernas.": "H93.19 L03.115 L03.116",
     "Neumonía. No cumplió criterios de sepsis, y no hemos visto fibrilación auricular.": "J18.9",
 }
 
@@ -61,6 +62,37 @@ def test_a_note_gets_its_record(record, text, codes):
     assert {entry.code for entry in entries} == set(codes.split())
     assert [entry.code for entry in entries if entry.principal] == codes.split()[:1]
     assert all(entry.mentions for entry in entries)
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Su compañera de piso tiene sarna.",
+        "Viuda: su marido murió de un infarto de miocardio.",
+        "Contacto estrecho con un caso de tuberculosis.",
+        "La trae su marido, que es diabético.",
+        "Teme tener un linfoma.",
+        "Se le da información sobre la psoriasis.",
+        "Se explican efectos adversos: hepatitis y alopecia.",
+        "Se le enseñan los signos de trombosis venosa profunda.",
+        "Riesgo bajo para preeclampsia.",
+        "Cribado anual de hepatocarcinoma.",
+        "Inmune a hepatitis B.",
+        "Vive en zona endémica de paludismo.",
+        "La imagen va en contra de un absceso hepático.",
+        "Sin datos que apoyen una sarcoidosis.",
+        "Etiquetada erróneamente de epilepsia.",
+        "Asma no, diabetes no.",
+        "No se conoce hipertensa.",
+        "Diagnóstico diferencial con pénfigo, liquen plano y lupus.",
+        "Se activa el protocolo de sepsis.",
+        "Preeclampsia en su primer embarazo.",
+        "Úlcera gástrica cicatrizada.",
+    ],
+)
+def test_what_is_not_the_patients_own_gives_no_code(record, aside):
+    codes = {entry.code for entry in record(f"Ingresa por erisipela. {aside}")}
+    assert codes - {"Z87.11"} == {"A46"}
 
 
 def test_each_diagnosis_says_whether_it_was_present_on_admission(record):
