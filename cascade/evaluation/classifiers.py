@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import log_softmax
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 from sklearn.feature_selection import SelectKBest, VarianceThreshold, chi2
@@ -18,7 +19,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
-from cascade.models.sources.svm import fit_one_against_rest
+from cascade.models.sources.softmax import fit_softmax
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +72,9 @@ class Classifiers:
         self.exact = values <= _EXACT_VALUES and values * classes <= _EXACT_WORK
         # Why each classifier that is left out would not serve: "size" or "task".
         self.skipped: dict[str, str] = {}
-        if not self.exact or classes > _FEW_CLASSES:
+        if not self.exact:
+            self.skipped[SVM] = "size"
+        elif classes > _FEW_CLASSES:
             self.skipped[LOGISTIC] = "size"
         if targets.nnz > len(texts):
             self.skipped[FOREST] = "task"
@@ -90,8 +93,10 @@ class Classifiers:
 
     def _linear(self, name: str) -> Score:
         if not self.exact:
-            weights, intercepts = fit_one_against_rest(self._table, self._targets, title="Baseline")
-            return lambda features: (features @ weights).toarray() + intercepts
+            table, targets = (each.astype(np.float32) for each in (self._table, self._targets))
+            no_groups = sparse.csr_matrix((targets.shape[1], 0))
+            terms, classes, intercepts = fit_softmax(table, targets, no_groups, "Baseline")
+            return lambda features: log_softmax(features @ terms @ classes.T + intercepts, axis=1)
         shared = {"dual": True, "tol": 1e-2, "random_state": 0}
         targets = self._targets
         if name == LOGISTIC:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from cascade.models.sources.arrays import count_table, lookup
+from cascade.models.sources.arrays import lookup
+from cascade.models.sources.privacy import patients_with
 from cascade.models.sources.words import Words, hashed
 from cascade.models.stored import Stored
 
@@ -41,7 +41,7 @@ class Vocabulary(Stored):
     @classmethod
     def of(cls, notes: Words, patients: np.ndarray, terms: Mapping[str, float]) -> "Vocabulary":
         """From the training notes, each one's patient as a number, and the catalogue's terms."""
-        common = _patients_with(notes.stems, patients) >= _FEWEST_PATIENTS
+        common = patients_with(notes.stems.by_note(), patients) >= _FEWEST_PATIENTS
         hashes = hashed(list(terms))
         order = np.argsort(hashes)
         weights = np.array(list(terms.values()), np.float32)
@@ -50,7 +50,7 @@ class Vocabulary(Stored):
 
     def leaving_one_out(self, notes: Words, patients: np.ndarray) -> "Vocabulary":
         """As it would be without a note's own patient, for measuring the training notes."""
-        common = _patients_with(notes.stems, patients) > _FEWEST_PATIENTS
+        common = patients_with(notes.stems.by_note(), patients) > _FEWEST_PATIENTS
         familiar = np.sort(hashed(notes.stems.vocabulary)[common])
         return Vocabulary(familiar, self.terms, self.term_weights)
 
@@ -75,9 +75,3 @@ class Vocabulary(Stored):
             new_terms=has @ (weights * new) / (terms + 1),
             terms=np.log1p(terms),
         )
-
-
-def _patients_with(stems: Words, patients: np.ndarray) -> np.ndarray:
-    shape = (patients.max(initial=0) + 1, len(stems.vocabulary))
-    table: sparse.csr_matrix = count_table(patients[stems.note_of_word], stems.ids, shape)
-    return table.getnnz(axis=0)

@@ -60,7 +60,7 @@ def best_baseline(name: str, figure: str) -> str:
 
 def baseline_limits(results: Figures) -> list[str]:
     """Where the baselines had less than the model, or were left out."""
-    if "tfidf_svm" not in results["baselines"]:
+    if not any(name.startswith("tfidf") for name in results["baselines"]):
         return [
             _(
                 "The TF-IDF baselines were not measured: give the training notes to "
@@ -78,7 +78,9 @@ def baseline_limits(results: Figures) -> list[str]:
             )
         )
     if fit and not fit["exact"]:
-        sentences.append(_("To save time the SVM was fitted approximately, which may weaken it."))
+        sentences.append(
+            _("To save time the baseline was fitted approximately, which may weaken it.")
+        )
     if fit and (slow := [name for name, cause in fit["skipped"].items() if cause == "size"]):
         names = ", ".join(map(system_name, slow))
         sentences.append(

@@ -19,10 +19,10 @@ from cascade.models.manifest import AnonymizerComponent
 from cascade.models.masked_text import masked_key
 from cascade.models.patients import patient_numbers
 from cascade.models.seen import SeenNotes
-from cascade.models.sources.linear import LinearModel
 from cascade.models.task import Task, task_for
 from cascade.models.tree import Disease
 from cascade.note import Diagnosis, Note, ReadOptions
+from cascade.training.classifier import TextClassifier
 from cascade.training.sources import Sources, read_sources
 from cascade.training.splits import PARTS, TEST, are_held_out, assign_parts
 from cascade.workers import all_cores
@@ -115,8 +115,8 @@ class Corpus:
         others = (self._others.get(code) for code in (*note.procedures, *note.morphologies))
         return (*self._columns_of(note), *(column for column in others if column is not None))
 
-    def fit_lexical(self, *parts: str) -> LinearModel:
-        return LinearModel.fit(
+    def fit_lexical(self, *parts: str) -> TextClassifier:
+        return TextClassifier.fit(
             [text for part in parts for text in self.texts(part)],
             [own for part in parts for own in self.all_targets(part)],
             [disease.label for disease in self.diseases],

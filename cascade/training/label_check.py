@@ -14,8 +14,8 @@ from sklearn.model_selection import GroupKFold
 
 from cascade.errors import CascadeError, option
 from cascade.models.patients import patient_numbers
-from cascade.models.sources.linear import LinearModel
 from cascade.note import Diagnosis, Note
+from cascade.training.classifier import TextClassifier
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def doubtful_labels(notes: Sequence[Note], name: str = "the notes") -> list[Doub
 
     flagged = []
     for learn, test in GroupKFold(_FOLDS, shuffle=True, random_state=0).split(notes, None, groups):
-        model = LinearModel.fit(
+        model = TextClassifier.fit(
             [notes[row].text for row in learn], [targets[row] for row in learn], list(counts)
         )
         for rows in np.array_split(test, 1 + len(test) // 1000):

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cascade.models.sources.linear import LinearModel
 from cascade.models.tokens import NoteTokenizer, Passages
 from cascade.models.tree import Prefix
+from cascade.training.classifier import TextClassifier
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def need_passages(notes: Sequence[np.ndarray], max_windows: int) -> bool:
 
 
 def rank_passages(
-    guide: LinearModel,
+    guide: TextClassifier,
     tokenizer: NoteTokenizer,
     notes: Sequence[np.ndarray],
     prefixes: Sequence[Prefix],

@@ -21,6 +21,7 @@ from cascade.models.sources.base import Source
 from cascade.models.sources.linear import Linear
 from cascade.models.sources.listed import SOURCES
 from cascade.models.sources.notes import AnalysedNotes, Codes, Examples
+from cascade.models.sources.vectors import Vectors
 from cascade.models.task import OneDiagnosis, Task
 from cascade.training.corpus import Corpus
 from cascade.training.ranker_weights import fit_network, fit_principal, prior_for, usual_principal
@@ -58,7 +59,7 @@ class RankingFit:
     """One corpus's fit. Each fold is kept under `folder`, so that a killed run resumes."""
 
     def __init__(self, corpus: Corpus, seed: int, folder: Path, *, titles: bool = True) -> None:
-        """Without `titles`, the linear model is the only source."""
+        """Without `titles`, a classifier of the words is the only source."""
         self.corpus, self.seed, self.folder = corpus, seed, folder
         self.notes = corpus.kept(VALIDATION) + corpus.kept(TRAIN)
         diseases, task = corpus.diseases + corpus.untrained, corpus.split.task
@@ -81,7 +82,7 @@ class RankingFit:
             diseases, corpus.names, corpus.catalogue, system, groups, 2 * self.candidates
         )
         suited = [source for source in SOURCES.values() if source.suits(self.examples)]
-        self.source_types: list[type[Source]] = suited if titles else [Linear]
+        self.source_types = suited if titles else [Vectors if Vectors in suited else Linear]
 
     def fit(self) -> tuple[Ranker, OutOfFold | None]:
         """With too few notes to hold any out, the ranker is its prior alone."""

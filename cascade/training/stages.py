@@ -24,12 +24,12 @@ from cascade.models.network import Network
 from cascade.models.neural import advising_on_memory
 from cascade.models.runtime import Placement
 from cascade.models.scores import DISEASE
-from cascade.models.sources.linear import LinearModel
 from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.models.tree import Prefix, RelationTree
 from cascade.processes import on_first_process, processes
 from cascade.training.accelerator import for_this_device
 from cascade.training.adapting import adapt_encoder
+from cascade.training.classifier import TextClassifier
 from cascade.training.code_vectors import CodeLearner, CodeLessons, without_private_words
 from cascade.training.collapse import CHECKPOINTS, train_without_collapse
 from cascade.training.corpus import Corpus
@@ -93,7 +93,7 @@ class Job:
         return NoteTokenizer(self.encoder.tokenizer, self._in_windows.reading, passages)
 
     @cached_property
-    def guide(self) -> LinearModel:
+    def guide(self) -> TextClassifier:
         """Fitted on the training notes alone, to rank passages. Not stored."""
         return self.corpus.fit_lexical(TRAIN)
 

@@ -45,12 +45,13 @@ def test_a_sample_and_a_skipped_baseline_are_declared(monkeypatch):
     monkeypatch.setattr(classifiers, "_EXACT_WORK", 10)
     monkeypatch.setattr(classifiers, "_FEW_CLASSES", 1)
     marks, fit = marked(("acné", "pústulas"))
-    assert list(marks) == ["majority", "tfidf_svm"]
+    assert list(marks) == ["majority", "tfidf_logistic"]
+    assert marks["tfidf_logistic"].hits().all()
     assert baseline_limits({"baselines": marks, "baseline_fit": fit}) == [
         "The TF-IDF baselines learned from a sample of 5 of the 6 training notes, which favours "
         "the model.",
-        "To save time the SVM was fitted approximately, which may weaken it.",
-        "Left out as slow for so many notes or diseases: TF-IDF + logistic regression, "
+        "To save time the baseline was fitted approximately, which may weaken it.",
+        "Left out as slow for so many notes or diseases: TF-IDF + linear SVM, "
         "TF-IDF + random forest.",
     ]
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from cascade import Cascade, compare, evaluate, sweep, train
 from cascade.models.encoders import Pretrained
-from cascade.models.sources.linear import LinearModel
 from cascade.models.tokens import NoteTokenizer, Passages, Reading
 from cascade.training import passages, stages
+from cascade.training.classifier import TextClassifier
 from cascade.training.passages import draw_passages, need_passages, rank_passages
 from tests.support.toy import FILLER, long_notes, tiny_encoder, toy_notes
 from tests.training.test_resume import interrupt_second_epoch, weights_of
@@ -34,7 +34,7 @@ def test_the_passage_with_the_notes_own_disease_ranks_first(encoder, monkeypatch
     monkeypatch.setattr(passages, "_NOTES_AT_A_TIME", 2)
     reading = Reading(lowercase=True, window=512, max_windows=8)
     tokenizer = NoteTokenizer(Pretrained(str(encoder)).tokenizer, reading, Passages(tokens=64))
-    guide = LinearModel.fit(["placas zona", "comedones zona"], [[0], [1]], ["psoriasis", "acné"])
+    guide = TextClassifier.fit(["placas zona", "comedones zona"], [[0], [1]], ["psoriasis", "acné"])
     filler = " ".join(random.Random(0).choices(FILLER, k=150))
     texts = [f"placas {filler} comedones"] * 2 + ["zona"]
     rankings = rank_passages(guide, tokenizer, tokenizer.encode(texts), [()] * 3, [[0], [1], [0]])

@@ -19,7 +19,7 @@ PROPOSAL = "proposal"
 # The measures by which the other codes of a category speak for or against a code.
 _SHARED_IN_CATEGORY = (
     *("lexical", "phrase_best_credit", "phrase_sureness", "title_strength", "title_claim"),
-    *("name_said", "name_coded", "name_count", "record", "record_principal", PROPOSAL),
+    *("name_said", "name_coded", "name_count", "record", "record_principal", "vector", PROPOSAL),
 )
 # Limits on a batch, which bound its memory.
 _CELLS_AT_A_TIME, _CHARACTERS_AT_A_TIME = 250_000, 250_000

@@ -1,5 +1,7 @@
 """Operations on dense and sparse tables that the sources share."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
@@ -50,6 +52,11 @@ def lookup(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray
     index = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     found = keys[index] == wanted
     return found, index[found]
+
+
+def cells_of(table: sparse.csr_matrix) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """From rows and columns to the values there."""
+    return lambda rows, columns: np.asarray(table[rows, columns]).ravel()
 
 
 def entries_of(table: sparse.csr_matrix, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

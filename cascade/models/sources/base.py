@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -78,13 +78,18 @@ class Source(ABC):
         return {weights_file(field.name, field.type): field for field in fields}
 
 
-def telling_words(words: Words, rows: np.ndarray, codes: np.ndarray, support: Any) -> Located:
-    """For `locate`, from a table of how much each word of the vocabulary says for each code."""
+def telling_words(
+    words: Words,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    support: Callable[[np.ndarray, np.ndarray], np.ndarray],
+) -> Located:
+    """For `locate`. `support` gives how much each word says for the code beside it."""
     edges = np.searchsorted(words.note_of_word, np.arange(words.notes + 1))
     pair, word = ranges(edges[rows], edges[rows + 1])
     if not len(pair):
         return {}
-    says = np.asarray(support[words.ids[word], codes[pair]]).ravel()
+    says = support(words.ids[word], codes[pair])
     pair, word, says = (values[says > 0] for values in (pair, word, says))
     best = best_of_each(pair, says)[np.unique(pair, return_inverse=True)[1]]
     sentence = words.sentence_of_word

@@ -14,13 +14,10 @@ from cascade.models.sources.title_index import TitleIndex
 from ontology.codes import category
 from ontology.findings import findings_of
 
-# Longer notes name their diagnoses, and typical findings add nothing to that but time.
-_MOST_WORDS = 150
-
 
 def needs_background(examples: Examples) -> bool:
-    lengths = examples.notes.affirmed.lengths
-    return len(lengths) == 0 or bool(np.median(lengths) <= _MOST_WORDS)
+    """Longer notes name their diagnoses, and many notes learn the background as vectors."""
+    return examples.are_short and not examples.are_many
 
 
 def categories(codes: Codes) -> list[str]:

@@ -9,50 +9,31 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
-from cascade.models.sources.arrays import count_table, largest, top_products
+from cascade.models.sources.arrays import cells_of, count_table, largest, top_products
 from cascade.models.sources.base import Located, Source, telling_words
 from cascade.models.sources.evidence import CodeEvidence, Evidence, GroupEvidence
 from cascade.models.sources.findings import findings_by_category
 from cascade.models.sources.notes import NAMES_AS_TEXT, AnalysedNotes, Codes, Examples
-from cascade.models.sources.privacy import public_words
+from cascade.models.sources.privacy import public_terms, public_words
 from cascade.models.sources.ridge import fit_ridge, suits
 from cascade.models.sources.svm import fit_one_against_rest
-from cascade.models.sources.terms import BUCKETS, count_terms, weigh, word_terms
+from cascade.models.sources.terms import Terms, count_terms, inverse_frequencies, weigh
 from cascade.models.sources.words import Words
-from cascade.models.stored import Stored
 
 # How many classes a term keeps a weight for. A ridge regression gives every class one.
 _CLASSES_PER_TERM, _CLASSES_PER_TERM_OF_RIDGE = 400, 40
 # Eight bytes each, so the file stays under 200 MB however many classes there are.
 MAX_COEFFICIENTS = 24_000_000
 _CLASSES_AT_A_TIME = 64
+# Words times classes, since an SVM reads every note once for each class.
+_MOST_WORK = 100_000_000
 
 
 @dataclass(frozen=True)
-class LinearModel(Stored):
-    """Holds numbers only: which hash buckets it uses, and their weights."""
-
-    buckets: np.ndarray
-    term_weights: np.ndarray
+class LinearModel(Terms):
     # A row for each bucket, and a column for each class.
     coefficients: sparse.csr_matrix | np.ndarray
     intercepts: np.ndarray
-
-    @classmethod
-    def fit(
-        cls,
-        texts: Sequence[str],
-        targets: Sequence[Sequence[int]],
-        labels: Sequence[str],
-        patients: np.ndarray | None = None,
-    ) -> Self:
-        """From each text's indices in `labels`."""
-        examples = Examples.of(
-            AnalysedNotes.of(texts, assertions=False), targets, len(labels), patients
-        )
-        names = Words.of(labels)
-        words = public_words(examples.notes.affirmed, examples, set(names.vocabulary).__contains__)
-        return cls.learn(words, examples, examples.targets, names, np.arange(len(labels)))
 
     @classmethod
     def learn(
@@ -64,14 +45,8 @@ class LinearModel(Stored):
         named: np.ndarray,
     ) -> Self:
         """The `names` of the `named` classes are one more example each, which helps rare ones."""
-        counts, of_names = count_terms(words), count_terms(names)
-        allowed = (examples.patients_with(counts) > 1) | (of_names.getnnz(axis=0) > 0)
-        # What one patient's notes may teach: words, which are public by now, and their letters.
-        allowed[word_terms(words.vocabulary).indices] = True
-        buckets = np.flatnonzero(allowed).astype(np.int32)
-
-        rows = np.flatnonzero(of_names.getnnz(axis=1) * targets.getnnz(axis=0)[named])
-        counts = sparse.vstack([counts, of_names[rows]], "csr")[:, buckets]
+        rows = np.flatnonzero(names.lengths * targets.getnnz(axis=0)[named])
+        buckets, counts = public_terms(words, examples.patients, count_terms(names)[rows])
         own = count_table(np.arange(len(rows)), named[rows], (len(rows), targets.shape[1]))
         targets = sparse.vstack([targets, own], "csc")
         weights = _weigh_terms(counts, targets)
@@ -84,33 +59,13 @@ class LinearModel(Stored):
         )
         return cls(buckets, weights, _pruned(fitted, most), intercepts)
 
-    def margins(self, texts: Sequence[str]) -> np.ndarray:
-        """Each text's, for every class."""
-        return self.of_terms(count_terms(Words.of(texts)))
-
     def of_terms(self, counts: sparse.csr_matrix) -> np.ndarray:
+        """Each row's margin for every class."""
         return (self.features(counts) @ self.table).toarray() + self.intercepts
-
-    def features(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
-        return weigh(self.known(counts), self.buckets, self.term_weights)
-
-    def known(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
-        """With a column for each of its buckets. Indexing would walk all the buckets there are."""
-        rows = self._row_of_bucket[counts.indices]
-        kept = rows >= 0
-        starts = np.append(0, np.cumsum(kept))[counts.indptr]
-        shape = (counts.shape[0], len(self.buckets))
-        return sparse.csr_matrix((counts.data[kept], rows[kept], starts), shape)
 
     @cached_property
     def table(self) -> sparse.csr_matrix:
         return sparse.csr_matrix(self.coefficients.astype(np.float32, copy=False))
-
-    @cached_property
-    def _row_of_bucket(self) -> np.ndarray:
-        rows = np.full(2 * BUCKETS, -1, np.int32)
-        rows[self.buckets] = np.arange(len(self.buckets))
-        return rows
 
 
 @dataclass(frozen=True)
@@ -124,7 +79,7 @@ class Linear(Source):
 
     @classmethod
     def suits(cls, examples: Examples) -> bool:
-        return len(examples.notes) > 1
+        return len(examples.notes) > 1 and is_affordable(examples)
 
     @classmethod
     def fit(cls, examples: Examples, codes: Codes) -> Self:
@@ -168,15 +123,18 @@ class Linear(Source):
         return np.where(np.arange(trained) == codes[:, None], -1, margins).max(axis=1)
 
     def locate(self, notes: AnalysedNotes, rows: np.ndarray, codes: np.ndarray) -> Located:
-        model, words = self.lexical, notes.affirmed
-        terms = model.known(word_terms(words.vocabulary))
-        terms.data *= model.term_weights[terms.indices]
-        return telling_words(words, rows, codes, terms @ self._tables[0])
+        support = self.lexical.of_words(notes.affirmed) @ self._tables[0]
+        return telling_words(notes.affirmed, rows, codes, cells_of(support))
 
     @cached_property
     def _tables(self) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
         width = len(self.groups.families)
         return self.lexical.table[:, :width], self.lexical.table[:, width:]
+
+
+def is_affordable(examples: Examples) -> bool:
+    classes = len(np.unique(examples.targets.indices))
+    return not examples.are_many or len(examples.notes.affirmed.ids) * classes <= _MOST_WORK
 
 
 def _weigh_terms(counts: sparse.csr_matrix, targets: sparse.csc_matrix) -> np.ndarray:
@@ -197,7 +155,7 @@ def _weigh_terms(counts: sparse.csr_matrix, targets: sparse.csc_matrix) -> np.nd
         inside = (pairs.data + 0.1) / (size + 1)
         outside = (notes_with_term[pairs.col] - pairs.data + 1) / (total - size + 1)
         np.maximum.at(strength, pairs.col, np.log(inside / outside) * pairs.data / (pairs.data + 2))
-    return (strength * (np.log((1 + total) / (1 + notes_with_term)) + 1)).astype(np.float32)
+    return (strength * inverse_frequencies(counts)).astype(np.float32)
 
 
 def _pruned(coefficients: sparse.csr_matrix, most: int) -> sparse.csr_matrix:

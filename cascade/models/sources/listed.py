@@ -8,8 +8,18 @@ from cascade.models.sources.phrases import Phrases
 from cascade.models.sources.prevalence import Prevalence
 from cascade.models.sources.profiles import Profiles
 from cascade.models.sources.titles import Titles
+from cascade.models.sources.vectors import Vectors
 
 # The first that can point to a code's place in a note gives its mentions.
-_LISTED: tuple[type[Source], ...] = (Names, Phrases, Titles, Linear, Findings, Profiles, Prevalence)
+_LISTED: tuple[type[Source], ...] = (
+    Names,
+    Phrases,
+    Titles,
+    Linear,
+    Vectors,
+    Findings,
+    Profiles,
+    Prevalence,
+)
 
 SOURCES = {source.name: source for source in _LISTED}

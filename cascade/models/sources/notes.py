@@ -22,7 +22,8 @@ Found = TypeVar("Found")
 
 # The most of a code's names that count as text about it. Some codes have hundreds.
 NAMES_AS_TEXT = 30
-_FEW_NOTES = 30
+_FEW_NOTES, MANY_NOTES = 30, 3_000
+_SHORT_WORDS = 150
 
 
 class AnalysedNotes:
@@ -108,6 +109,19 @@ class Examples:
         patients = np.arange(len(columns)) if patients is None else patients
         return cls(notes, targets, np.array([own[0] for own in columns], int), patients)
 
+    @property
+    def are_many(self) -> bool:
+        return len(self.notes) > MANY_NOTES
+
+    @property
+    def are_short(self) -> bool:
+        return not self.notes or bool(np.median(self.notes.affirmed.lengths) <= _SHORT_WORDS)
+
+    @property
+    def are_simple(self) -> bool:
+        """Whether a note is about one thing, so that all its words speak for its code."""
+        return self.are_short and self.targets.nnz == len(self.notes)
+
     def earned(self, weights: Mapping[str, float]) -> dict[str, float]:
         """A handful of notes would favour their own codes, so what they teach counts for less."""
         share = len(self.notes) / (len(self.notes) + _FEW_NOTES)
@@ -122,14 +136,6 @@ class Examples:
         """Whether each of these notes has the code beside it."""
         truth, width = self.targets.tocoo(), np.int64(self.targets.shape[1])
         return np.isin(rows * width + columns, truth.row * width + truth.col)
-
-    def patients_with(self, terms: sparse.csr_matrix) -> np.ndarray:
-        """For each column of a table with a row for each note, how many patients have it."""
-        patients, number = np.unique(self.patients, return_inverse=True)
-        if len(patients) < len(number):
-            shape = (len(patients), len(number))
-            terms = count_table(number, np.arange(len(number)), shape) @ terms
-        return terms.getnnz(axis=0)
 
 
 @dataclass(frozen=True)

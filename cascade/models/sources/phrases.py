@@ -11,7 +11,7 @@ from cascade.models.sources.arrays import best_of_each, count_table, entries_of,
 from cascade.models.sources.base import Located, Source
 from cascade.models.sources.evidence import CodeEvidence, Evidence, Measures
 from cascade.models.sources.notes import AnalysedNotes, Codes, Examples
-from cascade.models.sources.privacy import public_words
+from cascade.models.sources.privacy import patients_with, public_words
 from cascade.models.sources.words import Words, hashed
 from cascade.models.stored import Stored
 from cascade.note import Span
@@ -81,7 +81,7 @@ class PhraseTable(Stored):
         phrases = _phrases_of(words)
         keys, column = np.unique(phrases.keys, return_inverse=True)
         table = count_table(phrases.notes, column, (words.notes, len(keys))).sign()
-        allowed = examples.patients_with(table) > 1
+        allowed = patients_with(table, examples.patients) > 1
         allowed[column[phrases.public]] = True
         keys, table = keys[allowed], table[:, np.flatnonzero(allowed)]
         notes_with_phrase = table.getnnz(axis=0).astype(np.float32)
@@ -151,7 +151,8 @@ class Phrases(Source):
 
     @classmethod
     def suits(cls, examples: Examples) -> bool:
-        return len(examples.notes) > 1
+        """Beside vectors, phrases still help to tell apart the codes of one note."""
+        return len(examples.notes) > 1 and not (examples.are_many and examples.are_simple)
 
     @classmethod
     def fit(cls, examples: Examples, codes: Codes) -> Self:

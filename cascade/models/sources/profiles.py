@@ -15,7 +15,7 @@ from cascade.models.sources.findings import categories, findings_by_category, ne
 from cascade.models.sources.linear import LinearModel
 from cascade.models.sources.notes import NAMES_AS_TEXT, AnalysedNotes, Codes, Examples
 from cascade.models.sources.privacy import public_words
-from cascade.models.sources.terms import count_terms, weigh
+from cascade.models.sources.terms import count_terms, inverse_frequencies, weigh
 from cascade.models.sources.words import Words
 from ontology.findings import referrals_of
 
@@ -91,8 +91,7 @@ def _cosines(profiles: Sequence[str], notes: Words) -> LinearModel:
     buckets = np.flatnonzero(counts.getnnz(axis=0)).astype(np.int32)
     counts = counts[:, buckets]
     uses = count_terms(notes)[:, buckets].getnnz(axis=0) / (notes.notes + 100)
-    weights = np.log((1 + len(profiles)) / (1 + counts.getnnz(axis=0))) + 1
-    weights = (weights / (1 + 0.6 * np.log1p(uses / _USUAL))).astype(np.float32)
+    weights = (inverse_frequencies(counts) / (1 + 0.6 * np.log1p(uses / _USUAL))).astype(np.float32)
     sizes = counts.getnnz(axis=1) + 1
     scales = sparse.diags((sizes / sizes.mean()) ** _SIZE_ALLOWANCE, dtype=np.float32)
     table = (scales @ weigh(counts, buckets, weights)).T.tocsr()

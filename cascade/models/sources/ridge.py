@@ -7,8 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
+from cascade.models.sources.notes import MANY_NOTES
 
-_MOST_NOTES, _FEWEST_CLASSES = 3_000, 60
+# Its table has a row and a column for each note and name.
+_MOST_ROWS, _FEWEST_CLASSES = 3 * MANY_NOTES, 60
 _PENALTY = 0.5
 # A constant feature's square, which gives each class an intercept.
 _CONSTANT = 0.05
@@ -19,7 +21,7 @@ _CLASSES_AT_A_TIME = 32
 
 def suits(targets: sparse.csc_matrix) -> bool:
     classes = np.count_nonzero(targets.getnnz(axis=0))
-    return bool(targets.shape[0] <= _MOST_NOTES and classes >= _FEWEST_CLASSES)
+    return bool(targets.shape[0] <= _MOST_ROWS and classes >= _FEWEST_CLASSES)
 
 
 def fit_ridge(

@@ -1,6 +1,8 @@
 """Notes as hashed words, word pairs and character n-grams."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import mmh3
@@ -9,12 +11,44 @@ from scipy import sparse
 
 from cascade.models.sources.arrays import count_table, unit_rows
 from cascade.models.sources.words import Words
+from cascade.models.stored import Stored
 
 # Stored models depend on these: changing the features needs a new format version.
 BUCKETS = 2**18
 _WORD_SHARE = 0.5
 _GRAM_LENGTHS = (3, 4, 5)
 _NOTES_AT_A_TIME = 10_000
+
+
+@dataclass(frozen=True)
+class Terms(Stored):
+    """The terms that a model knows, as numbers only: their hash buckets and their weights."""
+
+    buckets: np.ndarray
+    term_weights: np.ndarray
+
+    def features(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        return weigh(self._known(counts), self.buckets, self.term_weights)
+
+    def of_words(self, words: Words) -> sparse.csr_matrix:
+        """The weighted terms of each word of the vocabulary."""
+        terms = self._known(word_terms(words.vocabulary))
+        terms.data *= self.term_weights[terms.indices]
+        return terms
+
+    def _known(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        """With a column for each of its buckets. Indexing would walk all the buckets there are."""
+        rows = self._row_of_bucket[counts.indices]
+        kept = rows >= 0
+        starts = np.append(0, np.cumsum(kept))[counts.indptr]
+        shape = (counts.shape[0], len(self.buckets))
+        return sparse.csr_matrix((counts.data[kept], rows[kept], starts), shape)
+
+    @cached_property
+    def _row_of_bucket(self) -> np.ndarray:
+        rows = np.full(2 * BUCKETS, -1, np.int32)
+        rows[self.buckets] = np.arange(len(self.buckets))
+        return rows
 
 
 def count_terms(words: Words) -> sparse.csr_matrix:
@@ -45,6 +79,10 @@ def _grams(word: str) -> list[str]:
 
 def _buckets(terms: Iterable[str]) -> np.ndarray:
     return (np.abs(np.fromiter(map(mmh3.hash, terms), np.int64)) % BUCKETS).astype(np.int32)
+
+
+def inverse_frequencies(counts: sparse.csr_matrix) -> np.ndarray:
+    return (np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0))) + 1).astype(np.float32)
 
 
 def weigh(counts: sparse.csr_matrix, buckets: np.ndarray, weights: np.ndarray) -> sparse.csr_matrix:

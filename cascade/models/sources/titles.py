@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from cascade.models.sources.arrays import count_table
+from cascade.models.sources.arrays import cells_of, count_table
 from cascade.models.sources.base import Located, Source, telling_words
 from cascade.models.sources.evidence import CodeEvidence, Evidence, Measures
 from cascade.models.sources.notes import AnalysedNotes, Codes, Examples
@@ -87,7 +87,9 @@ class Titles(Source):
 
     def locate(self, notes: AnalysedNotes, rows: np.ndarray, codes: np.ndarray) -> Located:
         stems = self._words(notes).stems
-        return telling_words(stems, rows, codes, self.titles.alike(stems) @ self.titles.topics)
+        return telling_words(
+            stems, rows, codes, cells_of(self.titles.alike(stems) @ self.titles.topics)
+        )
 
     def _words(self, notes: AnalysedNotes) -> Words:
         """Those that its ranker learned from."""

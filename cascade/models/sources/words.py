@@ -95,6 +95,12 @@ class Words:
         return dataclasses.replace(content, vocabulary=vocabulary, ids=stem_of[content.ids])
 
     @cached_property
+    def sentences(self) -> "Words":
+        """With each sentence as a note of its own."""
+        count = len(self.note_of_sentence)
+        return dataclasses.replace(self, note_of_sentence=np.arange(count), notes=count)
+
+    @cached_property
     def hashes(self) -> np.ndarray:
         """A 64-bit hash for each entry of `ids`."""
         return hashed(self.vocabulary)[self.ids]

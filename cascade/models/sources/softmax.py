@@ -1,0 +1,91 @@
+"""A softmax over many classes through a few dimensions, as fastText learns it.
+
+Each step scores only its batch's own classes and a sample of the others, so its cost does not
+grow with the classes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cascade.console import progress
+
+_DIMENSIONS = 64
+_BATCH, _SAMPLED = 256, 1024
+_EPOCHS, _FEWEST_STEPS = 5, 300
+_TERM_RATE, _CLASS_RATE = 0.15, 0.03
+# Rare classes are sampled more often than they occur.
+_FLATTENING = 0.6
+
+
+@dataclass
+class _Adagrad:
+    """Vectors with a learning rate each."""
+
+    vectors: np.ndarray
+    rate: float
+
+    def __post_init__(self) -> None:
+        self._squares = np.full(len(self.vectors), 1e-6, np.float32)
+
+    def descend(self, rows: np.ndarray, gradients: np.ndarray, share: float) -> None:
+        self._squares[rows] += np.einsum("ij,ij->i", gradients, gradients) / _DIMENSIONS
+        gradients *= (share * self.rate / np.sqrt(self._squares[rows]))[:, None]
+        self.vectors[rows] -= gradients
+
+
+def fit_softmax(
+    features: sparse.csr_matrix, targets: sparse.csr_matrix, groups: sparse.csr_matrix, title: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A vector for each feature, one for each class, and the classes' intercepts.
+
+    `groups` has a row for each class. The classes of a group share a part of their vectors.
+    """
+    random, labelled = np.random.default_rng(0), np.flatnonzero(targets.getnnz(axis=1))
+    notes, classes = len(labelled), targets.shape[1]
+    start = random.standard_normal((features.shape[1], _DIMENSIONS), np.float32) / 10
+    terms = _Adagrad(start, _TERM_RATE)
+    parts_of = sparse.hstack([sparse.identity(classes), groups], "csr", np.float32)
+    parts = _Adagrad(np.zeros((parts_of.shape[1], _DIMENSIONS), np.float32), _CLASS_RATE)
+
+    sizes = np.asarray(targets.sum(axis=0)).ravel() + 0.5
+    intercepts = np.log(sizes / sizes.sum()).astype(np.float32)
+    draws = sizes**_FLATTENING / (sizes**_FLATTENING).sum()
+    # A class that is seldom in a step stands for the many like it that are not.
+    chances = -np.expm1(-_SAMPLED * draws - _BATCH * sizes / notes)
+    allowances = -np.log(chances).astype(np.float32)
+
+    steps = max(_EPOCHS * notes // _BATCH, _FEWEST_STEPS)
+    order = np.concatenate(
+        [random.permutation(labelled) for _ in range(steps * _BATCH // notes + 1)]
+    )
+    sampled = random.choice(classes, (steps, _SAMPLED), p=draws)
+    for step in progress(range(steps), title):
+        rows = order[step * _BATCH : (step + 1) * _BATCH]
+        (own_terms, batch), truth = _in_use(features[rows]), targets[rows].tocoo()
+        scored = np.union1d(truth.col, sampled[step])
+        right = (truth.row, np.searchsorted(scored, truth.col))
+        own_parts, sums = _in_use(parts_of[scored])
+        hidden, vectors = batch @ terms.vectors[own_terms], sums @ parts.vectors[own_parts]
+
+        errors = hidden @ vectors.T
+        errors += (intercepts + allowances)[scored]
+        errors[right] -= allowances[truth.col]
+        errors -= errors.max(axis=1, keepdims=True)
+        np.exp(errors, out=errors)
+        wanted = np.bincount(truth.row, truth.data, _BATCH).astype(np.float32)
+        errors *= (wanted / errors.sum(axis=1))[:, None]
+        errors[right] -= truth.data
+
+        share = min(1.0, 2 * (1 - step / steps))
+        terms.descend(own_terms, batch.T @ (errors @ vectors), share)
+        parts.descend(own_parts, sums.T @ (errors.T @ hidden), share)
+    return terms.vectors, parts_of @ parts.vectors, intercepts
+
+
+def _in_use(table: sparse.csr_matrix) -> tuple[np.ndarray, sparse.csr_matrix]:
+    """The columns that have an entry, and the table with just those."""
+    columns, places = np.unique(table.indices, return_inverse=True)
+    shape = (table.shape[0], len(columns))
+    return columns, sparse.csr_matrix((table.data, places, table.indptr), shape)

@@ -1,0 +1,56 @@
+"""Many notes: vectors take the place of the sources that would be slow or weak on them."""
+
+import random
+
+import pytest
+
+from cascade import Cascade, train
+from cascade.models.sources import linear, notes
+from cascade.note import Note
+from cascade.training.label_check import doubtful_labels
+from tests.support.toy import DISEASES, toy_notes
+
+WORDS_ONLY = {"encoder": "none", "catalogue": "none", "baselines": False, "test_size": 0}
+
+
+@pytest.fixture(autouse=True)
+def few_notes_are_many(monkeypatch):
+    monkeypatch.setattr(notes, "MANY_NOTES", 50)
+    monkeypatch.setattr(linear, "_MOST_WORK", 1)
+
+
+def test_a_stored_model_answers_by_its_vectors_and_points_to_the_words(tmp_path):
+    train(toy_notes(), WORDS_ONLY, out=tmp_path / "model")
+    model = Cascade.load(tmp_path / "model")
+    assert list(model.manifest.components.sources) == ["names", "titles", "vectors"]
+    unseen = toy_notes(5, seed=1)
+    answers = model.predict([row["text"] for row in unseen])
+    assert [each.suggestions[0].label for each in answers] == [row["label"] for row in unseen]
+
+    text = "control tras meses de picor leve con comedones"
+    [mention] = model.predict([text])[0].suggestions[0].mentions
+    assert "comedones" in text[mention.start : mention.end]
+    assert "control" not in text[mention.start : mention.end]
+    assert model.predict(["¿?"])[0].outside
+
+
+def test_each_sentence_of_a_note_brings_its_own_diagnosis():
+    draw, rows = random.Random(0), toy_notes(40)
+    pairs = [draw.sample(rows, 2) for _ in range(150)]
+    joined = [
+        {"text": f"{a['text']}. {b['text']}.", "labels": [a["label"], b["label"]]} for a, b in pairs
+    ]
+    model = train(joined, WORDS_ONLY)
+    assert model.manifest.components.sources["vectors"]["by_sentence"]
+    [answer] = model.predict(
+        ["Placas en codos. Sin cambios. Comedones en espalda. Irregular y asimétrica."]
+    )
+    selected = {each.label for each in answer.suggestions if each.selected}
+    assert selected == {"psoriasis", "acné", "melanoma"}
+
+
+def test_a_swapped_label_is_found_among_many():
+    rows = toy_notes()
+    rows[0]["label"] = next(label for label in DISEASES if label != rows[0]["label"])
+    found = doubtful_labels([Note(row["id"], row["text"], row["label"]) for row in rows])
+    assert [each.note.id for each in found] == [rows[0]["id"]]
