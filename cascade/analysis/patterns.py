@@ -7,8 +7,6 @@ from functools import cache
 from importlib import resources
 from typing import Any, Literal
 
-from cascade.analysis.openings import opening_of
-
 Kind = Literal["negated", "uncertain", "family", "past", "hypothetical"]
 
 _FILES = ("cues", "words", "sections", "past", "layout", "patient")
@@ -64,9 +62,8 @@ def pattern(template: str) -> re.Pattern[str]:
 
 @cache
 def scanner(template: str) -> re.Pattern[str]:
-    """`pattern`, made quick for searching a whole note. No match starts inside a word."""
-    expression = _expanded(template)
-    return re.compile(f"(?<![a-z](?=[a-z]))(?={opening_of(expression)})(?:{expression})")
+    """`pattern`, for searching a whole note. No match starts inside a word."""
+    return pattern(f"(?<![a-z](?=[a-z]))(?:{template})")
 
 
 @cache
