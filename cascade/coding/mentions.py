@@ -7,8 +7,8 @@ from functools import cache
 
 from cascade.analysis import Analysis, SectionKind, Status
 from cascade.coding import typos
-from cascade.coding.index import Name, NameIndex
-from cascade.coding.lexicon import BOTH, SIDES, broader_terms, listed, term_of, terms_listed
+from cascade.coding.index import Name, NameIndex, terms_of
+from cascade.coding.lexicon import BOTH, SIDES, broader_terms, listed, stem, term_of, terms_listed
 from cascade.coding.matching import Match, distant, find_matches, longest
 from cascade.coding.morphology import specify_morphology
 from cascade.coding.specifying import specify, title_terms
@@ -19,6 +19,7 @@ from ontology.text import unaccented
 
 # How many terms after a name may still describe it.
 _CONTEXT = 10
+_SHORT = 5
 _MISSPELT, _OTHER_SPELLING, _OTHER_FORM, _AMBIGUOUS = 0.85, 0.9, 0.65, 0.5
 
 
@@ -188,7 +189,9 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     exact = [(name, worth) for name in names if not forms.isdisjoint(name.spellings)]
     # One word in another form is often another word: "irradiada", "gangrenada", "alcohol".
     worth *= _OTHER_FORM if folded.isalpha() else _OTHER_SPELLING if exact else 1.0
-    others = [(name, worth) for name in names if forms.isdisjoint(name.spellings)]
+    # And a short one nearly always is: "barra" is not "barro", nor "poli" "polio".
+    is_other_word = len(folded) <= _SHORT and terms_of(folded).terms == [stem(folded)]
+    others = [(n, worth) for n in names if forms.isdisjoint(n.spellings) and not is_other_word]
     return [(name, worth) for name, worth in exact + others if name.code]
 
 

@@ -12,11 +12,12 @@ from anonymize.packaged import packaged_lexicon
 from cascade.coding.lexicon import same_terms
 from ontology.text import unaccented
 
-SHORTEST = 5
+# Of a known term, and of a word that is taken for one.
+SHORTEST, _SHORTEST_WORD = 5, 7
 # A word on one of these lists was meant as it stands.
 _DICTIONARIES = frozenset(("common", "verbs", "rare", "medical"))
 # Letters that sound alike, which a misspelling may change besides its one slip.
-_SOUNDS = re.compile(r"(?P<s>s?c(?=[ei])|z)|(?P<b>v)|(?P<c>k|qu)|(?P<i>y)|(?P<j>g(?=[ei]))|^h")
+_SOUNDS = re.compile(r"(?P<s>s?c(?=[ei])|z)|(?P<b>v)|(?P<c>k|qu)|(?P<i>y)|(?P<j>g(?=[ei]))")
 
 
 class Speller:
@@ -39,7 +40,7 @@ class Speller:
     def _corrected(self, term: str, written: str) -> str:
         """The known term that was meant by this word, or else its own `term`."""
         word = unaccented(written)
-        if len(word) <= SHORTEST or not word.isalpha():
+        if len(word) < _SHORTEST_WORD or not word.isalpha():
             return term
         if _DICTIONARIES & packaged_lexicon().lists_with(word):
             return term
