@@ -1,17 +1,16 @@
 """From anonymized notes to predictions: what `decide` chose, with its words and its mentions."""
 
-import gc
 import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 
 import numpy as np
 
 from cascade.analysis import Analysis
 from cascade.inference.deciding import Decisions, accept_threshold, coverage_threshold, decide
 from cascade.inference.explain import locate, reasons_for, sentence_of
+from cascade.inference.pieces import collector_paused, pieces
 from cascade.inference.prediction import Evidence, Prediction, Request, Suggestion
 from cascade.inference.scorer import Scorer
 from cascade.models.scores import Ranked
@@ -27,18 +26,6 @@ _WORTH_LOCATING = 0.1
 _Mentions = dict[tuple[int, int], Sequence[Span]]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A chunk makes so many objects that Python would search the whole model for garbage."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class Answerer:
     """Answers one request. Making it refuses a request that the model can't serve."""
 
@@ -52,16 +39,20 @@ class Answerer:
         self.unread = Counter[str]()
 
     def stream(self, notes: Iterable[Note]) -> Iterator[Prediction]:
-        notes = iter(notes)
-        while chunk := list(itertools.islice(notes, self.scorer.chunk_notes)):
-            yield from self.answer(chunk)
+        chunks = pieces(notes, self.scorer.chunk_notes)
+        while True:
+            # Drawing a chunk reads and masks its notes.
+            with collector_paused():
+                answers = list(self.answer(next(chunks, [])))
+            if not answers:
+                return
+            yield from answers
 
     def answer(self, notes: Sequence[Note]) -> Iterator[Prediction]:
         """Score these notes together."""
         filled = [note for note in notes if note.text.strip()]
         self.unread.update(empty=len(notes) - len(filled))
-        with _collector_paused():
-            answers = iter(list(self._predictions(filled) if filled else ()))
+        answers = self._predictions(filled)
         for note in notes:
             blank = not note.text.strip()
             yield (

@@ -25,6 +25,7 @@ from anonymize import Anonymizer
 from cascade.deidentify.running import anonymize_notes
 from cascade.errors import naming_flags, option
 from cascade.inference.answering import Answerer
+from cascade.inference.pieces import pieces
 from cascade.inference.prediction import Prediction
 from cascade.inference.preparing import Preparer
 from cascade.models.neural import advising_on_batches
@@ -35,7 +36,6 @@ from cascade.workers import Workers, own_cores
 
 # Enough to fill the device's batches, and few enough that its first work comes soon.
 JOB_NOTES = 1024
-_JOB_CHARACTERS = 500_000
 # Fewer jobs are done before workers could start.
 _LEAST_JOBS = 4
 # Each holds a tokenizer and the word lists.
@@ -50,7 +50,7 @@ def stream_predictions(
 ) -> Iterator[Prediction]:
     """Anonymize and answer notes in order. On an accelerator, workers help if there are many."""
     if answerer.scorer.on_accelerator:
-        jobs = _jobs(notes)
+        jobs = pieces(notes, JOB_NOTES)
         first = list(itertools.islice(jobs, _LEAST_JOBS))
         if len(first) == _LEAST_JOBS:
             yield from _with_workers(preparer, answerer, itertools.chain(first, jobs))
@@ -62,18 +62,6 @@ def stream_predictions(
 def worker_count() -> int:
     """A core is left to feed the device. Two at least, as each waits while the device works."""
     return min(max(own_cores() - 1, 2), _MOST_WORKERS)
-
-
-def _jobs(notes: Iterable[Note]) -> Iterator[list[Note]]:
-    job, size = [], 0
-    for note in notes:
-        job.append(note)
-        size += len(note.text)
-        if len(job) >= JOB_NOTES or size >= _JOB_CHARACTERS:
-            yield job
-            job, size = [], 0
-    if job:
-        yield job
 
 
 def _with_workers(

@@ -18,11 +18,11 @@ from fastapi import HTTPException
 from cascade.errors import CascadeError
 from cascade.inference.answering import Answerer
 from cascade.inference.cascade import Cascade
+from cascade.inference.pieces import PIECE_WEIGHT, pieces, weight_of
 from cascade.inference.prediction import Prediction, Request
 from cascade.inference.scorer import Scorer
 from cascade.note import Note
 from cascade.serving.metrics import Metrics
-from cascade.serving.pieces import PIECE_WEIGHT, pieces, weight_of
 
 logger = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ import logging
 import numpy as np
 
 from cascade.inference.held_out import HeldOut
+from cascade.inference.pieces import collector_paused
 from cascade.inference.scorer import Scorer
 from cascade.models.calibration import USUAL_GROWTH, fit_temperature
 from cascade.models.manifest import RulesComponent
@@ -52,6 +53,7 @@ def combine_sources(scorer: Scorer, job: Training) -> HeldOut | None:
     return dataclasses.replace(found, words_only=words) if scorer.cascade else found
 
 
+@collector_paused()
 def _fit_words(scorer: Scorer, job: Training) -> OutOfFold | None:
     fit = RankingFit(job.corpus, job.config.seed, job.folder / "ranking", titles=job.config.titles)
     scorer.ranker, answers = fit.fit()

@@ -11,6 +11,7 @@ from cascade.errors import CascadeError
 from cascade.evaluation.assess import Assessment
 from cascade.files import atomic_folder, user_path
 from cascade.inference.cascade import Cascade
+from cascade.inference.pieces import collector_paused
 from cascade.models import folder as layout
 from cascade.models.card import model_card
 from cascade.note import ReadOptions
@@ -77,6 +78,7 @@ def train(
     return model
 
 
+@collector_paused()
 def prepare_corpus(
     source: Sources | None, config: Config, read: ReadOptions | None = None
 ) -> tuple[Corpus, Config]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from cascade.models.groups import CodeGroups
-from cascade.models.sources.arrays import count_table, highest, top_products
+from cascade.models.sources.arrays import Entries, count_table, highest, top_products
 from cascade.models.sources.base import Source
 from cascade.models.sources.evidence import Evidence, Measures, weighted
 from cascade.models.sources.notes import AnalysedNotes
@@ -103,17 +102,15 @@ class Shortlister:
         if self.pool is None or self.pool >= width:
             return np.tile(np.arange(width), (notes, 1))
         # The commonest codes come first, and fill the pool of a note that says little.
-        common = count_table(np.zeros(self.pool, int), np.arange(self.pool), (1, width)) * 1e-3
-        tables = [each.proposed(self._weights, (notes, width)) for each in evidence]
-        stacked = sparse.vstack([*tables, common], "csr", np.float32)
-        parts = np.minimum(
-            np.arange(notes)[:, None] + notes * np.arange(len(tables) + 1), stacked.shape[0] - 1
-        )
-        owners = np.repeat(np.arange(notes), len(tables) + 1)
-        adding = count_table(owners, parts.ravel(), (notes, stacked.shape[0]))
-        return (
-            top_products(adding, stacked, self.pool).col.reshape(notes, self.pool).astype(np.intp)
-        )
+        rows, codes = np.divmod(np.arange(notes * self.pool), self.pool)
+        parts = [each.proposed(self._weights, notes) for each in evidence]
+        parts.append(Entries(rows, codes, np.full(len(rows), 1e-3, np.float32)))
+        rows, codes, values = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(rows, kind="stable")
+        table = Entries(rows[order], codes[order], values[order]).table((notes, width))
+        # A product adds up the entries of a cell, and keeps the best of each row.
+        own = count_table(np.arange(notes), np.arange(notes), (notes, notes))
+        return top_products(own, table, self.pool).col.reshape(notes, self.pool).astype(np.intp)
 
     def _feature_names(self, measures: Measures) -> list[str]:
         """Each measure for the candidate, for the note's best, and for the best of its category."""

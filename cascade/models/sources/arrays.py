@@ -1,28 +1,49 @@
 """Operations on dense and sparse tables that the sources share."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 
+class Entries(NamedTuple):
+    """A table's entries, by row. They are far quicker to make than one of scipy's tables."""
+
+    row: np.ndarray
+    col: np.ndarray
+    data: np.ndarray
+
+    @classmethod
+    def of(cls, table: sparse.csr_matrix) -> "Entries":
+        rows = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+        return cls(rows, table.indices[: len(rows)], table.data[: len(rows)])
+
+    def table(self, shape: tuple[int, int]) -> sparse.csr_matrix:
+        starts = np.searchsorted(self.row, np.arange(shape[0] + 1)).astype(np.int32)
+        return sparse.csr_matrix((self.data, self.col.astype(np.int32, copy=False), starts), shape)
+
+
 def count_table(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
     """How often each cell is named."""
-    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
+    order = np.argsort(rows, kind="stable")
+    table = Entries(rows[order], columns[order], np.ones(len(rows), np.float32)).table(shape)
+    table.sum_duplicates()
+    return table
 
 
 def top_products(
     left: sparse.csr_matrix, right: sparse.csr_matrix, count: int | None, least: float | None = None
-) -> sparse.coo_matrix:
+) -> Entries:
     """Each row's `count` largest entries of a product, or with None all, that exceed `least`."""
     if count is not None and count < right.shape[1]:
-        return sp_matmul_topn(left, right, count, least or 0.0).tocoo()
+        return Entries.of(sp_matmul_topn(left, right, count, least or 0.0))
     product = left @ right
     if least is not None:
         product.data[product.data < least] = 0
         product.eliminate_zeros()
-    return product.tocoo()
+    return Entries.of(product)
 
 
 def highest(slots: np.ndarray, values: np.ndarray, size: int, floor: float = 0) -> np.ndarray:

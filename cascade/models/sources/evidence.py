@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy import sparse
 
-from cascade.models.sources.arrays import highest, lookup
+from cascade.models.sources.arrays import Entries, highest, lookup
 
 # Under each measure's name, its values.
 Measures = dict[str, np.ndarray]
@@ -21,7 +20,7 @@ class Evidence(Protocol):
     def at(self, codes: np.ndarray) -> Measures:
         """Each measure for a table of codes, which has a row for each note."""
 
-    def proposed(self, weights: Mapping[str, float], shape: tuple[int, int]) -> sparse.csr_matrix:
+    def proposed(self, weights: Mapping[str, float], notes: int) -> Entries:
         """The weighted sum of its measures, for the notes and codes that it speaks for."""
 
 
@@ -65,13 +64,12 @@ class CodeEvidence:
             name: measures[name] + own[codes] for name, own in self.intercepts.items()
         }
 
-    def proposed(self, weights: Mapping[str, float], shape: tuple[int, int]) -> sparse.csr_matrix:
+    def proposed(self, weights: Mapping[str, float], notes: int) -> Entries:
         codes = self.codes
         measures = self.measures | {
             name: self.measures[name] + own[codes] for name, own in self.intercepts.items()
         }
-        starts = np.searchsorted(self.notes, np.arange(shape[0] + 1))
-        return sparse.csr_matrix((weighted(measures, weights, codes.shape), codes, starts), shape)
+        return Entries(self.notes, codes, weighted(measures, weights, codes.shape))
 
 
 @dataclass(frozen=True)
@@ -87,14 +85,14 @@ class GroupEvidence:
         groups = self.group_of_code[codes]
         return {name: np.take_along_axis(t, groups, 1) for name, t in self.measures.items()}
 
-    def proposed(self, weights: Mapping[str, float], shape: tuple[int, int]) -> sparse.csr_matrix:
+    def proposed(self, weights: Mapping[str, float], notes: int) -> Entries:
         if self.leaders is None:
-            return sparse.csr_matrix(shape, dtype=np.float32)
-        total = weighted(self.measures, weights, (shape[0], len(self.leaders)))
+            return Entries(np.empty(0, int), np.empty(0, int), np.empty(0, np.float32))
+        total = weighted(self.measures, weights, (notes, len(self.leaders)))
         count = min(_PROPOSED_GROUPS, len(self.leaders))
         best = np.argpartition(-total, count - 1, axis=1)[:, :count]
-        values, starts = np.take_along_axis(total, best, 1), count * np.arange(shape[0] + 1)
-        return sparse.csr_matrix((values.ravel(), self.leaders[best].ravel(), starts), shape)
+        values = np.take_along_axis(total, best, 1).ravel()
+        return Entries(np.repeat(np.arange(notes), count), self.leaders[best].ravel(), values)
 
 
 def weighted(

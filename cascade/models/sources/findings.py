@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
+from cascade.models.sources.arrays import Entries
 from cascade.models.sources.base import Source
 from cascade.models.sources.evidence import Evidence, GroupEvidence
 from cascade.models.sources.notes import AnalysedNotes, Codes, Examples
@@ -56,14 +56,14 @@ class Findings(Source):
             return []
         said = index.said(stems, index.alike(stems))
         rows, findings, share, weight = index.matches(said, None)
-        cells, shape = (rows, index.code_of_name[findings]), (len(notes), len(index.names_of_code))
+        categories, shape = index.code_of_name[findings], (len(notes), len(index.names_of_code))
 
         def total(values: np.ndarray) -> np.ndarray:
-            return np.log1p(sparse.coo_matrix((values, cells), shape).toarray())
+            return np.log1p(Entries(rows, categories, values).table(shape).toarray())
 
         measures = {
             "finding_count": total(share**4),
             "finding_weight": total(share**4 * weight / 4),
-            "finding_topic": np.sqrt(index.topic(said, None).toarray()),
+            "finding_topic": np.sqrt(index.topic(said, None).table(shape).toarray()),
         }
         return [GroupEvidence(measures, self.groups.families, self.groups.leaders)]

@@ -7,7 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
-from cascade.models.sources.arrays import best_of_each, count_table, entries_of, largest, lookup
+from cascade.models.sources.arrays import (
+    Entries,
+    best_of_each,
+    count_table,
+    entries_of,
+    largest,
+    lookup,
+)
 from cascade.models.sources.base import Located, Source
 from cascade.models.sources.evidence import CodeEvidence, Evidence, Measures
 from cascade.models.sources.notes import AnalysedNotes, Codes, Examples
@@ -106,7 +113,7 @@ class PhraseTable(Stored):
     def evidence(self, words: Words) -> CodeEvidence:
         phrases = _phrases_of(words)
         known, column = lookup(self.keys, phrases.keys)
-        has = count_table(phrases.notes[known], column, (words.notes, len(self.keys))).tocoo()
+        has = Entries.of(count_table(phrases.notes[known], column, (words.notes, len(self.keys))))
         met, entries = entries_of(self.together, has.col)
         codes = self.together.indices[entries]
         together, credit = self.together.data[entries], self.credit[entries]

@@ -86,6 +86,9 @@ def fit_softmax(
 
 def _in_use(table: sparse.csr_matrix) -> tuple[np.ndarray, sparse.csr_matrix]:
     """The columns that have an entry, and the table with just those."""
-    columns, places = np.unique(table.indices, return_inverse=True)
+    places = np.zeros(table.shape[1], np.int32)
+    places[table.indices] = 1
+    columns = np.flatnonzero(places > 0)
+    places[columns] = np.arange(len(columns))
     shape = (table.shape[0], len(columns))
-    return columns, sparse.csr_matrix((table.data, places, table.indptr), shape)
+    return columns, sparse.csr_matrix((table.data, places[table.indices], table.indptr), shape)

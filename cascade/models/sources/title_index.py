@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from cascade.models.sources.arrays import (
+    Entries,
     count_table,
     entries_of,
     highest,
@@ -81,12 +82,13 @@ class TitleIndex(Stored):
         """For each stem, the terms that it is or resembles, from 0 to 1. This forgives typos."""
         words = stems.vocabulary
         near = top_products(_trigrams(words), self._term_trigrams, _MOST_ALIKE, _LEAST_LIKENESS)
-        near.data = np.clip((near.data - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS), 0, 1) ** 0.7
+        near.data[:] = np.clip((near.data - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS), 0, 1) ** 0.7
         terms = np.array([self._index.get(word, -1) for word in words], int)
         exact = np.flatnonzero(terms >= 0)
         # A word that is a term itself is less likely to be a misspelling of another.
         near.data[terms[near.row] >= 0] *= 0.7
-        return near.tocsr().maximum(count_table(exact, terms[exact], near.shape))
+        shape = (len(words), len(self.terms))
+        return near.table(shape).maximum(count_table(exact, terms[exact], shape))
 
     def said(self, stems: Words, alike: sparse.csr_matrix) -> sparse.csr_matrix:
         """How nearly each note says each term, from 0 to 1."""
@@ -101,11 +103,12 @@ class TitleIndex(Stored):
         rows, names, share = matched.row[kept], matched.col[kept], share[kept]
         return rows, names, share, share * self.name_weights[names]
 
-    def topic(self, said: sparse.csr_matrix, most: int | None) -> sparse.coo_matrix:
+    def topic(self, said: sparse.csr_matrix, most: int | None) -> Entries:
         """How like each row's terms are to all of a code's."""
         weighted = said.copy()
         weighted.data *= self.term_weights[said.indices]
-        return 3 * top_products(unit_rows(weighted), self.topics, most)
+        found = top_products(unit_rows(weighted), self.topics, most)
+        return found._replace(data=3 * found.data)
 
     def in_sentences(
         self, stems: Words, alike: sparse.csr_matrix, most: int | None
@@ -154,7 +157,7 @@ class TitleIndex(Stored):
         """Names compete for a sentence's terms: this is 1 for one that explains its terms best."""
         match, entries = entries_of(self.terms_of_name, names)
         terms = self.terms_of_name.indices[entries]
-        cells = said.tocoo()
+        cells = Entries.of(said)
         width = np.int64(len(self.terms))
         found, cell = lookup(cells.row * width + cells.col, sentences[match] * width + terms)
         match, weights = match[found], self.term_weights[terms[found]]
@@ -226,7 +229,7 @@ def _best_likeness(
         units[word] * np.int64(width) + alike.indices[entries], return_inverse=True
     )
     best = highest(cell, alike.data[entries], len(cells))
-    return sparse.csr_matrix((best, np.divmod(cells, width)), (count, width))
+    return Entries(*np.divmod(cells, width), best).table((count, width))
 
 
 def _trigrams(words: Sequence[str]) -> sparse.csr_matrix:

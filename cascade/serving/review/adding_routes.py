@@ -12,6 +12,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response, StreamingRes
 from pydantic import BaseModel, Field
 
 from cascade.errors import CascadeError
+from cascade.inference.pieces import pieces
 from cascade.note import Note
 from cascade.records import limits
 from cascade.records.notes import read_notes
@@ -19,7 +20,6 @@ from cascade.reports.language import _, number
 from cascade.serving.acknowledgements import acknowledgement, asked_type
 from cascade.serving.bodies import body_of, notes_of
 from cascade.serving.pages import render
-from cascade.serving.pieces import pieces
 from cascade.serving.review.advisor import explained
 from cascade.serving.review.context import Review
 from cascade.serving.review.identity import Identities

@@ -10,10 +10,10 @@ from fastapi import HTTPException, Request
 
 from cascade.evaluation.drift import measure_drift
 from cascade.inference.cascade import Cascade
+from cascade.inference.pieces import pieces
 from cascade.reports.language import _
 from cascade.serving.access import Caller
 from cascade.serving.engine import Engine
-from cascade.serving.pieces import pieces
 from cascade.serving.review.advisor import Advisor, Masked
 from cascade.serving.review.answers import Answer
 from cascade.serving.review.desk import Desk

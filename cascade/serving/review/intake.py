@@ -8,10 +8,10 @@ from pathlib import Path
 
 from cascade.console import progress
 from cascade.inference.cascade import Cascade
+from cascade.inference.pieces import pieces
 from cascade.note import Diagnosis, Note, ReadOptions
 from cascade.records.exports import without_kept_text
 from cascade.records.notes import NoteSource
-from cascade.serving.pieces import pieces
 from cascade.serving.review.advisor import Advisor, Masked
 from cascade.serving.review.answers import Answer
 from cascade.serving.review.desk import set_answer
