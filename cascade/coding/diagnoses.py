@@ -9,7 +9,14 @@ from cascade.coding.mentions import Mention, specify_for
 from cascade.coding.principal import claim_of, last_resort, weight
 from cascade.coding.ranges import classes_of, mapped
 from cascade.coding.report import LISTS, PLANS, Report
-from cascade.coding.selecting import EXACT, is_late, is_past, is_reported, without_cured
+from cascade.coding.selecting import (
+    EXACT,
+    is_late,
+    is_past,
+    is_reported,
+    is_ruled_out,
+    without_cured,
+)
 from cascade.coding.specifying import is_unspecified, title_terms
 from ontology import checks
 from ontology.codes import DIAGNOSIS
@@ -29,7 +36,7 @@ def read_diagnoses(report: Report) -> tuple[Entries, list[Mention]]:
         if is_relatives or "family" in (mention.status, mention.section):
             if mention.status != "negated" and not report.before(mention, "unrelated"):
                 _enter_history(entries, mention, "family", "relative")
-        elif mention.status not in ("negated", "hypothetical"):
+        elif not (mention.status in ("negated", "hypothetical") or is_ruled_out(report, mention)):
             (past if is_past(report, mention) else current).append(mention)
     current = without_cured(report, current, past)
     affirmed = [m for m in current if m.status != "uncertain" or m.section in LISTS]

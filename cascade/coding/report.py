@@ -39,6 +39,8 @@ class Report:
             if mention.section in LISTS and mention.kind == DIAGNOSIS:
                 self._items.setdefault(self.sentence(mention), []).append(mention)
         self.listed_codes = {m.specified for item in self._items.values() for m in item}
+        # Where each code is last denied.
+        self.denied = {m.specified: m.start for m in mentions if m.status == "negated"}
         self._beside: dict[tuple[str, int], list[Mention]] = {}
         self._neighbours: dict[Mention, tuple[str, str]] = {}
         for cue in _cues(analysis) if clinical else ():

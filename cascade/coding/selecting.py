@@ -43,6 +43,11 @@ def _is_over(report: Report, mention: Mention, classes: frozenset[str]) -> bool:
     return mention.section in ("none", "history") and report.after(mention, "over")
 
 
+def is_ruled_out(report: Report, mention: Mention) -> bool:
+    """Whether it is a suspicion that the note goes on to deny."""
+    return mention.status == "uncertain" and mention.start < report.denied.get(mention.specified, 0)
+
+
 def without_cured(report: Report, current: list[Mention], past: list[Mention]) -> list[Mention]:
     """A cancer that the antecedents give as cured stays so, unless the diagnoses list it."""
     cured = {m.specified[:3] for m in past if "cancer" in classes_of(m.specified)}

@@ -104,7 +104,7 @@ def _gain(branch: _Branch, said: Words, path: Words) -> float | None:
 
 def _unlikeness(said: Words, branch: _Branch) -> tuple[int, bool, float]:
     """With no word for any child, a phobia is "another" and not that of spiders."""
-    is_other = cie10es.english(branch.code).startswith("Other")
+    is_other = _OTHER.search(cie10es.english(branch.code))
     return -len(branch.words & said), not is_other, len(branch.words - said) + branch.cost
 
 

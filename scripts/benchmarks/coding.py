@@ -168,9 +168,9 @@ def accuracy(bench: Bench) -> None:
         fitted = evaluate(model, parts["dev"], k=5, baseline_data=parts["train"]).metrics[
             "baselines"
         ]
-        svm: Row = next((own for name, own in fitted.items() if "svm" in name), {})
+        linear: Row = fitted.get("tfidf_svm") or fitted["tfidf_logistic"]
         names = ("map", "micro_f1") if several else ("accuracy", "top_k_accuracy")
-        baseline = [svm.get(f"{name}_all_notes", "") for name in names]
+        baseline = [linear[f"{name}_all_notes"] for name in names]
         yield (
             f"`{corpus}`",
             "MAP / F1" if several else "Top-1 / top-5",
@@ -187,7 +187,7 @@ def accuracy(bench: Bench) -> None:
         "cantemist_cases",
         "certificates",
     )
-    show(["Corpus", "Figures", "TF-IDF SVM", "The model"], (r for c in corpora for r in rows(c)))
+    show(["Corpus", "Figures", "TF-IDF", "The model"], (r for c in corpora for r in rows(c)))
 
 
 def first_day(bench: Bench) -> None:

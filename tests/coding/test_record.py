@@ -51,6 +51,9 @@ RECORDS = {
     "JC: gonartrosis izquierda.\nIntervención: artroplastia total de rodilla.": "M17.12 0SRD0JZ",
     "Tratado como sarna sin mejoría. Se confirma un penfigoide ampolloso.": "L12.0",
     "No presenta fiebre.": "",
+    "Ingresa por erisipela. Mare amb psoriasi.": "A46 Z84.0",
+    "Sospecha de apendicitis. La ecografía descarta apendicitis.": "",
+    "Gota. No precisó colecistectomía.": "M10.9",
     "JC: acúfenos. Celulitis en ambas piernas.": "H93.19 L03.115 L03.116",
     "Neumonía. No cumplió criterios de sepsis, y no hemos visto fibrilación auricular.": "J18.9",
 }
@@ -88,6 +91,8 @@ def test_a_note_gets_its_record(record, text, codes):
         "Se activa el protocolo de sepsis.",
         "Preeclampsia en su primer embarazo.",
         "Úlcera gástrica cicatrizada.",
+        "Se explican las posibles secuelas, como linfedema.",
+        "Triángulo de evaluación pediátrica: TEP estable.",
     ],
 )
 def test_what_is_not_the_patients_own_gives_no_code(record, aside):
