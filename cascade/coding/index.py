@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from cascade.analysis.tokens import tokenize
 from cascade.coding.lexicon import SIDES, broader_terms, listed, same_terms, table, terms_listed
-from cascade.coding.terms import AND, LINK, Terms, name_terms, read_terms
+from cascade.coding.terms import AND, LINK, NoteTerms, name_terms, read_terms
 from cascade.coding.typos import Speller
 from cascade.errors import CascadeError
 from ontology.editions import CM, exists
@@ -134,7 +134,7 @@ class NameIndex:
         return Speller([*self._words.split(), *same_terms(), *terms_listed("qualifiers")])
 
 
-def terms_of(name: str) -> Terms:
+def terms_of(name: str) -> NoteTerms:
     return read_terms(name, tokenize(name), lambda _: False)
 
 

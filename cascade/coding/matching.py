@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cascade.coding.index import NAMES, Name, NameIndex
 from cascade.coding.lexicon import broader_terms, term_of, terms_listed
-from cascade.coding.terms import AND, BREAK, DENIED, LINK, MEASURE, NEXT, OF, STOP, Terms
+from cascade.coding.terms import AND, BREAK, DENIED, LINK, MEASURE, NEXT, OF, STOP, NoteTerms
 
 # How many terms after its first a name may reach, and how many other words it may pass over.
 _REACH, _MOST_PASSED = 9, 2
@@ -25,7 +25,7 @@ class Match(NamedTuple):
     exactness: float
 
 
-def find_matches(read: Terms, index: NameIndex) -> list[Match]:
+def find_matches(read: NoteTerms, index: NameIndex) -> list[Match]:
     """Every name that the terms spell, those within longer ones too."""
     terms, heads, broader = read.terms, index.heads, broader_terms("broader")
     matches: list[Match] = []
@@ -66,7 +66,7 @@ def longest(matches: list[Match], kind_of: Callable[[str], object]) -> list[Matc
     return sorted(kept, key=lambda match: min(match.places))
 
 
-def distant(read: Terms, index: NameIndex, matches: list[Match]) -> Iterator[Match]:
+def distant(read: NoteTerms, index: NameIndex, matches: list[Match]) -> Iterator[Match]:
     """A test or a lesion with no site takes its sentence's: "la TC muestra una masa renal"."""
     terms, joints, sited = read.terms, read.joints, terms_listed("sited")
     taken = {match.places[0] for match in matches if len(match.places) > 1}
@@ -89,7 +89,7 @@ def _outdoes(other: Match, match: Match, name: Name) -> bool:
 
 
 def _match_from(
-    read: Terms, head: int, trie: dict[str, Any], worth: float, index: NameIndex
+    read: NoteTerms, head: int, trie: dict[str, Any], worth: float, index: NameIndex
 ) -> Iterator[Match]:
     for places, names in _spelled(trie, _window(read, head), (head,)):
         exactness, crosses = _closeness(read, places, index)
@@ -97,7 +97,7 @@ def _match_from(
             yield Match(places, allowed, worth * exactness)
 
 
-def _as_cancer(read: Terms, head: int, index: NameIndex) -> Iterator[Match]:
+def _as_cancer(read: NoteTerms, head: int, index: NameIndex) -> Iterator[Match]:
     """A "tumor cerebral maligno" is a "cáncer cerebral"."""
     malignant = _window(read, head).get(_MALIGNANT, 0)
     if malignant > head and max(read.joints[head + 1 : malignant + 1]) <= OF:
@@ -106,7 +106,7 @@ def _as_cancer(read: Terms, head: int, index: NameIndex) -> Iterator[Match]:
                 yield match._replace(places=(*match.places, malignant))
 
 
-def _window(read: Terms, head: int) -> dict[str, int]:
+def _window(read: NoteTerms, head: int) -> dict[str, int]:
     """The place of each term that could belong to a name with this head."""
     terms, joints, broader = read.terms, read.joints, broader_terms("broader")
     window: dict[str, int] = {}
@@ -139,7 +139,7 @@ def _spelled(
                 yield from _spelled(child, window, longer)
 
 
-def _closeness(read: Terms, places: tuple[int, ...], index: NameIndex) -> tuple[float, int]:
+def _closeness(read: NoteTerms, places: tuple[int, ...], index: NameIndex) -> tuple[float, int]:
     """How exactly the terms at `places` make one phrase, and the joint that its name must have."""
     terms, joints, head = read.terms, read.joints, places[0]
     exactness, crosses, passed = _INVERTED if min(places) < head else 1.0, 0, 0
@@ -172,7 +172,7 @@ def _closeness(read: Terms, places: tuple[int, ...], index: NameIndex) -> tuple[
     return exactness, crosses
 
 
-def _shared_head(read: Terms, places: tuple[int, ...], index: NameIndex) -> int:
+def _shared_head(read: NoteTerms, places: tuple[int, ...], index: NameIndex) -> int:
     """Where the last item begins in "metástasis hepáticas, pulmonares y óseas", or else 0."""
     terms, joints, head, last = read.terms, read.joints, places[0], max(places)
     item = next((at for at in range(last, head, -1) if joints[at] == AND), 0)
@@ -185,7 +185,7 @@ def _shared_head(read: Terms, places: tuple[int, ...], index: NameIndex) -> int:
     return 0 if goes_on and terms[last + 1] not in terms_listed("qualifiers") else item
 
 
-def _shared_site(read: Terms, places: tuple[int, ...]) -> int:
+def _shared_site(read: NoteTerms, places: tuple[int, ...]) -> int:
     """Where the site begins in "TC y RM de cráneo", or else 0."""
     terms, joints, sited, head = read.terms, read.joints, terms_listed("sited"), places[0]
     others = takewhile(lambda at: terms[at] in sited, range(head, max(places)))

@@ -12,7 +12,7 @@ from cascade.coding.lexicon import BOTH, SIDES, broader_terms, listed, stem, ter
 from cascade.coding.matching import Match, distant, find_matches, longest
 from cascade.coding.morphology import specify_morphology
 from cascade.coding.specifying import specify, title_terms
-from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, Terms, read_terms
+from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, NoteTerms, read_terms
 from ontology import cie10es, pcs
 from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE, kind_of
 from ontology.text import unaccented
@@ -72,7 +72,7 @@ def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
     ]
 
 
-def note_terms(analysis: Analysis) -> Terms:
+def note_terms(analysis: Analysis) -> NoteTerms:
     """The note's terms, which are kept with its other parts."""
     if "terms" not in vars(analysis):
         starts: list[int] = []
@@ -87,7 +87,7 @@ def note_terms(analysis: Analysis) -> Terms:
     return vars(analysis)["terms"]
 
 
-def _correct(text: str, read: Terms, speller: typos.Speller) -> set[int]:
+def _correct(text: str, read: NoteTerms, speller: typos.Speller) -> set[int]:
     """Put right the misspelt terms, and give their places."""
     misspelt, known, (terms, starts, ends, _) = set(), speller.known, read
     for at in [at for at, t in enumerate(terms) if t not in known and len(t) >= typos.SHORTEST]:
@@ -103,7 +103,12 @@ def _kind(code: str) -> str:
 
 
 def _mentions(
-    analysis: Analysis, read: Terms, match: Match, heads: set[int], typed: set[int], clinical: bool
+    analysis: Analysis,
+    read: NoteTerms,
+    match: Match,
+    heads: set[int],
+    typed: set[int],
+    clinical: bool,
 ) -> Iterator[Mention]:
     start, end = read.starts[min(match.places)], read.ends[max(match.places)]
     status = analysis.status_of(read.starts[match.places[0]], end)
@@ -125,7 +130,7 @@ def _mentions(
         yield from _on_each_side(analysis, mention)
 
 
-def _phrase_end(read: Terms, last: int, heads: set[int]) -> int:
+def _phrase_end(read: NoteTerms, last: int, heads: set[int]) -> int:
     """A span takes in the adjective after its name, as in "varicocele izquierdo"."""
     at = last + 1
     is_next = at < len(read.terms) and read.starts[at] == read.ends[last] + 1 and at not in heads
@@ -144,7 +149,7 @@ def _on_each_side(analysis: Analysis, mention: Mention) -> list[Mention]:
     return both if len(both) > 1 else [mention]
 
 
-def _specify(analysis: Analysis, read: Terms, mention: Mention, around: dict[str, int]) -> None:
+def _specify(analysis: Analysis, read: NoteTerms, mention: Mention, around: dict[str, int]) -> None:
     """Give it its final code, and widen it to the words that chose that."""
     mention.context = frozenset(around)
     specified = specify_for(analysis, mention.code, mention.context)
@@ -196,7 +201,7 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
 
 
 def describing(
-    read: Terms, places: tuple[int, ...], heads: set[int], reach: int = _CONTEXT
+    read: NoteTerms, places: tuple[int, ...], heads: set[int], reach: int = _CONTEXT
 ) -> dict[str, int]:
     """The terms that describe a name, with their places. Only the nearest side counts."""
     terms, broader = read.terms, broader_terms("broader", "within")
@@ -215,7 +220,7 @@ def describing(
 
 
 def _described_by(
-    read: Terms, places: tuple[int, ...], heads: set[int], reach: int
+    read: NoteTerms, places: tuple[int, ...], heads: set[int], reach: int
 ) -> Iterator[int]:
     terms, joints = read.terms, read.joints
     first, last = min(places), max(places)
@@ -244,7 +249,7 @@ def _described_by(
             yield at
 
 
-def _is_next_item(read: Terms, at: int, heads: set[int]) -> bool:
+def _is_next_item(read: NoteTerms, at: int, heads: set[int]) -> bool:
     """Another diagnosis, or another site as in "talón derecho y sacro", but not "y crónica"."""
     is_after_side = read.terms[at - 1] in SIDES or read.terms[at - 1].isdigit()
     has_conjunction = read.starts[at] - read.ends[at - 1] == len(" y ")

@@ -44,7 +44,7 @@ _VALUE = re.compile(r"[ :=)]*(?:de )?(?!(?:19|20)\d\d\b|\d+ (?:a[ñn]os|meses|d[
 _DECIMAL = re.compile(r"[.,/:-]\d| ?%")
 
 
-class Terms(NamedTuple):
+class NoteTerms(NamedTuple):
     """Parallel lists. The terms of an abbreviation share its offsets."""
 
     terms: list[str]
@@ -72,7 +72,7 @@ class _Word(NamedTuple):
     stands_out: bool
 
 
-def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool]) -> Terms:
+def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool]) -> NoteTerms:
     """The terms of `text`. `opens_sentence` tells a full stop from an abbreviation's."""
     words, starts, ends = tokens
     # A term, its start, its end and its joint, one after another.
@@ -105,7 +105,7 @@ def read_terms(text: str, tokens: Tokens, opens_sentence: Callable[[int], bool])
         for term in own:
             rows += term, start, done, joint
             joint = NEXT
-    return Terms(rows[::4], rows[1::4], rows[2::4], rows[3::4])
+    return NoteTerms(rows[::4], rows[1::4], rows[2::4], rows[3::4])
 
 
 def name_terms(terms: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ from cascade.analysis import Analysis
 from cascade.inference.deciding import Decisions, accept_threshold, coverage_threshold, decide
 from cascade.inference.explain import locate, reasons_for, sentence_of
 from cascade.inference.pieces import collector_paused, pieces
-from cascade.inference.prediction import Evidence, Prediction, Request, Suggestion
+from cascade.inference.prediction import Prediction, Request, Sentence, Suggestion
 from cascade.inference.scorer import Scorer
 from cascade.models.scores import Ranked
 from cascade.note import Note, Span
@@ -87,15 +87,15 @@ class Answerer:
             zip(notes, found, ranked.codes[cells].tolist(), strict=True)
         ):
             suggestions = self._filled_up(own[self.manifest.kind], ranked.codes[row])
-            doubt = request.min_confidence
+            least = request.min_confidence
             yield Prediction(
                 note.id,
                 suggestions,
                 relations=dict(self.manifest.diseases[code].relations),
                 stages={stage: guesses[row] for stage, guesses in ranked.stages.items()},
                 review=None
-                if doubt is None
-                else outside[row] or suggestions[0].probability < doubt,
+                if least is None
+                else outside[row] or suggestions[0].probability < least,
                 reasons=reasons[row],
                 text=note.text,
                 kept=note.kept,
@@ -159,7 +159,7 @@ class Answerer:
                     disease.code,
                     probability,
                     selected=selected if several else None,
-                    evidence=Evidence.at(note.text, *sentence) if sentence else None,
+                    evidence=Sentence.at(note.text, *sentence) if sentence else None,
                     accepted=accepted if several and request.accept else None,
                     mentions=tuple(_as_given(span, note) for span in spans),
                     principal=(selected and place == 0) if is_diagnosis else None,

@@ -17,7 +17,7 @@ from cascade.inference.overlap import stream_predictions
 from cascade.inference.prediction import Prediction, Request
 from cascade.inference.preparing import Preparer
 from cascade.inference.scorer import Scorer
-from cascade.inference.table import Table
+from cascade.inference.table import PredictionTable
 from cascade.models.folder import SEEN_NOTES, check_destination, required_file
 from cascade.models.manifest import Manifest
 from cascade.models.masked_text import masked_key
@@ -125,7 +125,9 @@ class Cascade:
             raise CascadeError("predict_frame takes a pandas DataFrame. For others, use predict.")
         request, found = Request(k, **options), list(self.preparer.read(notes, read))
         predictions = self._stream(found, request, read)
-        return prediction_frame(notes.index, found, predictions, Table(self.manifest, request))
+        return prediction_frame(
+            notes.index, found, predictions, PredictionTable(self.manifest, request)
+        )
 
     def stream(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from cascade.inference.prediction import Prediction
-from cascade.inference.table import Table
+from cascade.inference.table import PredictionTable
 from cascade.note import Note
 
 if TYPE_CHECKING:
@@ -15,7 +15,10 @@ _FLAG_COLUMN = re.compile(r"(selected|accepted|principal)_\d+$")
 
 
 def prediction_frame(
-    index: "pd.Index", notes: Sequence[Note], predictions: Iterable[Prediction], table: Table
+    index: "pd.Index",
+    notes: Sequence[Note],
+    predictions: Iterable[Prediction],
+    table: PredictionTable,
 ) -> "pd.DataFrame":
     """A row for each note, under the index of the row that it was read from."""
     import pandas as pd

@@ -14,7 +14,7 @@ from cascade.inference.answering import Answerer, warn_of_unread
 from cascade.inference.cascade import Cascade
 from cascade.inference.overlap import stream_predictions
 from cascade.inference.prediction import Prediction, Request, Suggestion
-from cascade.inference.table import Table
+from cascade.inference.table import PredictionTable
 from cascade.note import ReadOptions
 from cascade.processes import merge_shares, own_share, process_count, process_index, total_of
 from cascade.records.exports import (
@@ -52,7 +52,7 @@ def predict_to(
     if as_page:
         # The review page highlights the reasons.
         request = dataclasses.replace(request, explain=True)
-    table = Table(model.manifest, request)
+    table = PredictionTable(model.manifest, request)
     if clash := set(read.keep) & table.own_names():
         raise CascadeError(
             f"{option('keep', clash.pop())}: the output has a field of that name. "
@@ -80,7 +80,7 @@ def predict_to(
 
 
 def _write_rows(
-    predictions: Iterator[Prediction], output: Path | None, table: Table, source: str
+    predictions: Iterator[Prediction], output: Path | None, table: PredictionTable, source: str
 ) -> None:
     if not output and table.several and sys.stdout.isatty():
         write_rows((line for each in predictions for line in _lines(each)), None)

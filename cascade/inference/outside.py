@@ -107,14 +107,14 @@ class OutsideDetector:
         }
         if self.rivals is None:
             return measures
-        contest = self.rivals.contest(words)
-        cancer &= ~contest.own_cancer
+        matches = self.rivals.compare(words)
+        cancer &= ~matches.own_cancer
         return measures | {
-            "own_title": contest.own,
-            "no_own_title": np.maximum(0, 1 - 5 * contest.own),
-            "rival_title": contest.rival,
+            "own_title": matches.own,
+            "no_own_title": np.maximum(0, 1 - 5 * matches.own),
+            "rival_title": matches.rival,
             "unknown_cancer": cancer,
-            "rival": np.where(cancer, contest.cancer, contest.winner),
+            "rival": np.where(cancer, matches.cancer, matches.winner),
         }
 
     def passed_over_cancer(self, note: Analysis, first: int) -> list[Check]:

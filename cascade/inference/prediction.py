@@ -13,7 +13,7 @@ from ontology.codes import MORPHOLOGY, PROCEDURE
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Sentence:
     """The sentence of the anonymized note that best supports a suggestion."""
 
     sentence: str = field(repr=False)
@@ -21,7 +21,7 @@ class Evidence:
     end: int
 
     @classmethod
-    def at(cls, text: str, start: int, end: int) -> "Evidence":
+    def at(cls, text: str, start: int, end: int) -> "Sentence":
         return cls(text[start:end], start, end)
 
 
@@ -34,7 +34,7 @@ class Suggestion:
     probability: float
     # Whether to assign it, where a note has several diagnoses.
     selected: bool | None = None
-    evidence: Evidence | None = None
+    evidence: Sentence | None = None
     # Whether it can be taken without review, where a note has several and that was asked.
     accepted: bool | None = None
     # The best comes first.

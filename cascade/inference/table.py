@@ -21,7 +21,7 @@ _OWN_COLUMN = re.compile(
 )
 
 
-class Table:
+class PredictionTable:
     """Flattens rows to the same columns, whatever each note's answer holds."""
 
     def __init__(self, manifest: Manifest, request: Request) -> None:

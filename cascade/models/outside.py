@@ -89,8 +89,8 @@ def fit_outside(
         return outside
     weights = _learned(measures, own)
     test = _limited(weights, of_own, _OTHER_DIAGNOSIS_ALARMS, outside.flags(of_own))
-    doubt = _USUAL_THRESHOLD_NOTES / (_USUAL_THRESHOLD_NOTES + int(own.sum()))
-    threshold = test.threshold + doubt * max(0.0, _USUAL_THRESHOLD - test.threshold)
+    shrinkage = _USUAL_THRESHOLD_NOTES / (_USUAL_THRESHOLD_NOTES + int(own.sum()))
+    threshold = test.threshold + shrinkage * max(0.0, _USUAL_THRESHOLD - test.threshold)
     return outside.model_copy(
         update={"other_diagnosis": LinearTest(weights=weights, threshold=threshold)}
     )

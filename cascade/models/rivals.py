@@ -22,8 +22,8 @@ _NAMES_PER_SENTENCE = 1000
 
 
 @dataclass(frozen=True)
-class Contest:
-    """How the titles fared on some notes. Each array has an entry for each note."""
+class TitleMatches:
+    """How well the titles match some notes. Each array has an entry for each note."""
 
     # How well the best of the model's own titles explains its words, from 0 to 1.
     own: np.ndarray
@@ -44,7 +44,7 @@ class RivalTitles(TitleIndex):
     titles: list[str]
     is_own: np.ndarray
 
-    def contest(self, notes: Words) -> Contest:
+    def compare(self, notes: Words) -> TitleMatches:
         said = self.in_sentences(notes.stems, self.alike(notes.stems), _NAMES_PER_SENTENCE)
         measures, own, cancer = said.measures, self.is_own[said.codes], self._is_cancer[said.codes]
         strength = measures["title_strength"]
@@ -60,7 +60,7 @@ class RivalTitles(TitleIndex):
             return winners
 
         best_own_cancer = best(strength, own & cancer)
-        return Contest(
+        return TitleMatches(
             own=best(measures["title_claim"], own),
             rival=best(measures["title_weight"], ~own),
             winner=ahead(~own & (measures["title_share"] >= _LEAST_SHARE), best(strength, own)),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cascade.analysis.patterns import Kind
 from cascade.checking import Check
-from cascade.inference.prediction import Evidence, Prediction, Reason, Suggestion
+from cascade.inference.prediction import Prediction, Reason, Sentence, Suggestion
 from cascade.reports.review import KIND_NAMES, review_page
 from tests.reports.browser import open_page
 
@@ -42,7 +42,7 @@ def test_doubtful_notes_come_first_with_their_phrases_marked():
     ("padding", "outside", "quotes"), [(0, False, 0), (400, False, 1), (400, True, 0)]
 )
 def test_evidence_is_quoted_where_it_saves_reading(padding, outside, quotes):
-    suggestion = Suggestion("acné", "L70", 0.5, evidence=Evidence("Pústulas.", 0, 9))
+    suggestion = Suggestion("acné", "L70", 0.5, evidence=Sentence("Pústulas.", 0, 9))
     note = Prediction("1", [suggestion], {}, {}, text="Pústulas." + "x" * padding, outside=outside)
     assert review_page([note]).count('class="evidence') == quotes
 

@@ -156,7 +156,7 @@ def test_a_grid_averages_seeds_within_one_threshold_and_outlives_failures(tmp_pa
 
     settings = Cascade.load(result.best).manifest.settings
     assert (settings["min_examples"], settings["seed"]) == (5, 7)
-    hard, easy = (contest["ranking"][0] for contest in result.metrics["thresholds"])
+    hard, easy = (threshold["ranking"][0] for threshold in result.metrics["thresholds"])
     assert easy["validation_accuracy"] > hard["validation_accuracy"]
     seeds = [trial["validation_accuracy"] for trial in result.trials[2:4]]
     assert hard["validation_accuracy"] == pytest.approx(sum(seeds) / 2, abs=1e-6)

@@ -25,7 +25,7 @@ _PARTS = ("principal", "diagnoses", "reason", "history", "plan", "other")
 _PART_OF_SECTION = {"medication": "plan", "treatment": "plan", "advice": "plan"}
 
 
-class Reading(NamedTuple):
+class CodedNote(NamedTuple):
     """What the rules make of one note, in terms of a model's columns."""
 
     # A row for each mention and each column that it speaks for, with the fields of `_Row`.
@@ -110,12 +110,12 @@ class Names(Source):
                 found[at] = list(dict.fromkeys(map(_span, sorted(mentions, key=merit))))
         return found
 
-    def read(self, notes: AnalysedNotes) -> Iterator[Reading]:
+    def read(self, notes: AnalysedNotes) -> Iterator[CodedNote]:
         return notes.each(self.name, self._read)
 
-    def _read(self, analysis: Analysis) -> Reading:
+    def _read(self, analysis: Analysis) -> CodedNote:
         mentions = find_mentions(analysis, self.names)
-        reading = Reading([], {}, {})
+        reading = CodedNote([], {}, {})
         for mention in mentions:
             named, line = self._line(mention.code)[:1], self._line(mention.specified)
             # Coders stop anywhere between the name's own code and the one that its context chooses.
