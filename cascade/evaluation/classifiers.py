@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
+from cascade.models.sources import ridge
 from cascade.models.sources.softmax import fit_softmax
 
 logger = logging.getLogger(__name__)
@@ -72,9 +73,9 @@ class Classifiers:
         self.exact = values <= _EXACT_VALUES and values * classes <= _EXACT_WORK
         # Why each classifier that is left out would not serve: "size" or "task".
         self.skipped: dict[str, str] = {}
-        if not self.exact:
+        if not (self.exact or ridge.suits(targets.tocsc())):
             self.skipped[SVM] = "size"
-        elif classes > _FEW_CLASSES:
+        elif not self.exact or classes > _FEW_CLASSES:
             self.skipped[LOGISTIC] = "size"
         if targets.nnz > len(texts):
             self.skipped[FOREST] = "task"
@@ -87,16 +88,22 @@ class Classifiers:
         for name in (SVM, LOGISTIC, FOREST):
             if name not in self.skipped:
                 logger.info("Baseline: %s, for %s classes.", name, f"{self._targets.shape[1]:,}")
+                linear = self._linear if self.exact else self._approximate
                 with _quietly():
-                    score = self._forest() if name == FOREST else self._linear(name)
+                    score = self._forest() if name == FOREST else linear(name)
                 yield name, partial(_of_rows, score, features)
 
+    def _approximate(self, name: str) -> Score:
+        table, targets = (each.astype(np.float32) for each in (self._table, self._targets))
+        if name == SVM:
+            # A least-squares SVM. On a few long notes it is far ahead of the softmax.
+            weights, intercepts = ridge.fit_ridge(table, targets.tocsc(), "Baseline")
+            return lambda features: (features @ weights).toarray() + intercepts
+        no_groups = sparse.csr_matrix((targets.shape[1], 0))
+        terms, classes, intercepts = fit_softmax(table, targets, no_groups, "Baseline")
+        return lambda features: log_softmax(features @ terms @ classes.T + intercepts, axis=1)
+
     def _linear(self, name: str) -> Score:
-        if not self.exact:
-            table, targets = (each.astype(np.float32) for each in (self._table, self._targets))
-            no_groups = sparse.csr_matrix((targets.shape[1], 0))
-            terms, classes, intercepts = fit_softmax(table, targets, no_groups, "Baseline")
-            return lambda features: log_softmax(features @ terms @ classes.T + intercepts, axis=1)
         shared = {"dual": True, "tol": 1e-2, "random_state": 0}
         targets = self._targets
         if name == LOGISTIC:

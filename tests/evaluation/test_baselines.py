@@ -56,6 +56,16 @@ def test_a_sample_and_a_skipped_baseline_are_declared(monkeypatch):
     ]
 
 
+def test_few_notes_in_many_classes_keep_their_svm(monkeypatch):
+    monkeypatch.setattr(classifiers, "_EXACT_WORK", 10)
+    labels = [first + second for first in "abcdefgh" for second in "stuvwxyz"]
+    notes = notes_of(*[(label, f"tiene {label}itis") for label in labels])
+    marks, fit = mark_baselines(AnswerKey.of(notes, classes_of(labels)), notes, notes, 1)
+    assert "tfidf_logistic" not in marks
+    assert marks["tfidf_svm"].hits().all()
+    assert not fit["exact"]
+
+
 def test_one_class_is_nothing_to_fit():
     assert marked(("acné", "cara"), training=TRAINING[:3])[1] is None
 
