@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ class MedcatLinker:
             raise OntologyError(
                 "medcat is not installed. Run: pip install 'clinical-cascade[medcat]'"
             ) from error
-        self._cat = _load_pack(pack) if pack else _build()
+        self._cat = _load_pack(pack) if pack else build_medcat(_plain_names())
         # medcat's tokenizer may cut a word at an accent, so our own database has none.
         self._prepare = str if pack else fold
 
@@ -54,7 +55,12 @@ def _code(entity: dict[str, Any]) -> str | None:
     )
 
 
-def _build() -> Any:
+def _plain_names() -> list[tuple[str, str]]:
+    return [(name.code, name.text) for name in load_names().values() if not name.ambiguous]
+
+
+def build_medcat(names: Iterable[tuple[str, str]]) -> Any:
+    """A medcat that finds these names, each given after its code."""
     import pandas as pd
     from medcat.cat import CAT
     from medcat.config import Config
@@ -66,14 +72,8 @@ def _build() -> Any:
     config.general.spell_check = False
     # The default linker needs word vectors, to choose between the readings of a name.
     config.components.linking.comp_name = "primary_name_only_linker"
-    names = [name for name in load_names().values() if not name.ambiguous]
-    table: Any = pd.DataFrame(
-        {
-            "cui": [name.code for name in names],
-            "name": [fold(name.text) for name in names],
-            "name_status": "P",
-        }
-    )
+    rows = [(code, fold(name), "P") for code, name in names]
+    table: Any = pd.DataFrame(rows, columns=["cui", "name", "name_status"])
     return CAT(CDBMaker(config).prepare_csvs([table]), Vocab(), config)
 
 

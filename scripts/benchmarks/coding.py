@@ -1,6 +1,6 @@
 """The figures of docs/results.md on coding, as Markdown tables.
 
-    python scripts/benchmarks/coding.py accuracy|first-day|curve|speed NOTES [--models DIR]
+    python scripts/benchmarks/coding.py accuracy|first-day|curve NOTES [--models DIR]
 
 NOTES has a folder for each corpus, with its train and dev files. A model learns from all of the
 first, and is scored on all of the second. Models are kept in DIR, and a later run reuses them.
@@ -9,12 +9,8 @@ first, and is scored on all of the second. Models are kept in DIR, and a later r
 import argparse
 import csv
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,23 +32,12 @@ ONE_CATEGORY = {"catalogue": "cie10", "label_from": "category", "diagnoses": "on
 RECORD = {"catalogue": "cie10es"}
 # CodiEsp's evidence may be this many characters wider than the annotators' on either side.
 SLACK = 10
-# Prints the notes a CPU second of whichever release is on the path.
-TIMER = """
-import json, sys, time
-from cascade import Cascade
-model, texts = Cascade.load(sys.argv[1]), [json.loads(row)["text"] for row in open(sys.argv[2])]
-model.predict(texts[:20])
-start = time.process_time()
-rows = [each.to_dict() for each in model.predict(texts, 5, explain=len(sys.argv) > 3)]
-print(len(rows) / (time.process_time() - start))
-"""
 
 
 @dataclass
 class Bench:
     notes: Path
     models: Path
-    earlier: Path | None
 
     def file(self, corpus: str, part: str) -> Path:
         return next((self.notes / corpus).glob(f"{part}.*"))
@@ -250,91 +235,19 @@ def curve(bench: Bench) -> None:
         show(["Training notes", *map(str, counts)], [[f"`{corpus}`, {what}", *cells]])
 
 
-def speed(bench: Bench) -> None:
-    def rate(model: Path, corpus: str, *explain: str, release: Path | None = None) -> int:
-        command = [
-            sys.executable,
-            "-c",
-            TIMER,
-            str(model),
-            str(bench.file(corpus, "dev")),
-            *explain,
-        ]
-        return round(float(run(command, release)))
-
-    def run(command: list[str], release: Path | None) -> str:
-        path = {"PYTHONPATH": str(release)} if release else {}
-        return subprocess.check_output(command, cwd=release, env=os.environ | path, text=True)
-
-    def earlier(corpus: str) -> int | str:
-        if not bench.earlier:
-            return ""
-        if not (model := bench.models / f"earlier-{corpus}").exists():
-            settings = [f"--set={k}={v}" for k, v in (WORDS_ONLY | {"catalogue": "cie10"}).items()]
-            data = f"--data={bench.file(corpus, 'train')}"
-            run(
-                [sys.executable, "-m", "cascade", "train", data, f"--out={model}", *settings],
-                bench.earlier,
-            )
-        return rate(model, corpus, release=bench.earlier)
-
-    def rows() -> Iterable[Sequence[Any]]:
-        for corpus in ("certificates", "codiesp_cases"):
-            model = bench.trained(corpus).folder
-            peer = fasttext_rate(bench) if corpus == "certificates" else ""
-            yield (
-                f"`{corpus}`",
-                rate(model, corpus),
-                rate(model, corpus, "explain"),
-                earlier(corpus),
-                peer,
-            )
-        for title, name, settings in (
-            ("all of `cie10es`", "record", RECORD),
-            ("2,000 categories", "category", ONE_CATEGORY),
-        ):
-            model = bench.model(name, None, settings).folder
-            yield f"`codiesp_cases`, first day, {title}", rate(model, "codiesp_cases"), "", "", ""
-
-    show(
-        ["Notes a CPU second", "Text to rows", "With `--explain`", "The last release", "fastText"],
-        rows(),
-    )
-
-
-def fasttext_rate(bench: Bench) -> int | str:
-    """Its prediction alone, with a softmax over subwords. One epoch makes a model of that size."""
-    try:
-        import fasttext
-    except ImportError:
-        return "not installed"
-    lines = [
-        f"__label__{row['code']} {row['text'].lower()}"
-        for row in bench.rows("certificates", "train")
-    ]
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        print(*(" ".join(line.split()) for line in lines), sep="\n", file=file, flush=True)
-        model = fasttext.train_supervised(file.name, epoch=1, minn=3, maxn=5, thread=1, verbose=0)
-    texts = [" ".join(row["text"].lower().split()) for row in bench.rows("certificates")]
-    start = time.process_time()
-    model.predict(texts, k=5)
-    return round(len(texts) / (time.process_time() - start))
-
-
 def main() -> None:
     tables: dict[str, Callable[[Bench], None]]
-    tables = {"accuracy": accuracy, "first-day": first_day, "curve": curve, "speed": speed}
+    tables = {"accuracy": accuracy, "first-day": first_day, "curve": curve}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("table", choices=tables)
     parser.add_argument("notes", type=Path)
     parser.add_argument("--models", type=Path)
-    parser.add_argument("--earlier", type=Path, help="a checkout of the last release, for `speed`")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         models = (arguments.models or Path(scratch)).resolve()
-        tables[arguments.table](Bench(arguments.notes.resolve(), models, arguments.earlier))
+        tables[arguments.table](Bench(arguments.notes.resolve(), models))
 
 
 if __name__ == "__main__":

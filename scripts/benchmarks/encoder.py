@@ -84,7 +84,7 @@ def main() -> None:
     given = parser.parse_args()
     settings = {"encoder": SMALL_ENCODER, "encoder_layers": 0} | parse_assignments(given.set)
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(given.notes, given.models or Path(folder), None)
+        bench = Bench(given.notes, given.models or Path(folder))
         rows = (row for case in given.cases for row in compare(bench, case, settings))
         show(["Corpus", "Part", "Figure", "Without", "With", "Points gained, 95% interval"], rows)
 
