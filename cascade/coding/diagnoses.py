@@ -16,6 +16,7 @@ from cascade.coding.selecting import (
     is_reported,
     is_ruled_out,
     without_cured,
+    without_echoes,
 )
 from cascade.coding.specifying import is_unspecified, title_terms
 from ontology import checks
@@ -31,7 +32,7 @@ def read_diagnoses(report: Report) -> tuple[Entries, list[Mention]]:
     entries: Entries = {}
     current: list[Mention] = []
     past: list[Mention] = []
-    for mention in _one_for_each_place(report):
+    for mention in without_echoes(report, _one_for_each_place(report)):
         is_relatives = "relative" in classes_of(mention.specified)
         if is_relatives or "family" in (mention.status, mention.section):
             if mention.status != "negated" and not report.before(mention, "unrelated"):

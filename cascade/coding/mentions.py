@@ -188,7 +188,7 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
         return [(names[0], 1.0)] if names[0].code else []
     forms = {folded, folded.removesuffix("s"), folded.removesuffix("es")}
     forms |= {folded + "s", folded + "es"} if len(folded) > 3 else set()
-    forms |= {form[:-1] + "o" for form in forms if len(form) > 5 and form[-1] == "a"}
+    forms |= {f[:-1] + "o" for f in forms if len(f) > 5 and f.endswith(("a", "isme"))}
     forms |= {form[:-1] for form in forms if form.endswith("ora")}
     worth = _AMBIGUOUS if folded in listed("ambiguous") else 1.0
     exact = [(name, worth) for name in names if not forms.isdisjoint(name.spellings)]

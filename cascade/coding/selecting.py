@@ -1,6 +1,9 @@
 """Which of a note's mentions a record holds: those of this stay that are more than a finding."""
 
-from cascade.coding.mentions import Mention
+from collections.abc import Iterable, Iterator
+
+from cascade.coding.lexicon import terms_listed
+from cascade.coding.mentions import Mention, note_terms
 from cascade.coding.ranges import classes_of, mapped, within
 from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
 
@@ -46,6 +49,24 @@ def _is_over(report: Report, mention: Mention, classes: frozenset[str]) -> bool:
 def is_ruled_out(report: Report, mention: Mention) -> bool:
     """Whether it is a suspicion that the note goes on to deny."""
     return mention.status == "uncertain" and mention.start < report.denied.get(mention.specified, 0)
+
+
+def without_echoes(report: Report, mentions: Iterable[Mention]) -> Iterator[Mention]:
+    """After "hernia inguinal", "la hernia" is that one, and no second hernia of no known site."""
+    terms, sites = note_terms(report.analysis).terms, terms_listed("sites")
+    fuller: dict[str, Mention] = {}
+    for mention in mentions:
+        if len(mention.place) > 1:
+            if mention.status == "present":
+                fuller.update((terms[at], mention) for at in mention.place)
+        elif (
+            (told := fuller.get(terms[mention.place[0]]))
+            and told.specified[:3] != mention.specified[:3]
+            and mention.context & sites <= told.context
+            and report.before(mention, "already_told")
+        ):
+            continue
+        yield mention
 
 
 def without_cured(report: Report, current: list[Mention], past: list[Mention]) -> list[Mention]:
