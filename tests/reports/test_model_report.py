@@ -6,6 +6,7 @@ from cascade.reports.model_report import model_report, training_only_report
 from cascade.reports.verdict import judge, statistical_verdict
 from tests.evaluation.scripted import DISEASES, NOTES, ScriptedModel, notes_of
 from tests.reports.browser import open_page
+from tests.reports.recount import drawn
 
 MARKUP = "<script>alert(1)</script><img src=x> $\\frac$ &amp;"
 
@@ -77,3 +78,17 @@ def test_the_verdict_is_against_the_strongest_baseline():
     notes = notes_of(*[(d, f"0 1 {d} {n}") for d in ("acné", "nevus") for n in range(10)])
     verdict = statistical_verdict(assess(ScriptedModel(), notes, training_notes=notes).metrics)
     assert verdict[0].startswith("The model is worse than the best baseline (TF-IDF")
+
+
+def test_the_training_curves_are_each_stages_epochs():
+    with drawn() as plots:
+        training_only_report(ScriptedModel().manifest)
+    for title, figures in (
+        ("Training loss", [1, 1 / 2, 1 / 3]),
+        ("Validation loss", [1.2, 0.6, 0.4]),
+        ("Validation accuracy", [0.25, 0.5, 0.75]),
+    ):
+        assert [line.get_label().strip() for line in plots[title].lines] == ["type", "disease"]
+        for line in plots[title].lines:
+            assert list(line.get_xdata()) == [1, 2, 3]
+            assert list(line.get_ydata()) == pytest.approx(figures)

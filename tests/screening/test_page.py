@@ -11,11 +11,11 @@ from sklearn import metrics
 
 from cascade.screening import screen
 from tests.reports.recount import Page, assert_shows, drawn
+from tests.screening.recount import accuracy_row, delong_error, shown_p, wins
 from tests.screening.tables import masses
 
 # An index learns nothing, so its answers are those that the page tested.
 INDICES = ["rmi2", "rmi3"]
-Z = stats.norm.ppf(0.975)
 
 
 @pytest.fixture(scope="module")
@@ -33,34 +33,8 @@ def case(tmp_path_factory):
     )
 
 
-def wins(score, ill):
-    """For each pair of an ill row and a well one, whether the ill one scores higher."""
-    return (np.sign(score[ill, None] - score[~ill]) + 1) / 2
-
-
-def delong_error(pairs):
-    return sum(stats.sem(pairs.mean(axis)) ** 2 for axis in (0, 1)) ** 0.5
-
-
-def wilson(hits):
-    bounds = stats.binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson")
-    return [hits.mean(), *bounds]
-
-
-def shown_p(p):
-    return max(p, 0.001)
-
-
 def test_accuracy_and_its_intervals(case):
-    ill, rows = case.ill, []
-    for score, called in case.answers:
-        area, right = metrics.roc_auc_score(ill, score), called == ill
-        margin = Z * delong_error(wins(score, ill))
-        shares = [n for own in (ill, ~ill, called, ill | ~ill) for n in wilson(right[own])]
-        f1_bounds = [2 * j / (1 + j) for j in wilson(right[ill | called])[1:]]
-        f1 = metrics.f1_score(ill, called)
-        rows.append([60, area, area - margin, min(area + margin, 1), *shares, f1, *f1_bounds])
-    case.page.check("accuracy", rows)
+    case.page.check("accuracy", [accuracy_row(case.ill, *own) for own in case.answers])
 
 
 def test_cutoffs_and_predictive_values(case):
