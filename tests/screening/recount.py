@@ -4,7 +4,23 @@ import numpy as np
 from scipy import stats
 from sklearn import metrics
 
+from cascade.screening import screen
+from tests.reports.recount import Page, drawn
+
 Z = stats.norm.ppf(0.975)
+
+
+def screened(out, *arguments, **options):
+    """A study's model, its page and its plots."""
+    with drawn() as plots:
+        model = screen(*arguments, out=out, **options).model
+    return model, Page((out / "report.html").read_text("utf-8")), plots
+
+
+def youden(score, ill):
+    """The best cut-off, with its sensitivity and specificity."""
+    bars = [[bar, np.mean(score[ill] >= bar), np.mean(score[~ill] < bar)] for bar in score]
+    return max(bars, key=lambda bar: (round(bar[1] + bar[2], 9), bar[0]))
 
 
 def wins(score, ill):

@@ -15,17 +15,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from cascade.screening import TableOptions, screen
+from cascade.screening import TableOptions
 from cascade.screening.fitting import Sample, patient_folds
-from tests.reports.recount import Page, assert_shows, drawn
-from tests.screening.recount import accuracy_row, shown_p
+from tests.reports.recount import assert_shows
+from tests.screening.recount import accuracy_row, screened, shown_p, youden
 from tests.screening.tables import clinic, masses
-
-
-def screened(out, *arguments, **options):
-    with drawn() as plots:
-        screen(*arguments, out=out, **options)
-    return Page((out / "report.html").read_text("utf-8")), plots
 
 
 def logistic(cost):
@@ -46,7 +40,7 @@ def tuned(x, ill):
     }
     cost = max(scores, key=lambda cost: round(metrics.roc_auc_score(ill, scores[cost]), 9))
     own = scores[cost]
-    bar = max(own, key=lambda n: (round(np.mean(own[ill] >= n) + np.mean(own[~ill] < n), 9), n))
+    bar, _, _ = youden(own, ill)
     return cost, (bar + own[own < bar].max()) / 2
 
 
@@ -54,7 +48,7 @@ def tuned(x, ill):
 def case(tmp_path_factory):
     table = clinic(75).assign(smoker=lambda rows: (rows.index % 3 == 0).astype(int))
     x, ill = table[["marker", "noise", "smoker"]].to_numpy(), table.index.to_numpy() % 2 == 0
-    page, plots = screened(
+    _, page, plots = screened(
         tmp_path_factory.mktemp("screened"),
         "custom",
         table.drop(columns=["id", "sex"]),
@@ -126,7 +120,7 @@ def test_a_yes_or_no_feature(case):
 
 
 def test_the_published_holdout(tmp_path):
-    page, _ = screened(tmp_path, "breast", protocol="published", models=["naive_bayes"])
+    _, page, _ = screened(tmp_path, "breast", protocol="published", models=["naive_bayes"])
     x, benign = load_breast_cancer(return_X_y=True)
     train, test, ill, truth = model_selection.train_test_split(
         x, benign == 0, test_size=0.3, random_state=10
@@ -138,9 +132,8 @@ def test_the_published_holdout(tmp_path):
 
 def test_the_luck_of_the_split(tmp_path):
     table = masses()
-    with drawn() as plots:
-        found = screen("adnexal", table, out=tmp_path, protocol="published", models=["rmi2"])
-    ill, score = table["resultado"] == "maligno", [r["score"] for r in found.model.apply(table)]
+    model, _, plots = screened(tmp_path, "adnexal", table, protocol="published", models=["rmi2"])
+    ill, score = table["resultado"] == "maligno", [r["score"] for r in model.apply(table)]
     splits = (
         model_selection.train_test_split(ill, score, test_size=0.2, random_state=n, stratify=ill)
         for n in range(30)

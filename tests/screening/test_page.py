@@ -9,9 +9,8 @@ from pytest import approx
 from scipy import stats
 from sklearn import metrics
 
-from cascade.screening import screen
-from tests.reports.recount import Page, assert_shows, drawn
-from tests.screening.recount import accuracy_row, delong_error, shown_p, wins
+from tests.reports.recount import assert_shows
+from tests.screening.recount import accuracy_row, delong_error, screened, shown_p, wins, youden
 from tests.screening.tables import masses
 
 # An index learns nothing, so its answers are those that the page tested.
@@ -21,11 +20,10 @@ INDICES = ["rmi2", "rmi3"]
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
     out, table = tmp_path_factory.mktemp("screened"), masses()
-    with drawn() as plots:
-        model = screen("adnexal", table, models=INDICES, out=out, prevalence=0.1).model
+    model, page, plots = screened(out, "adnexal", table, models=INDICES, prevalence=0.1)
     answers = [pd.DataFrame(model.apply(table, model=name)) for name in INDICES]
     return SimpleNamespace(
-        page=Page((out / "report.html").read_text("utf-8")),
+        page=page,
         plots=plots,
         table=table,
         ill=(table["resultado"] == "maligno").to_numpy(),
@@ -42,9 +40,7 @@ def test_cutoffs_and_predictive_values(case):
     for score, called in case.answers:
         found, cleared = called[ill].mean(), 1 - called[~ill].mean()
         values = [found / (found + 9 * (1 - cleared)), 9 * cleared / (9 * cleared + 1 - found)]
-        bars = [[bar, np.mean(score[ill] >= bar), np.mean(score[~ill] < bar)] for bar in score]
-        youden = max(bars, key=lambda bar: (round(bar[1] + bar[2], 9), bar[0]))
-        rows.append([sum(ill & ~called), sum(~ill & called), *values, *youden])
+        rows.append([sum(ill & ~called), sum(~ill & called), *values, *youden(score, ill)])
     case.page.check("cutoffs", rows)
     case.page.check("saved", [[200], [200]])
 
