@@ -58,7 +58,7 @@ def without_echoes(report: Report, mentions: Iterable[Mention]) -> Iterator[Ment
     for mention in mentions:
         if len(mention.place) > 1:
             if mention.status == "present":
-                fuller.update((terms[at], mention) for at in mention.place)
+                fuller[terms[min(mention.place)]] = mention
         elif (
             (told := fuller.get(terms[mention.place[0]]))
             and told.specified[:3] != mention.specified[:3]
