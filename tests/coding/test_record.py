@@ -58,6 +58,8 @@ RECORDS = {
     "Ingresa por varices esofágicas. Le duelen las varices de las piernas.": "I85.00 I83.90",
     "Demencia por Parkinson. Su Parkinson empeora.": "G20.A1 F02.80",
     "Demencia por Parkinson.": "G20.A1 F02.80",
+    "Gripe con neumonía. La neumonía mejora.": "J11.00",
+    "Diagnósticos: Gripe A. Neumonía.": "J10.00",
     "Demencia en enfermedad de Huntington.": "G10 F02.80",
     "Antecedents: hipotiroïdisme.\nDiagnòstic: fibril·lació auricular.": "I48.91 E03.9",
     "Diagnòstic: malaltia renal crònica estadi 4.": "N18.4",
