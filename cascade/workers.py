@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 Item = TypeVar("Item")
@@ -23,6 +24,7 @@ _LOCAL_SIZES = (
     "OMPI_COMM_WORLD_LOCAL_SIZE",
     "MV2_COMM_WORLD_LOCAL_SIZE",
 )
+_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 # Torch's threads spin while they wait for one another, so that on busy cores two are far slower
 # than one. With a short spin they are not. OpenMP reads this when torch is imported.
@@ -45,6 +47,17 @@ def own_cores() -> int:
     return max(all_cores() // max(ranks, 1), 1)
 
 
+def copies_that_fit() -> int:
+    """How many more processes of this one's size would take half of the free memory."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    # A container's limit is not in that figure. The file says "max" where there is none.
+    with suppress(OSError, ValueError):
+        free = min(free, int(_MEMORY_LIMIT.read_text(encoding="ascii")))
+    return int(free // 2 // psutil.Process().memory_info().rss)
+
+
 class Workers(Generic[Job, Result]):
     """`count` processes that each call `work`, for as long as the `with` block lasts.
 
@@ -58,8 +71,10 @@ class Workers(Generic[Job, Result]):
         self.count = count
         # Only this process holds the writing end, so the pipe closes however the process dies.
         self._lifeline = multiprocessing.Pipe(duplex=False)
+        # A worker's tables fill as it works, which loky would take for a leak, and restart it.
+        limit = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
         self._pool = loky.ProcessPoolExecutor(
-            count, initializer=_start, initargs=(self._lifeline[0], work)
+            count, initializer=_start, initargs=(self._lifeline[0], work), env=limit
         )
         with _interrupts_ignored():
             self._pool.submit(int)  # The first job starts them all.

@@ -1,7 +1,7 @@
 """A note read once, by rules: its words, sentences, sections and scopes, and its patient."""
 
 from cascade.analysis.analysis import Analysis, Status, affirmed, analyse, find_scopes
-from cascade.analysis.scopes import Scope, says_nothing
+from cascade.analysis.scopes import Scope
 from cascade.analysis.sections import Section, SectionKind
 from cascade.analysis.tokens import Tokens
 
@@ -15,5 +15,4 @@ __all__ = [
     "affirmed",
     "analyse",
     "find_scopes",
-    "says_nothing",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Generic, Literal, TypeVar
 
 from cascade.analysis.patient import Sex, age_in, sex_in
-from cascade.analysis.scopes import Scope, scopes_of
+from cascade.analysis.scopes import Cues, Scope, cues_in, is_idle, scopes_of
 from cascade.analysis.sections import Section, SectionKind, kind_at, sections_of
 from cascade.analysis.text import PlainText, Span
 from cascade.analysis.tokens import Tokens, tokenize
@@ -21,6 +21,8 @@ _STATUSES: tuple[Status, ...] = (
     "family",
     "negated",
 )
+
+_LONGEST_IDLE = 12
 
 _Part = TypeVar("_Part")
 
@@ -79,7 +81,7 @@ class Analysis:
     @_Lazy
     def scopes(self) -> list[Scope]:
         """In the order in which they start. Those of different kinds may overlap."""
-        return scopes_of(self._plain, self._plain_sections)
+        return scopes_of(self._plain, self._cues, self._plain_sections)
 
     @_Lazy
     def affirmed(self) -> str:
@@ -101,6 +103,14 @@ class Analysis:
     def age(self) -> float | None:
         """In years: as given, or else from the note's own words."""
         return age_in(self._plain.text) if self._age is None else self._age
+
+    def says_nothing(self, affirmed: str) -> bool:
+        """Whether what counts of it is left with cues and idle words alone, as "Madre con" is."""
+        if len(affirmed.split(maxsplit=_LONGEST_IDLE)) > _LONGEST_IDLE:
+            return False
+        if affirmed != self.text:
+            return Analysis(affirmed).says_nothing(affirmed)
+        return is_idle(self._plain.text, self._cues)
 
     def section_at(self, offset: int) -> SectionKind:
         return kind_at(self.sections, offset)
@@ -126,6 +136,10 @@ class Analysis:
     @_Lazy
     def _plain(self) -> PlainText:
         return PlainText(self.text)
+
+    @_Lazy
+    def _cues(self) -> Cues:
+        return cues_in(self._plain)
 
     @_Lazy
     def _plain_sections(self) -> list[Section]:

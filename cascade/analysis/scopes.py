@@ -14,8 +14,8 @@ from cascade.analysis.text import PlainText, Span
 
 # A scope in the plain text, and whether it is discounted.
 _Found = tuple[Span, Kind, bool]
+Cues = list[tuple[re.Match[str], Cue]]
 
-_LONGEST_IDLE = 12
 # Idle words, and any character that begins no other word of two letters.
 _ONLY_IDLE = r"(?:\b<idle>\b|(?![^\W\d_]{2})(?s:.))*+"
 _WORDS = re.compile(r"[\w\[](?:.*[\w\]%])?", re.DOTALL)
@@ -50,10 +50,10 @@ class Scope:
         return {"start": self.start, "end": self.end, "kind": self.kind}
 
 
-def scopes_of(plain: PlainText, sections: list[Section]) -> list[Scope]:
+def scopes_of(plain: PlainText, cued: Cues, sections: list[Section]) -> list[Scope]:
     """The scopes in the given text. `sections` are in the plain text's offsets."""
     text = plain.text
-    found = list(_of_cues(plain, sections))
+    found = list(_of_cues(plain, cued, sections))
     if answered := dict(answers(text)):
         found = _with_answers(text, found, answered)
     found += [(span, "past", False) for span in past_spans(plain, sections)]
@@ -83,23 +83,22 @@ def _body(text: str, section: Section) -> Span:
     return (heading.end() if heading else section.end), section.end
 
 
-def says_nothing(text: str) -> bool:
-    """Whether an `affirmed` text is left with cues and idle words alone, as "Madre con" is."""
-    if len(text.split(maxsplit=_LONGEST_IDLE)) > _LONGEST_IDLE:
-        return False
-    rest = cues()[0].sub(_unless_look_alike, PlainText(text).text)
-    return bool(pattern(_ONLY_IDLE).fullmatch(rest))
+def cues_in(plain: PlainText) -> Cues:
+    """Without the look-alikes."""
+    any_cue, behaviours = cues()
+    return [(m, cue) for m in any_cue.finditer(plain.text) if (cue := behaviours[m.lastindex]).kind]
 
 
-def _unless_look_alike(match: re.Match[str]) -> str:
-    return " " if cues()[1][match.lastindex].kind else match[0]
+def is_idle(text: str, found: Cues) -> bool:
+    """Whether a plain text has nothing but its cues and idle words."""
+    for match, _ in reversed(found):
+        text = f"{text[: match.start()]} {text[match.end() :]}"
+    return bool(pattern(_ONLY_IDLE).fullmatch(text))
 
 
-def _of_cues(plain: PlainText, sections: list[Section]) -> Iterator[_Found]:
-    text, (any_cue, behaviours) = plain.text, cues()
-    denied_until = 0
-    for match in any_cue.finditer(text):
-        cue = behaviours[match.lastindex]
+def _of_cues(plain: PlainText, found: Cues, sections: list[Section]) -> Iterator[_Found]:
+    text, denied_until = plain.text, 0
+    for match, cue in found:
         if cue.kind is None or _follows(text, match.start(), cue.unless_after):
             continue
         if cue.in_advice and not _advises(plain, match.start(), sections):

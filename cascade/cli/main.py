@@ -81,5 +81,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         # Python's last search for garbage would take a tenth of a one-note run.
         atexit.register(gc.freeze)
+        # Catalogues and notes are millions of objects, and nearly none of them is garbage.
+        gc.set_threshold(200_000)
     with log_to_stderr(), naming_flags(), exit_cleanly():
         build_app()(args=sys.argv[1:] if arguments is None else arguments, prog_name="cascade")

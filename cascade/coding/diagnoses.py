@@ -129,7 +129,8 @@ def _arose_in_stay(report: Report, code: str, mentions: list[Mention]) -> bool:
 
 def _trust(mention: Mention) -> tuple[int, int, int]:
     trust = _TRUST.get(mention.section, 2)
-    return trust, mention.start if trust < 2 else -len(title_terms(mention.specified)), -mention.end
+    detail = len(title_terms(mention.specified)) if mention.clinical and trust >= 2 else 0
+    return trust, mention.start if trust < 2 else -detail, -mention.end
 
 
 def _family(mention: Mention) -> str:

@@ -1,6 +1,7 @@
 """Each diagnosis's claim to be the reason for the stay. data/guidelines.toml has the weights."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from cascade.coding.lexicon import table
 from cascade.coding.mentions import Mention
@@ -10,6 +11,7 @@ from cascade.coding.selecting import is_late
 from ontology import checks
 
 
+@cache
 def weight(name: str) -> float:
     return table("guidelines")["claims"].get(name, 0.0)
 

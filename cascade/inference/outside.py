@@ -2,14 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import compress, count
 from pathlib import Path
 
 import numpy as np
 from scipy.special import logit
 
 from anonymize.spans import MASK
-from cascade.analysis import Analysis, says_nothing
+from cascade.analysis import Analysis
 from cascade.checking import Check
 from cascade.inference.prediction import Rival
 from cascade.models.folder import RIVAL_TITLES, VOCABULARY, required_file
@@ -93,7 +94,7 @@ class OutsideDetector:
             "confidence": logit(np.clip(confidence, 0.01, 0.999)),
             # Notes from outside tend to land in the small classes.
             "class_size": np.log(np.maximum(sizes, 1) / self._usual_size),
-            "says_nothing": np.array([says_nothing(text) for text in texts], bool),
+            "says_nothing": np.fromiter(map(Analysis.says_nothing, notes.analyses, texts), bool),
             "unfamiliar": counted.unfamiliar,
             "foreign": counted.foreign,
             "new_terms": counted.new_terms,
@@ -145,11 +146,14 @@ class OutsideDetector:
 def _names_a_cancer(note: Analysis) -> bool:
     """One that the patient once had, or a relative has, is not what the note is about."""
     words = note.words
-    if not _CANCER.search(" ".join(words)):
-        return False
     return any(
         _CANCER.match(" ".join(words[at : at + 2]))
-        and note.status_of(start, end) in ("present", "uncertain")
-        and note.section_at(start) not in ("history", "family")
-        for at, (start, end) in enumerate(zip(note.starts, note.ends, strict=True))
+        and note.status_of(note.starts[at], note.ends[at]) in ("present", "uncertain")
+        and note.section_at(note.starts[at]) not in ("history", "family")
+        for at in compress(count(), map(_may_open_a_cancer, words))
     )
+
+
+@lru_cache(maxsize=1 << 16)
+def _may_open_a_cancer(word: str) -> bool:
+    return bool(_CANCER.match(f"{word} de"))

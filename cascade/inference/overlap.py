@@ -1,8 +1,8 @@
-"""Prediction that keeps an accelerator busy, by giving the CPU's work to other processes.
+"""Prediction in worker processes, which fills the cores and keeps an accelerator busy.
 
-Each worker has a copy of the whole model but its networks. It anonymizes a job's notes, runs the
-sources on words, tokenizes and decides, and asks this process only for logits. Threads would not
-do: that work is Python's, and would hold the lock that feeding the device needs.
+Each worker has a copy of the whole model but what is on the accelerator. It anonymizes a job's
+notes, runs the sources on words, tokenizes and decides, and asks this process only for logits.
+Threads would not do: that work is Python's, and holds its lock.
 """
 
 import io
@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from anonymize import Anonymizer
 from cascade.deidentify.running import anonymize_notes
@@ -32,7 +33,8 @@ from cascade.models.neural import advising_on_batches
 from cascade.models.runtime import Runtime
 from cascade.models.tokens import Window
 from cascade.note import Note
-from cascade.workers import Workers, own_cores
+from cascade.reports.language import current_language, in_language
+from cascade.workers import Workers, copies_that_fit, own_cores
 
 # Enough to fill the device's batches, and few enough that its first work comes soon.
 JOB_NOTES = 1024
@@ -48,31 +50,42 @@ _Job = tuple[list[Note], int]
 def stream_predictions(
     preparer: Preparer, answerer: Answerer, notes: Iterable[Note]
 ) -> Iterator[Prediction]:
-    """Anonymize and answer notes in order. On an accelerator, workers help if there are many."""
-    if answerer.scorer.on_accelerator:
-        jobs = pieces(notes, JOB_NOTES)
-        first = list(itertools.islice(jobs, _LEAST_JOBS))
-        if len(first) == _LEAST_JOBS:
-            yield from _with_workers(preparer, answerer, itertools.chain(first, jobs))
+    """Anonymize and answer notes in order. Workers help if there are many."""
+
+    def alone(jobs: Iterable[Iterable[Note]]) -> Iterator[Prediction]:
+        return answerer.stream(preparer.anonymize(itertools.chain.from_iterable(jobs)))
+
+    scorer, jobs = answerer.scorer, pieces(notes, JOB_NOTES)
+    if not scorer.on_accelerator:
+        # An encoder's layers fill the cores by themselves.
+        if (reading := scorer.manifest.components.reading) and reading.layers != 0:
+            yield from alone([notes])
             return
-        notes = itertools.chain(*first)
-    yield from answerer.stream(preparer.anonymize(notes))
+        yield from alone(itertools.islice(jobs, _LEAST_JOBS))
+    ahead = list(itertools.islice(jobs, _LEAST_JOBS))
+    rest = itertools.chain(ahead, jobs)
+    if len(ahead) == _LEAST_JOBS and (count := worker_count(scorer.on_accelerator)):
+        yield from _with_workers(preparer, answerer, rest, count)
+    elif ahead:
+        yield from alone(rest)
 
 
-def worker_count() -> int:
-    """A core is left to feed the device. Two at least, as each waits while the device works."""
-    return min(max(own_cores() - 1, 2), _MOST_WORKERS)
+def worker_count(on_accelerator: bool) -> int:
+    """A device takes a core to feed, and two workers at least, as each waits while it works."""
+    if on_accelerator:
+        return min(max(own_cores() - 1, 2), _MOST_WORKERS)
+    count = min(own_cores(), copies_that_fit(), _MOST_WORKERS)
+    return count if count > 1 else 0
 
 
 def _with_workers(
-    preparer: Preparer, answerer: Answerer, jobs: Iterator[list[Note]]
+    preparer: Preparer, answerer: Answerer, jobs: Iterator[list[Note]], count: int
 ) -> Iterator[Prediction]:
-    count = worker_count()
     # `Workers.map` has two jobs a worker under way at most, so no two of them share a line.
     lines = itertools.cycle(range(2 * count))
     with (
         _Device((preparer.anonymizer, answerer), 2 * count) as device,
-        Workers(_Worker(device.far_ends, names_flags=option("k") != "k"), count) as workers,
+        Workers(_Worker(device.far_ends, option("k") != "k", current_language()), count) as workers,
     ):
         try:
             for _, (predictions, unread) in workers.map(jobs, lambda job: (job, next(lines))):
@@ -96,8 +109,7 @@ class _Device:
     def __init__(self, model: tuple[Anonymizer | None, Answerer], lines: int) -> None:
         self.is_open = True
         cascade = model[1].scorer.cascade
-        assert cascade
-        self._runtimes = cascade.runtimes
+        self._runtimes = cascade.runtimes if cascade and cascade.on_accelerator else []
         self._model = _without_runtimes(model, self._runtimes)
         near_ends, self.far_ends = zip(*(multiprocessing.Pipe() for _ in range(lines)), strict=True)
         # One thread drives the device, since CUDA's libraries keep their plans for each thread.
@@ -151,6 +163,7 @@ def _without_runtimes(model: object, runtimes: Sequence[Runtime]) -> bytes:
 class _Worker:
     lines: Sequence[Connection]
     names_flags: bool
+    language: str
     line: Connection | None = None
     model: tuple[Anonymizer | None, Answerer] | None = None
 
@@ -159,13 +172,14 @@ class _Worker:
         anonymizer, answerer = self.model = self.model or self._fetch_model(self.line)
         answerer.unread.clear()
         masked = anonymize_notes(notes, anonymizer, cores=1)
-        with naming_flags() if self.names_flags else nullcontext():
+        with naming_flags() if self.names_flags else nullcontext(), in_language(self.language):
             return list(answerer.stream(masked)), answerer.unread
 
     def _fetch_model(self, line: Connection) -> tuple[Anonymizer | None, Answerer]:
         """Sent as a worker starts, it would keep the next one from starting."""
         # The other cores have workers of their own.
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
+        threadpool_limits(1)
         worker = self
 
         class Unpickler(pickle.Unpickler):

@@ -9,6 +9,7 @@ import numpy as np
 
 from cascade.inference.held_out import HeldOut
 from cascade.inference.outside import OutsideDetector, has_something_to_read
+from cascade.inference.pieces import collector_paused
 from cascade.inference.scorer import Scorer
 from cascade.inference.trials import chunks, gather_trials, is_own, sample
 from cascade.models.acceptance import MOST_PER_NOTE, Acceptance, fit_acceptance
@@ -27,6 +28,7 @@ _FOLDS = 5
 _ENOUGH_FOR_ACCEPTANCE = 2_000
 
 
+@collector_paused()
 def fit_safeguards(
     scorer: Scorer,
     learned: Sequence[Note],

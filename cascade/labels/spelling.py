@@ -208,6 +208,8 @@ def _with_diagnoses(note: Note, diagnoses: list[Diagnosis]) -> Note:
         if diagnosis.label:
             distinct.setdefault(diagnosis.label, diagnosis)
     first, *rest = distinct.values() or diagnoses[:1]
+    if (first, *rest) == note.diagnoses:
+        return note
     return dataclasses.replace(note, label=first.label, code=first.code, secondary=tuple(rest))
 
 

@@ -45,18 +45,18 @@ class Vocabulary(Stored):
         hashes = hashed(list(terms))
         order = np.argsort(hashes)
         weights = np.array(list(terms.values()), np.float32)
-        familiar = np.sort(hashed(notes.stems.vocabulary)[common])
+        familiar = np.sort(notes.stems.vocabulary_hashes[common])
         return cls(familiar, hashes[order], weights[order])
 
     def leaving_one_out(self, notes: Words, patients: np.ndarray) -> "Vocabulary":
         """As it would be without a note's own patient, for measuring the training notes."""
         common = patients_with(notes.stems.by_note(), patients) > _FEWEST_PATIENTS
-        familiar = np.sort(hashed(notes.stems.vocabulary)[common])
+        familiar = np.sort(notes.stems.vocabulary_hashes[common])
         return Vocabulary(familiar, self.terms, self.term_weights)
 
     def measure(self, notes: Words) -> WordMeasures:
         stems = notes.stems
-        hashes = hashed(stems.vocabulary)
+        hashes = stems.vocabulary_hashes
         is_word = np.array(
             [w.isalpha() and len(w) >= _SHORTEST_WORD for w in stems.vocabulary], bool
         )

@@ -186,6 +186,8 @@ def settle_memory() -> None:
     gc.unfreeze()
     gc.collect()
     gc.freeze()
+    # From here on the rounds are short, and a failed request's body should not wait long for one.
+    gc.set_threshold(2000)
 
 
 def _answer_all(model: Cascade, jobs: list[_Job]) -> list[list[Prediction] | Exception]:

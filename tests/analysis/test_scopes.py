@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anonymize.folding import fold
-from cascade.analysis import affirmed, find_scopes, says_nothing
+from cascade.analysis import affirmed, analyse, find_scopes
 
 
 def marked(text):
@@ -142,7 +142,7 @@ def test_blanking_twice_takes_no_more():
     ],
 )
 def test_cues_and_idle_words_alone_say_nothing(text, nothing):
-    assert says_nothing(affirmed(text)) == nothing
+    assert analyse(text).says_nothing(affirmed(text)) == nothing
 
 
 def test_the_command_gives_offsets_into_the_text_as_given(cli, tmp_path):

@@ -22,7 +22,7 @@ NOTES = [
 @pytest.fixture(autouse=True)
 def small_jobs(monkeypatch):
     monkeypatch.setattr(overlap, "JOB_NOTES", 3)
-    monkeypatch.setattr(overlap, "worker_count", lambda: 2)
+    monkeypatch.setattr(overlap, "worker_count", lambda _: 2)
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_a_device_that_fails_ends_the_run_with_its_advice(model, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr(overlap, "worker_count", lambda: 1)
+    monkeypatch.setattr(overlap, "worker_count", lambda _: 1)
     model.scorer.cascade.architecture.networks[1].register_forward_hook(exhausted)
     before = workers()
     with pytest.raises(CascadeError, match="Lower batch_tokens"):

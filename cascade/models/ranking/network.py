@@ -21,6 +21,8 @@ _STEPS = (150, 700)
 _RATE = 5e-3
 # A Gaussian prior on the weights, so it counts for less as the notes grow.
 _PRIOR = 20.0
+# So many stay in the processor's cache.
+_CANDIDATES_AT_A_TIME = 1024
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,12 @@ class RankerNetwork(Stored):
 
     def logits(self, candidates: Candidates) -> np.ndarray:
         features = candidates.table(self.names).reshape(-1, len(self.names))
-        hidden = features @ self.hidden
-        hidden += self.hidden_bias
-        logits = (
-            np.maximum(hidden, 0, out=hidden) @ self.output + features @ self.direct + self.bias
-        )
+        logits = features @ self.direct + self.bias
+        for start in range(0, len(features), _CANDIDATES_AT_A_TIME):
+            rows = slice(start, start + _CANDIDATES_AT_A_TIME)
+            hidden = features[rows] @ self.hidden
+            hidden += self.hidden_bias
+            logits[rows] += np.maximum(hidden, 0, out=hidden) @ self.output
         return logits.reshape(candidates.codes.shape).astype(float)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from cascade.models.groups import CodeGroups
 from cascade.models.sources.arrays import Entries, count_table, highest, top_products
 from cascade.models.sources.base import Source
-from cascade.models.sources.evidence import Evidence, Measures, weighted
+from cascade.models.sources.evidence import Evidence, Measures, Pool, weighted
 from cascade.models.sources.notes import AnalysedNotes
 from cascade.models.stored import Stored
 from ontology.codes import MORPHOLOGY, PROCEDURE
@@ -21,7 +21,7 @@ _SHARED_IN_CATEGORY = (
     *("name_said", "name_coded", "name_count", "record", "record_principal", "vector", PROPOSAL),
 )
 # Limits on a batch, which bound its memory.
-_CELLS_AT_A_TIME, _CHARACTERS_AT_A_TIME = 250_000, 250_000
+_CELLS_AT_A_TIME, _CHARACTERS_AT_A_TIME = 250_000, 500_000
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ class Shortlister:
     def _shortlist(self, notes: AnalysedNotes, names: Sequence[str] | None) -> Candidates:
         evidence = [each for source in self.sources for each in source.evidence(notes)]
         pool = self._pool(evidence, len(notes))
-        measures = {name: values for each in evidence for name, values in each.at(pool).items()}
+        pooled = Pool(pool)
+        measures = {name: values for each in evidence for name, values in each.at(pooled).items()}
         measures[PROPOSAL] = weighted(measures, self._weights, pool.shape) / 3 + self._prior[pool]
         best = np.argpartition(-measures[PROPOSAL], self.candidates - 1)[:, : self.candidates]
         best += pool.shape[1] * np.arange(len(notes))[:, None]

@@ -1,11 +1,17 @@
 """Operations on dense and sparse tables that the sources share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import accumulate, filterfalse, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
+
+_TEAM = 8
+_WORTH_SORTING = 1000
+_MOST_WORDS = 1 << 16
+_ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
 
 
 class Entries(NamedTuple):
@@ -23,6 +29,31 @@ class Entries(NamedTuple):
     def table(self, shape: tuple[int, int]) -> sparse.csr_matrix:
         starts = np.searchsorted(self.row, np.arange(shape[0] + 1)).astype(np.int32)
         return sparse.csr_matrix((self.data, self.col.astype(np.int32, copy=False), starts), shape)
+
+
+class RowsByWord:
+    """The rows of a table that were worked out for the latest words. They stay in this process."""
+
+    def __init__(self) -> None:
+        self._rows: dict[str, bytes] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return RowsByWord, ()
+
+    def table(
+        self, words: Sequence[str], width: int, rows_of: Callable[[list[str]], sparse.csr_matrix]
+    ) -> sparse.csr_matrix:
+        rows = self._rows = self._rows if len(self._rows) < _MOST_WORDS else {}
+        if new := list(filterfalse(rows.__contains__, words)):
+            found = rows_of(new)
+            packed = np.rec.fromarrays([found.indices, found.data], _ENTRY).tobytes()
+            edges = pairwise((_ENTRY.itemsize * found.indptr).tolist())
+            rows.update(zip(new, (packed[start:end] for start, end in edges), strict=True))
+        own = list(map(rows.__getitem__, words))
+        entries = np.frombuffer(b"".join(own), _ENTRY)
+        starts = np.fromiter(accumulate(map(len, own), initial=0), np.int32) // _ENTRY.itemsize
+        parts = (entries["value"].copy(), entries["column"].copy(), starts)
+        return sparse.csr_matrix(parts, (len(words), width))
 
 
 def count_table(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
@@ -66,11 +97,37 @@ def largest(values: np.ndarray, count: int) -> np.ndarray:
     return np.argpartition(-values, count)[:count]
 
 
+def largest_by_row(table: np.ndarray, count: int) -> np.ndarray:
+    """The columns of each row's largest values, in no order."""
+    rows, width = table.shape
+    if (teams := width // _TEAM) <= 2 * count:
+        return np.argpartition(table, -count)[:, -count:]
+    # They all lie in the teams of columns that have the highest maxima, which are quick to find.
+    maxima = table[:, : teams * _TEAM].reshape(rows, _TEAM, teams).max(axis=1)
+    members = largest_by_row(maxima, count)[:, :, None] + teams * np.arange(_TEAM)
+    spare = np.broadcast_to(np.arange(teams * _TEAM, width), (rows, width % _TEAM))
+    columns = np.hstack([members.reshape(rows, count * _TEAM), spare])
+    values = table.take(columns + width * np.arange(rows)[:, None])
+    return np.take_along_axis(columns, largest_by_row(values, count), 1)
+
+
+def renumbered(ids: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with its inverse, without a sort, for whole numbers below `size`."""
+    numbers = np.zeros(size, np.int32)
+    numbers[ids] = 1
+    used = np.flatnonzero(numbers > 0)
+    numbers[used] = np.arange(len(used))
+    return used, numbers[ids]
+
+
 def lookup(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which of `wanted` are among the sorted `keys`, and where."""
     if not len(keys):
         return np.zeros(len(wanted), bool), np.empty(0, np.intp)
-    index = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    # A search in order stays in the processor's cache, and is several times quicker.
+    order = wanted.argsort() if len(wanted) > _WORTH_SORTING else slice(None)
+    index = np.empty(len(wanted), np.intp)
+    index[order] = keys[:-1].searchsorted(wanted[order])
     found = keys[index] == wanted
     return found, index[found]
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cascade.models.sources.arrays import Entries, highest, lookup
+from cascade.models.sources.arrays import Entries, highest
 
 # Under each measure's name, its values.
 Measures = dict[str, np.ndarray]
@@ -16,9 +16,25 @@ MOST_PROPOSED = 1.5
 _PROPOSED_GROUPS = 16
 
 
+class Pool:
+    """A table of codes, with a row for each note."""
+
+    def __init__(self, codes: np.ndarray) -> None:
+        self.codes = codes
+        keys = _keys(np.arange(len(codes))[:, None], codes)
+        self._cells = (keys.argsort() + codes.shape[1] * np.arange(len(codes))[:, None]).ravel()
+        self._keys = keys.take(self._cells)
+
+    def cells(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of these pairs of a note and a code it has, and their cells."""
+        at = self._keys[:-1].searchsorted(keys)
+        found = np.flatnonzero(self._keys[at] == keys)
+        return found, self._cells[at[found]]
+
+
 class Evidence(Protocol):
-    def at(self, codes: np.ndarray) -> Measures:
-        """Each measure for a table of codes, which has a row for each note."""
+    def at(self, pool: Pool) -> Measures:
+        """Each measure for each of its codes."""
 
     def proposed(self, weights: Mapping[str, float], notes: int) -> Entries:
         """The weighted sum of its measures, for the notes and codes that it speaks for."""
@@ -55,10 +71,10 @@ class CodeEvidence:
         self.measures |= measures
         return self
 
-    def at(self, codes: np.ndarray) -> Measures:
-        found, pair = lookup(self._keys, _keys(np.arange(len(codes))[:, None], codes).ravel())
+    def at(self, pool: Pool) -> Measures:
+        codes, (pairs, cells) = pool.codes, pool.cells(self._keys)
         tables = np.zeros((len(self.measures), codes.size), np.float32)
-        tables[:, found] = np.array([values[pair] for values in self.measures.values()])
+        tables[:, cells] = np.array(list(self.measures.values()))[:, pairs]
         measures = dict(zip(self.measures, tables.reshape(-1, *codes.shape), strict=True))
         return measures | {
             name: measures[name] + own[codes] for name, own in self.intercepts.items()
@@ -81,8 +97,8 @@ class GroupEvidence:
     # The code that stands for each group on the shortlist, if the groups put codes forward.
     leaders: np.ndarray | None = None
 
-    def at(self, codes: np.ndarray) -> Measures:
-        groups = self.group_of_code[codes]
+    def at(self, pool: Pool) -> Measures:
+        groups = self.group_of_code[pool.codes]
         return {name: np.take_along_axis(t, groups, 1) for name, t in self.measures.items()}
 
     def proposed(self, weights: Mapping[str, float], notes: int) -> Entries:
@@ -101,7 +117,7 @@ def weighted(
     """The rough sum by which codes are shortlisted."""
     total = np.zeros(shape, np.float32)
     for name in filter(weights.__contains__, measures):
-        total += weights[name] * measures[name].clip(0, MOST_PROPOSED)
+        total += weights[name] * np.minimum(np.maximum(measures[name], 0), MOST_PROPOSED)
     return total
 
 

@@ -19,6 +19,8 @@ from cascade.note import Span
 from ontology.codes import DIAGNOSIS, ancestors, system_of_code
 
 _PROPOSAL = {"record": 1.5, "name_said": 0.5, "name_coded": 0.7, "name_denied": 0.15}
+# Beyond so many, more notes teach nothing more about how names are coded.
+_MOST_PATIENTS = 34_000
 _STATUSES = ("present", "uncertain", "past", "family", "hypothetical", "negated")
 _PRESENT, _UNCERTAIN, _PAST, _FAMILY, _HYPOTHETICAL, _NEGATED = range(len(_STATUSES))
 _PARTS = ("principal", "diagnoses", "reason", "history", "plan", "other")
@@ -83,6 +85,11 @@ class Names(Source):
         return cls(settings, codes.groups, index, habits).refit(examples, codes)
 
     def refit(self, examples: Examples, codes: Codes) -> Self:
+        first = np.bincount(examples.first, minlength=len(codes.names))
+        first = (first + 0.2) / (examples.targets.getnnz(axis=0) + 1)
+        # The same patients in every fold, so that each note is read once.
+        turns = examples.patients.max(initial=0) // _MOST_PATIENTS + 1
+        examples = examples.select(np.flatnonzero(examples.patients % turns == 0))
         notes, rows = self._rows(examples.notes)
         recorded = self._recorded(examples.notes)
         ways = [(notes, rows.column, keys) for keys in _ways(rows)]
@@ -91,8 +98,6 @@ class Names(Source):
         notes, columns, keys = np.unique(np.hstack([np.stack(way) for way in ways]), axis=1)
         keys, way, said = np.unique(keys, return_inverse=True, return_counts=True)
         coded = np.bincount(way, examples.has(notes, columns), len(keys)).astype(np.int32)
-        first = np.bincount(examples.first, minlength=len(codes.names))
-        first = (first + 0.2) / (examples.targets.getnnz(axis=0) + 1)
         habits = CodingHabits(self.habits.codes, keys, said.astype(np.int32), coded, first)
         return dataclasses.replace(self, habits=habits)
 

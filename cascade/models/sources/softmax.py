@@ -10,11 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
+from cascade.models.sources.arrays import renumbered
 
 _DIMENSIONS = 64
-_BATCH, _SAMPLED = 256, 1024
-_EPOCHS, _FEWEST_STEPS = 5, 300
-_TERM_RATE, _CLASS_RATE = 0.15, 0.03
+_SAMPLED = 768
+# A large batch shares the reading of its terms' vectors, and learns in fewer epochs too.
+_BATCHES, _STEPS_AN_EPOCH = (256, 1024), 128
+_EPOCHS, _FEWEST_STEPS = 3, 300
+_TERM_RATE, _CLASS_RATE = 0.12, 0.06
 # Rare classes are sampled more often than they occur.
 _FLATTENING = 0.6
 
@@ -29,10 +32,16 @@ class _Adagrad:
     def __post_init__(self) -> None:
         self._squares = np.full(len(self.vectors), 1e-6, np.float32)
 
-    def descend(self, rows: np.ndarray, gradients: np.ndarray, share: float) -> None:
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        """The vectors that the next `descend` moves."""
+        self._rows, self._taken = rows, self.vectors.take(rows, axis=0)
+        return self._taken
+
+    def descend(self, gradients: np.ndarray, share: float) -> None:
+        rows = self._rows
         self._squares[rows] += np.einsum("ij,ij->i", gradients, gradients) / _DIMENSIONS
         gradients *= (share * self.rate / np.sqrt(self._squares[rows]))[:, None]
-        self.vectors[rows] -= gradients
+        self.vectors[rows] = np.subtract(self._taken, gradients, out=gradients)
 
 
 def fit_softmax(
@@ -44,6 +53,7 @@ def fit_softmax(
     """
     random, labelled = np.random.default_rng(0), np.flatnonzero(targets.getnnz(axis=1))
     notes, classes = len(labelled), targets.shape[1]
+    size = int(np.clip(notes // _STEPS_AN_EPOCH, *_BATCHES))
     start = random.standard_normal((features.shape[1], _DIMENSIONS), np.float32) / 10
     terms = _Adagrad(start, _TERM_RATE)
     parts_of = sparse.hstack([sparse.identity(classes), groups], "csr", np.float32)
@@ -53,42 +63,37 @@ def fit_softmax(
     intercepts = np.log(sizes / sizes.sum()).astype(np.float32)
     draws = sizes**_FLATTENING / (sizes**_FLATTENING).sum()
     # A class that is seldom in a step stands for the many like it that are not.
-    chances = -np.expm1(-_SAMPLED * draws - _BATCH * sizes / notes)
+    chances = -np.expm1(-_SAMPLED * draws - size * sizes / notes)
     allowances = -np.log(chances).astype(np.float32)
 
-    steps = max(_EPOCHS * notes // _BATCH, _FEWEST_STEPS)
-    order = np.concatenate(
-        [random.permutation(labelled) for _ in range(steps * _BATCH // notes + 1)]
-    )
+    steps = max(_EPOCHS * notes // size, _FEWEST_STEPS)
+    order = np.concatenate([random.permutation(labelled) for _ in range(steps * size // notes + 1)])
     sampled = random.choice(classes, (steps, _SAMPLED), p=draws)
     for step in progress(range(steps), title):
-        rows = order[step * _BATCH : (step + 1) * _BATCH]
+        rows = order[step * size : (step + 1) * size]
         (own_terms, batch), truth = _in_use(features[rows]), targets[rows].tocoo()
         scored = np.union1d(truth.col, sampled[step])
         right = (truth.row, np.searchsorted(scored, truth.col))
         own_parts, sums = _in_use(parts_of[scored])
-        hidden, vectors = batch @ terms.vectors[own_terms], sums @ parts.vectors[own_parts]
+        hidden, vectors = batch @ terms.of(own_terms), sums @ parts.of(own_parts)
 
         errors = hidden @ vectors.T
         errors += (intercepts + allowances)[scored]
         errors[right] -= allowances[truth.col]
         errors -= errors.max(axis=1, keepdims=True)
         np.exp(errors, out=errors)
-        wanted = np.bincount(truth.row, truth.data, _BATCH).astype(np.float32)
+        wanted = np.bincount(truth.row, truth.data, size).astype(np.float32)
         errors *= (wanted / errors.sum(axis=1))[:, None]
         errors[right] -= truth.data
 
         share = min(1.0, 2 * (1 - step / steps))
-        terms.descend(own_terms, batch.T @ (errors @ vectors), share)
-        parts.descend(own_parts, sums.T @ (errors.T @ hidden), share)
+        terms.descend(batch.T @ (errors @ vectors), share)
+        parts.descend(sums.T @ (errors.T @ hidden), share)
     return terms.vectors, parts_of @ parts.vectors, intercepts
 
 
 def _in_use(table: sparse.csr_matrix) -> tuple[np.ndarray, sparse.csr_matrix]:
     """The columns that have an entry, and the table with just those."""
-    places = np.zeros(table.shape[1], np.int32)
-    places[table.indices] = 1
-    columns = np.flatnonzero(places > 0)
-    places[columns] = np.arange(len(columns))
+    columns, places = renumbered(table.indices, table.shape[1])
     shape = (table.shape[0], len(columns))
-    return columns, sparse.csr_matrix((table.data, places[table.indices], table.indptr), shape)
+    return columns, sparse.csr_matrix((table.data, places, table.indptr), shape)

@@ -1,9 +1,11 @@
 """Notes as hashed words, word pairs and character n-grams."""
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from operator import itemgetter
 
 import mmh3
 import numpy as np
@@ -53,32 +55,48 @@ class Terms(Stored):
 
 def count_terms(words: Words) -> sparse.csr_matrix:
     """Words and word pairs in the first BUCKETS columns, character n-grams in the rest."""
-    notes, vocabulary = words.note_of_word, words.vocabulary
+    notes, vocabulary, terms = words.note_of_word, words.vocabulary, word_terms(words.vocabulary)
     starts = np.flatnonzero(notes[:-1] == notes[1:])
     size = np.int64(len(vocabulary))
     pairs, pair = np.unique(words.ids[starts] * size + words.ids[starts + 1], return_inverse=True)
     firsts, seconds = (side.tolist() for side in np.divmod(pairs, size))
     written = (f"{vocabulary[a]} {vocabulary[b]}" for a, b in zip(firsts, seconds, strict=True))
-    counts = count_table(notes[starts], _buckets(written)[pair], (words.notes, 2 * BUCKETS))
-    return counts + words.by_note() @ word_terms(vocabulary)
+    buckets = _buckets(np.fromiter(map(mmh3.hash, written), np.int32))
+    # A product walks all its columns, so only those in use take part.
+    used, columns = np.unique(np.append(terms.indices, buckets), return_inverse=True)
+    edges = np.append(terms.indptr, terms.nnz + 1 + np.arange(len(pairs)))
+    shape = (len(edges) - 1, len(used))
+    terms = sparse.csr_matrix((np.ones(len(columns), np.float32), columns, edges), shape)
+    said = (np.append(notes, notes[starts]), np.append(words.ids, size + pair))
+    counts = count_table(*said, (words.notes, shape[0])) @ terms
+    shape = (words.notes, 2 * BUCKETS)
+    return sparse.csr_matrix((counts.data, used[counts.indices], counts.indptr), shape)
 
 
 def word_terms(vocabulary: Sequence[str]) -> sparse.csr_matrix:
     """Character n-grams stay within a word, so each distinct word is cut up only once."""
-    own, padded = np.arange(len(vocabulary)), np.fromiter(map(len, vocabulary), int) + 2
-    sizes = (padded[:, None] + 1 - _GRAM_LENGTHS).clip(min=0).sum(axis=1)
-    grams = _buckets(chain.from_iterable(map(_grams, vocabulary)))
-    rows, terms = np.r_[own, np.repeat(own, sizes)], np.r_[_buckets(vocabulary), BUCKETS + grams]
-    return count_table(rows, terms, (len(vocabulary), 2 * BUCKETS))
+    hashes = list(map(_hashes_of, vocabulary))
+    starts = np.fromiter(accumulate(map(len, hashes), initial=0), np.int32) // 4
+    terms = _buckets(np.frombuffer(b"".join(hashes), np.int32)) + BUCKETS
+    terms[starts[:-1]] -= BUCKETS
+    shape = (len(vocabulary), 2 * BUCKETS)
+    return sparse.csr_matrix((np.ones(len(terms), np.float32), terms, starts), shape)
 
 
-def _grams(word: str) -> list[str]:
-    padded = f" {word} "
-    return [padded[i : i + n] for n in _GRAM_LENGTHS for i in range(len(padded) - n + 1)]
+@lru_cache(maxsize=1 << 16)
+def _hashes_of(word: str) -> bytes:
+    """The word's own, and then those of its n-grams."""
+    return array("i", map(mmh3.hash, _cutter(len(word))(f" {word} "))).tobytes()
 
 
-def _buckets(terms: Iterable[str]) -> np.ndarray:
-    return (np.abs(np.fromiter(map(mmh3.hash, terms), np.int64)) % BUCKETS).astype(np.int32)
+@lru_cache(maxsize=64)
+def _cutter(length: int) -> Callable[[str], tuple[str, ...]]:
+    grams = (slice(at, at + n) for n in _GRAM_LENGTHS for at in range(length + 3 - n))
+    return itemgetter(slice(1, -1), *grams)
+
+
+def _buckets(hashes: np.ndarray) -> np.ndarray:
+    return np.abs(hashes) & (BUCKETS - 1)
 
 
 def inverse_frequencies(counts: sparse.csr_matrix) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from cascade.models.sources.arrays import (
     Entries,
+    RowsByWord,
     count_table,
     entries_of,
     highest,
@@ -80,7 +81,9 @@ class TitleIndex(Stored):
 
     def alike(self, stems: Words) -> sparse.csr_matrix:
         """For each stem, the terms that it is or resembles, from 0 to 1. This forgives typos."""
-        words = stems.vocabulary
+        return self._alike.table(stems.vocabulary, len(self.terms), self._likeness)
+
+    def _likeness(self, words: Sequence[str]) -> sparse.csr_matrix:
         near = top_products(_trigrams(words), self._term_trigrams, _MOST_ALIKE, _LEAST_LIKENESS)
         near.data[:] = np.clip((near.data - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS), 0, 1) ** 0.7
         terms = np.array([self._index.get(word, -1) for word in words], int)
@@ -164,6 +167,10 @@ class TitleIndex(Stored):
         best = highest(cell, strength[match], said.nnz)
         won = np.bincount(match, weights * (strength[match] / best[cell]) ** 2, len(names))
         return won / np.bincount(match, weights, len(names))
+
+    @cached_property
+    def _alike(self) -> RowsByWord:
+        return RowsByWord()
 
     @cached_property
     def _index(self) -> dict[str, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 
-from cascade.models.sources.arrays import best_of_each, count_table, lookup, ranges
+from cascade.models.sources.arrays import best_of_each, count_table, largest_by_row, lookup, ranges
 from cascade.models.sources.base import Located, Source, telling_words
 from cascade.models.sources.evidence import CodeEvidence, Evidence
 from cascade.models.sources.findings import categories, findings_by_category
@@ -82,7 +82,7 @@ class TermVectors(Terms):
         for start in range(0, len(hidden), _NOTES_AT_A_TIME):
             rows = slice(start, start + _NOTES_AT_A_TIME)
             whole = self._logits(hidden[rows])
-            best[rows] = np.argpartition(whole, -most)[:, -most:]
+            best[rows] = largest_by_row(whole, most)
             logits[rows] = np.take_along_axis(whole, best[rows], 1)
         return self.columns[best], log_softmax(logits, axis=1)
 

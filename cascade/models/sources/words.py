@@ -2,17 +2,18 @@
 
 import dataclasses
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, count
 
 import mmh3
 import numpy as np
 from scipy import sparse
 
 from cascade.analysis import Analysis
-from cascade.models.sources.arrays import count_table
+from cascade.models.sources.arrays import count_table, renumbered
 from cascade.models.sources.patterns import INFLECTION, PRONOUN, STOP_WORDS, WORD
 from ontology.text import unaccented
 
@@ -70,8 +71,7 @@ class Words:
         self, analyses: Sequence[Analysis], folded: str, pattern: re.Pattern[str]
     ) -> np.ndarray:
         """Which entries of `ids` are among the `folded` words, and match as they are written."""
-        wanted = folded.split()
-        found = np.array([word in wanted for word in self.vocabulary], bool)[self.ids]
+        found = self._among(frozenset(folded.split()))
         notes, spans = self.note_of_word[found].tolist(), self.spans[found].tolist()
         found[found.copy()] = [
             bool(pattern.fullmatch(analyses[note].text, *span))
@@ -90,20 +90,24 @@ class Words:
     @cached_property
     def stems(self) -> "Words":
         """The same notes without stop words, and without the endings of number and gender."""
-        content = self.only(np.array([word not in STOP_WORDS for word in self.vocabulary], bool))
+        content = self.where(~self._among(STOP_WORDS))
         vocabulary, stem_of = _numbered(map(stem, content.vocabulary))
         return dataclasses.replace(content, vocabulary=vocabulary, ids=stem_of[content.ids])
 
     @cached_property
     def sentences(self) -> "Words":
         """With each sentence as a note of its own."""
-        count = len(self.note_of_sentence)
-        return dataclasses.replace(self, note_of_sentence=np.arange(count), notes=count)
+        size = len(self.note_of_sentence)
+        return dataclasses.replace(self, note_of_sentence=np.arange(size), notes=size)
 
     @cached_property
     def hashes(self) -> np.ndarray:
         """A 64-bit hash for each entry of `ids`."""
-        return hashed(self.vocabulary)[self.ids]
+        return self.vocabulary_hashes[self.ids]
+
+    @cached_property
+    def vocabulary_hashes(self) -> np.ndarray:
+        return hashed(self.vocabulary)
 
     def only(self, allowed: np.ndarray) -> "Words":
         """The same notes with just those words of the vocabulary that are marked."""
@@ -111,11 +115,13 @@ class Words:
 
     def where(self, kept: np.ndarray) -> "Words":
         """The same notes with just the entries of `ids` that are marked."""
-        used, ids = np.unique(self.ids[kept], return_inverse=True)
+        if kept.all():
+            return self
+        used, ids = renumbered(self.ids[kept], len(self.vocabulary))
         return dataclasses.replace(
             self,
             vocabulary=[self.vocabulary[index] for index in used.tolist()],
-            ids=ids.astype(np.int32),
+            ids=ids,
             spans=self.spans[kept],
             sentence_of_word=self.sentence_of_word[kept],
         )
@@ -131,6 +137,9 @@ class Words:
             sentence[length - 1 :] == sentence[: max(0, len(sentence) - length + 1)]
         )
 
+    def _among(self, words: frozenset[str]) -> np.ndarray:
+        return np.fromiter(map(words.__contains__, self.vocabulary), bool)[self.ids]
+
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
@@ -138,10 +147,12 @@ def stem(word: str) -> str:
 
 
 def hashed(words: Sequence[str]) -> np.ndarray:
-    return np.array([mmh3.hash64(word, signed=False)[0] for word in words], dtype=np.uint64)
+    """The first half of each one's 128-bit MurmurHash3."""
+    digests = b"".join(map(mmh3.mmh3_x64_128_digest, map(str.encode, words)))
+    return np.frombuffer(digests, "<u8")[::2].copy()
 
 
 def _numbered(words: Iterable[str]) -> tuple[list[str], np.ndarray]:
-    index: dict[str, int] = {}
-    ids = np.array([index.setdefault(word, len(index)) for word in words], np.int32)
+    index: dict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(index.__getitem__, words), np.int32)
     return list(index), ids
