@@ -42,6 +42,9 @@ def all_cores() -> int:
 
 def own_cores() -> int:
     """The cores that this process may fill while a launcher's other ranks work too."""
+    if multiprocessing.parent_process():
+        # Whoever started it is sharing the work out already.
+        return 1
     sizes = (os.environ.get(name, "") for name in _LOCAL_SIZES)
     ranks = next((int(size) for size in sizes if size.isdecimal()), 1)
     return max(all_cores() // max(ranks, 1), 1)

@@ -72,7 +72,8 @@ def stream_predictions(
 
 def worker_count(on_accelerator: bool) -> int:
     """A device takes a core to feed, and two workers at least, as each waits while it works."""
-    if on_accelerator:
+    # A process of `multiprocessing.Pool` may start no others.
+    if on_accelerator and not multiprocessing.current_process().daemon:
         return min(max(own_cores() - 1, 2), _MOST_WORKERS)
     count = min(own_cores(), copies_that_fit(), _MOST_WORKERS)
     return count if count > 1 else 0

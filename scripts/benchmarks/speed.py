@@ -1,4 +1,4 @@
-"""Notes a CPU second, beside the peers and the last release, as a Markdown table.
+"""Prediction and training, beside the peers and the last release, as Markdown tables.
 
     python scripts/benchmarks/speed.py NOTES [--models DIR] [--earlier CHECKOUT]
 
@@ -8,6 +8,7 @@ Each figure of ours is from a new process, which first answers some training not
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from coding import ONE_CATEGORY, RECORD, WORDS_ONLY, Bench, show
+import httpx2
+import psutil
+from coding import ONE_CATEGORY, RECORD, WORDS_ONLY, Bench, Row, show
 
 from cascade.labels.catalogues import load_catalogue
 from ontology.medcat_linker import build_medcat
@@ -27,13 +30,19 @@ from ontology.text import fold
 TIMER = """
 import json, sys, time
 from cascade import Cascade
-model, (earlier, texts, explain) = Cascade.load(sys.argv[1]), json.load(sys.stdin)
-model.predict(earlier)
+model, (earlier, texts, job) = Cascade.load(sys.argv[1]), json.load(sys.stdin)
+# In parts too small to start workers, which would keep the tables and the time to themselves.
+for at in range(0, len(earlier), 250):
+    model.predict(earlier[at : at + 250])
 start = time.process_time()
-rows = [each.to_dict() for each in model.predict(texts, 5, explain=explain)]
-print(len(rows) / (time.process_time() - start))
+if job == "score":
+    ranked = [model.scorer.score(texts[at : at + 1000]) for at in range(0, len(texts), 1000)]
+else:
+    rows = [each.to_dict() for each in model.predict(texts, 5, explain=job == "explain")]
+print(len(texts) / (time.process_time() - start))
 """
-FEW = 20
+ADDRESS = re.compile(r"http://127\.0\.0\.1:\d+")
+FEW, REQUESTS = 20, 200
 
 
 def texts_of(bench: Bench, corpus: str, part: str = "dev") -> list[str]:
@@ -46,12 +55,15 @@ def run(release: Path | None, *arguments: str, given: str = "") -> str:
     return subprocess.check_output(command, input=given, cwd=release, env=env, text=True)
 
 
-def earlier_model(bench: Bench, corpus: str, release: Path) -> Path:
-    if not (model := bench.models / f"earlier-{corpus}").exists():
-        settings = [f"--set={k}={v}" for k, v in (WORDS_ONLY | {"catalogue": "cie10"}).items()]
-        data = f"--data={bench.file(corpus, 'train')}"
-        run(release, "-m", "cascade", "train", data, f"--out={model}", *settings)
-    return model
+def trained(bench: Bench, corpus: str, release: Path | None) -> tuple[Path, int]:
+    """A new model by this release or an earlier one, and the CPU seconds that it took."""
+    model = bench.models / f"{'earlier' if release else 'timed'}-{corpus}"
+    settings = WORDS_ONLY | ({"catalogue": "cie10"} if release else {})
+    options = [f"--data={bench.file(corpus, 'train')}", f"--out={model}", "--overwrite"]
+    options += (f"--set={key}={value}" for key, value in settings.items())
+    start = sum(os.times()[2:4])
+    run(release, "-m", "cascade", "train", *options)
+    return model, round(sum(os.times()[2:4]) - start)
 
 
 def timed(predict: Callable[[list[str]], Any], texts: list[str]) -> int:
@@ -86,30 +98,54 @@ def medcat_rate(bench: Bench) -> str:
     return f"MedCAT {timed(lambda own: list(map(medcat.get_entities, own)), texts)}"
 
 
-def rows(bench: Bench, release: Path | None) -> Iterator[list[Any]]:
-    def rate(
-        model: Path, corpus: str, after: int, *, explain: bool = False, by: Path | None = None
-    ) -> int:
-        given = [texts_of(bench, corpus, "train")[:after], texts_of(bench, corpus), explain]
-        return round(float(run(by, "-c", TIMER, str(model), given=json.dumps(given))))
+def rate(bench: Bench, model: Path, corpus: str, after: int, job: str, by: Path | None) -> int:
+    given = [texts_of(bench, corpus, "train")[:after], texts_of(bench, corpus), job]
+    return round(float(run(by, "-c", TIMER, str(model), given=json.dumps(given))))
 
+
+def predicting(bench: Bench, release: Path | None, seconds: list[Any]) -> Iterator[list[Any]]:
+    """It adds a row to `seconds` for each training."""
     for corpus, many, peer in (
         ("certificates", 10_000, fasttext_rate),
         ("codiesp_cases", 500, medcat_rate),
     ):
-        model, peers = bench.trained(corpus).folder, peer(bench)
-        earlier = release and earlier_model(bench, corpus, release)
+        (model, took), peers = trained(bench, corpus, None), peer(bench)
+        earlier, took_earlier = trained(bench, corpus, release) if release else (None, "")
+        seconds.append([f"`{corpus}`", took, took_earlier, *requests(bench, model, corpus)])
         for after in (FEW, many):
-            own = [rate(model, corpus, after, explain=explain) for explain in (False, True)]
-            before = rate(earlier, corpus, after, by=release) if earlier else ""
+            jobs = ("rows", "score", "explain")
+            own = [rate(bench, model, corpus, after, job, None) for job in jobs]
+            before = rate(bench, earlier, corpus, after, "rows", release) if earlier else ""
             yield [f"`{corpus}`", after, *own, before, peers]
     for title, name, settings in (
         ("all of `cie10es`", "record", RECORD),
         ("2,000 categories", "category", ONE_CATEGORY),
     ):
         model = bench.model(name, None, settings).folder
-        first = rate(model, "codiesp_cases", FEW)
-        yield [f"`codiesp_cases`, first day, {title}", FEW, first, "", "", ""]
+        for after in (FEW, 500):
+            first = rate(bench, model, "codiesp_cases", after, "rows", None)
+            yield [f"`codiesp_cases`, first day, {title}", after, first, "", "", "", ""]
+
+
+def requests(bench: Bench, model: Path, corpus: str) -> list[str]:
+    """A server's CPU milliseconds for a note in a batch, and for one that comes alone."""
+    notes = [{"text": text} for text in texts_of(bench, corpus)[:REQUESTS]]
+    command = [sys.executable, "-m", "cascade", "serve", str(model), "--port=0"]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        address = next(found[0] for line in server.stderr if (found := ADDRESS.search(line)))
+
+        def cost(*batches: list[Row]) -> str:
+            start = sum(server.cpu_times()[:2])
+            for batch in batches:
+                client.post(f"{address}/v1/predict?k=5", json=batch).raise_for_status()
+            return f"{1000 * (sum(server.cpu_times()[:2]) - start) / sum(map(len, batches)):.1f}"
+
+        try:
+            with httpx2.Client(timeout=None, trust_env=False) as client:
+                cost(notes)
+                return [cost(notes, notes), cost(*([note] for note in notes))]
+        finally:
+            server.terminate()
 
 
 def main() -> None:
@@ -118,10 +154,19 @@ def main() -> None:
     parser.add_argument("--models", type=Path)
     parser.add_argument("--earlier", type=Path, help="a checkout of the last release")
     given = parser.parse_args()
-    header = ["Notes a CPU second", "After notes", "Text to rows", "With `--explain`"]
+    header = [
+        "Notes a CPU second",
+        "After notes",
+        "Text to rows",
+        "Scoring alone",
+        "With `--explain`",
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(given.notes.resolve(), (given.models or Path(scratch)).resolve())
-        show([*header, "The last release", "A peer"], rows(bench, given.earlier))
+        seconds: list[Any] = []
+        show([*header, "The last release", "A peer"], predicting(bench, given.earlier, seconds))
+        header = ["CPU time", "Training, s", "The last release's", "A note in a batch, ms"]
+        show([*header, "A lone request, ms"], seconds)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Prediction with workers gives what it gives without, and ends well however it ends."""
 
+import multiprocessing
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from cascade import Cascade, CascadeError, train
 from cascade.inference import overlap
+from cascade.reports.language import in_language
 from tests.support.toy import toy_notes
 
 DATA = Path(__file__).parents[1] / "models" / "data"
@@ -84,6 +86,28 @@ def test_a_device_that_fails_ends_the_run_with_its_advice(model, monkeypatch):
     with pytest.raises(CascadeError, match="Lower batch_tokens"):
         model.predict(NOTES)
     assert workers() == before
+
+
+def test_a_model_on_words_shares_many_notes_among_workers(catalogue_model, monkeypatch):
+    texts = ["Neumonía y diabetes tipo 2.", "Nódulo en la mama derecha.", " ", "Gota."] * 7
+    notes = [{"id": str(at), "text": text, "age": 60} for at, text in enumerate(texts)]
+    counts, started = [], overlap.Workers
+    monkeypatch.setattr(overlap, "Workers", lambda *given: counts.append(1) or started(*given))
+    with in_language("es"):
+        shared = [prediction.to_dict() for prediction in catalogue_model.predict(notes)]
+        alone = [catalogue_model.predict([note])[0].to_dict() for note in notes]
+    assert counts == [1]
+    assert "La nota describe" in shared[-3]["checks"][0]["message"]
+    for row in (*shared, *alone):
+        for suggestion in (*row["suggestions"], *row["procedures"]):
+            suggestion["probability"] = round(suggestion["probability"], 4)
+    assert shared == alone
+
+
+def test_a_process_of_the_callers_own_pool_starts_no_workers(monkeypatch):
+    monkeypatch.undo()
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(overlap.worker_count, [False, True]) == [0, 0]
 
 
 def test_a_few_notes_start_no_workers(model, monkeypatch):

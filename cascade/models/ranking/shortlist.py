@@ -66,9 +66,8 @@ class Shortlister:
         sizes = np.array([len(analysis.text) for analysis in notes.analyses])
         cells = (self.pool or len(self.kinds)) / _CELLS_AT_A_TIME
         batch = np.cumsum(np.maximum(sizes / _CHARACTERS_AT_A_TIME, cells)).astype(int)
-        parts = np.split(np.arange(len(notes)), np.flatnonzero(np.diff(batch)) + 1)
-        for rows in parts:
-            yield self._shortlist(notes.select(rows) if len(parts) > 1 else notes, names)
+        for rows in np.split(np.arange(len(notes)), np.flatnonzero(np.diff(batch)) + 1):
+            yield self._shortlist(notes.select(rows.tolist()), names)
 
     def _shortlist(self, notes: AnalysedNotes, names: Sequence[str] | None) -> Candidates:
         evidence = [each for source in self.sources for each in source.evidence(notes)]
@@ -77,9 +76,9 @@ class Shortlister:
         measures = {name: values for each in evidence for name, values in each.at(pooled).items()}
         measures[PROPOSAL] = weighted(measures, self._weights, pool.shape) / 3 + self._prior[pool]
         best = np.argpartition(-measures[PROPOSAL], self.candidates - 1)[:, : self.candidates]
-        best += pool.shape[1] * np.arange(len(notes))[:, None]
+        best += pool.shape[1] * pooled.rows
         codes, own = pool.take(best), {name: values.take(best) for name, values in measures.items()}
-        keys = self.groups.families[pool] + (np.arange(len(notes))[:, None] << 32)
+        keys = self.groups.families[pool] + (pooled.rows << 32)
         family = np.unique(keys.ravel(), return_inverse=True)[1]
 
         def feature(name: str) -> np.ndarray:
@@ -106,11 +105,12 @@ class Shortlister:
         rows, codes = np.divmod(np.arange(notes * self.pool), self.pool)
         parts = [each.proposed(self._weights, notes) for each in evidence]
         parts.append(Entries(rows, codes, np.full(len(rows), 1e-3, np.float32)))
-        rows, codes, values = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(rows, kind="stable")
-        table = Entries(rows[order], codes[order], values[order]).table((notes, width))
-        # A product adds up the entries of a cell, and keeps the best of each row.
-        own = count_table(np.arange(notes), np.arange(notes), (notes, notes))
+        # Each part's rows stand below the last one's. A product adds up each note's, and keeps
+        # the best cells of the sum.
+        parts = [part._replace(row=part.row + at * notes) for at, part in enumerate(parts)]
+        height = len(parts) * notes
+        table = Entries(*map(np.concatenate, zip(*parts, strict=True))).table((height, width))
+        own = count_table(np.arange(height) % notes, np.arange(height), (notes, height))
         return top_products(own, table, self.pool).col.reshape(notes, self.pool).astype(np.intp)
 
     def _feature_names(self, measures: Measures) -> list[str]:

@@ -79,7 +79,8 @@ def top_products(
 
 def highest(slots: np.ndarray, values: np.ndarray, size: int, floor: float = 0) -> np.ndarray:
     """The highest of the values given for each slot."""
-    table = np.full(size, floor, np.float32)
+    table = np.empty(size, np.float32)
+    table.fill(floor)
     np.maximum.at(table, slots, values.astype(np.float32, copy=False))
     return table
 

@@ -20,9 +20,9 @@ class Pool:
     """A table of codes, with a row for each note."""
 
     def __init__(self, codes: np.ndarray) -> None:
-        self.codes = codes
-        keys = _keys(np.arange(len(codes))[:, None], codes)
-        self._cells = (keys.argsort() + codes.shape[1] * np.arange(len(codes))[:, None]).ravel()
+        self.codes, self.rows = codes, np.arange(len(codes))[:, None]
+        keys = _keys(self.rows, codes)
+        self._cells = (keys.argsort() + codes.shape[1] * self.rows).ravel()
         self._keys = keys.take(self._cells)
 
     def cells(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -99,7 +99,7 @@ class GroupEvidence:
 
     def at(self, pool: Pool) -> Measures:
         groups = self.group_of_code[pool.codes]
-        return {name: np.take_along_axis(t, groups, 1) for name, t in self.measures.items()}
+        return {name: t[pool.rows, groups] for name, t in self.measures.items()}
 
     def proposed(self, weights: Mapping[str, float], notes: int) -> Entries:
         if self.leaders is None:

@@ -44,7 +44,8 @@ class AnalysedNotes:
         return len(self.analyses)
 
     def select(self, rows: Iterable[int]) -> "AnalysedNotes":
-        rows = list(rows)
+        if (rows := list(rows)) == list(range(len(self))):
+            return self
         chosen = AnalysedNotes([self.analyses[row] for row in rows], self.assertions)
         chosen._found = [self._found[row] for row in rows]
         return chosen

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from cascade.console import progress
 from cascade.models.sources.arrays import (
-    Entries,
     best_of_each,
     count_table,
     entries_of,
@@ -29,6 +28,7 @@ _REACH = 4
 # A word's start stands for its family: "hepatoma", "hepatitis".
 _ROOT = 6
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_WIDE = np.int64(1 << 32)
 _PHRASES_PER_CODE = 150
 # Notes without the code that every phrase is assumed to have had.
 _PRIOR = 1.0
@@ -113,12 +113,13 @@ class PhraseTable(Stored):
     def evidence(self, words: Words) -> CodeEvidence:
         phrases = _phrases_of(words)
         known, column = lookup(self.keys, phrases.keys)
-        has = Entries.of(count_table(phrases.notes[known], column, (words.notes, len(self.keys))))
-        met, entries = entries_of(self.together, has.col)
+        # Each of a note's phrases counts once.
+        rows, column = np.divmod(np.unique(phrases.notes[known] * _WIDE + column), _WIDE)
+        met, entries = entries_of(self.together, column)
         codes = self.together.indices[entries]
         together, credit = self.together.data[entries], self.credit[entries]
-        with_phrase = self.notes_with_phrase[has.col[met]]
-        found = CodeEvidence(has.row[met], codes)
+        with_phrase = self.notes_with_phrase[column[met]]
+        found = CodeEvidence(rows[met], codes)
         return found.saying(
             phrase_sureness=found.highest(together / (with_phrase + _PRIOR)),
             phrase_proof=found.highest((together - 1) / (with_phrase + 3)),

@@ -135,7 +135,7 @@ class TitleIndex(Stored):
         found = []
         # The furthest end of a longer mention that starts at or before each word.
         reach = np.zeros(len(stems.ids), int)
-        for length in range(_LONGEST_MENTION, 0, -1):
+        for length in range(min(_LONGEST_MENTION, len(stems.ids) or 1), 0, -1):
             starts = stems.runs(length)
             known, index = lookup(keys, totals[starts + length] - totals[starts])
             starts = starts[known]
