@@ -54,6 +54,8 @@ def stem(word: str) -> str:
     """Without number and gender. A short word keeps its vowel, as "coma" is not "come"."""
     if word in listed("whole") or not word.isalpha():
         return word
+    if word.endswith(("osi", "iasi")):  # Catalan's "artrosi" and "litiasi"
+        return word + "s"
     if len(word) >= _SHORTEST_STEM and word[-1] == "s" and word[-2:] not in ("is", "us"):
         word = word[:-1]
     if word.endswith("ce") and len(word) > _SHORTEST_STEM:
