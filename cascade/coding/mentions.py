@@ -156,13 +156,16 @@ def _specify(analysis: Analysis, read: NoteTerms, mention: Mention, around: dict
     if specified == mention.code:
         return
     chose = (title_terms(specified) - title_terms(mention.code)) & mention.context
-    places = {around[term] for term in chose}
-    is_own = places and places <= set(mention.place) and chose.isdisjoint(SIDES)
-    if is_own and cie10es.is_final(mention.code):
+    words = chose - SIDES
+    if (
+        words
+        and {around[w] for w in words} <= set(mention.place)
+        and cie10es.is_final(mention.code)
+    ):
         # Whoever gave a name a final code had read its words, so they alone lead nowhere else.
-        mention.context -= chose
-        return
-    mention.specified = specified
+        mention.context, chose = mention.context - words, chose - words
+        specified = specify_for(analysis, mention.code, mention.context) if chose else mention.code
+    mention.specified, places = specified, {around[term] for term in chose}
     if places:
         mention.start = min(mention.start, read.starts[min(places)])
         mention.end = max(mention.end, read.ends[max(places)])

@@ -137,7 +137,9 @@ def requests(bench: Bench, model: Path, corpus: str) -> list[str]:
         def cost(*batches: list[Row]) -> str:
             start = sum(server.cpu_times()[:2])
             for batch in batches:
-                client.post(f"{address}/v1/predict?k=5", json=batch).raise_for_status()
+                client.post(
+                    f"{address}/v1/predict", json={"notes": batch, "k": 5}
+                ).raise_for_status()
             return f"{1000 * (sum(server.cpu_times()[:2]) - start) / sum(map(len, batches)):.1f}"
 
         try:
