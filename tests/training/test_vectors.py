@@ -5,7 +5,7 @@ import random
 import pytest
 
 from cascade import Cascade, train
-from cascade.models.sources import linear, notes
+from cascade.models.sources import linear, names, notes
 from cascade.note import Note
 from cascade.training.label_check import doubtful_labels
 from tests.support.toy import DISEASES, toy_notes
@@ -47,6 +47,19 @@ def test_each_sentence_of_a_note_brings_its_own_diagnosis():
     )
     selected = {each.label for each in answer.suggestions if each.selected}
     assert selected == {"psoriasis", "acné", "melanoma"}
+
+
+def test_among_many_patients_a_share_shows_how_names_are_coded(monkeypatch):
+    monkeypatch.setattr(names, "_MOST_PATIENTS", 40)
+    rows = [
+        {"text": f"{label} desde hace {days} días", "label": label}
+        for label in ("melanoma", "psoriasis", "rosácea")
+        for days in range(2, 42)
+    ]
+    habits = train(rows, WORDS_ONLY).scorer.rules.names.habits
+    # A third of each label's 40 notes, and all of them were coded so.
+    assert set(habits.said.tolist()) <= {*range(9, 19)}
+    assert habits.coded.tolist() == habits.said.tolist() != []
 
 
 def test_a_swapped_label_is_found_among_many():

@@ -1,11 +1,10 @@
 """Notes as hashed words, word pairs and character n-grams."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
-from operator import itemgetter
 
 import mmh3
 import numpy as np
@@ -20,6 +19,7 @@ BUCKETS = 2**18
 _WORD_SHARE = 0.5
 _GRAM_LENGTHS = (3, 4, 5)
 _NOTES_AT_A_TIME = 10_000
+_LONGEST_KEPT = 40
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ def count_terms(words: Words) -> sparse.csr_matrix:
     firsts, seconds = (side.tolist() for side in np.divmod(pairs, size))
     written = (f"{vocabulary[a]} {vocabulary[b]}" for a, b in zip(firsts, seconds, strict=True))
     buckets = _buckets(np.fromiter(map(mmh3.hash, written), np.int32))
-    # A product walks all its columns, so only those in use take part.
+    # Each pair is one more word, with a single term. A product walks all its columns, so only
+    # those in use take part.
     used, columns = np.unique(np.append(terms.indices, buckets), return_inverse=True)
     edges = np.append(terms.indptr, terms.nnz + 1 + np.arange(len(pairs)))
     shape = (len(edges) - 1, len(used))
@@ -75,7 +76,7 @@ def count_terms(words: Words) -> sparse.csr_matrix:
 
 def word_terms(vocabulary: Sequence[str]) -> sparse.csr_matrix:
     """Character n-grams stay within a word, so each distinct word is cut up only once."""
-    hashes = list(map(_hashes_of, vocabulary))
+    hashes = [(_kept_hashes_of if len(w) <= _LONGEST_KEPT else _hashes_of)(w) for w in vocabulary]
     starts = np.fromiter(accumulate(map(len, hashes), initial=0), np.int32) // 4
     terms = _buckets(np.frombuffer(b"".join(hashes), np.int32)) + BUCKETS
     terms[starts[:-1]] -= BUCKETS
@@ -83,16 +84,14 @@ def word_terms(vocabulary: Sequence[str]) -> sparse.csr_matrix:
     return sparse.csr_matrix((np.ones(len(terms), np.float32), terms, starts), shape)
 
 
-@lru_cache(maxsize=1 << 16)
 def _hashes_of(word: str) -> bytes:
     """The word's own, and then those of its n-grams."""
-    return array("i", map(mmh3.hash, _cutter(len(word))(f" {word} "))).tobytes()
+    padded = f" {word} "
+    grams = [padded[i : i + n] for n in _GRAM_LENGTHS for i in range(len(padded) - n + 1)]
+    return array("i", map(mmh3.hash, (word, *grams))).tobytes()
 
 
-@lru_cache(maxsize=64)
-def _cutter(length: int) -> Callable[[str], tuple[str, ...]]:
-    grams = (slice(at, at + n) for n in _GRAM_LENGTHS for at in range(length + 3 - n))
-    return itemgetter(slice(1, -1), *grams)
+_kept_hashes_of = lru_cache(maxsize=1 << 16)(_hashes_of)
 
 
 def _buckets(hashes: np.ndarray) -> np.ndarray:
