@@ -19,6 +19,7 @@ from cascade.models.outside import Measures, Outside, fit_outside
 from cascade.models.patients import patient_numbers
 from cascade.models.rivals import find_rivals, medical_terms
 from cascade.models.sources.notes import AnalysedNotes
+from cascade.models.sources.words import Words
 from cascade.models.style import Style, style_of
 from cascade.models.vocabulary import Vocabulary
 from cascade.note import Note
@@ -48,7 +49,7 @@ def fit_safeguards(
     """
     manifest = scorer.manifest
     taught = list(itertools.compress(learned, is_own(learned, manifest)))
-    words, patients = _whole(taught).affirmed, patient_numbers(taught)
+    words, patients = Words.of(note.text for note in taught), patient_numbers(taught)
     vocabulary = Vocabulary.of(words, patients, medical_terms())
     detector = OutsideDetector(
         manifest, vocabulary, find_rivals(manifest.diseases) if rivals else None
@@ -104,7 +105,8 @@ class _Fitter:
 
         def count(detector: OutsideDetector, rows: np.ndarray) -> Measures:
             assert detector.vocabulary
-            return vars(detector.vocabulary.measure(_whole([everyone[r] for r in rows]).affirmed))
+            notes = AnalysedNotes.of([everyone[row] for row in rows], assertions=False)
+            return vars(detector.vocabulary.measure(notes.affirmed))
 
         words = self._measured(everyone, count)
         manifest.components.drift = NotesSummary.of(
@@ -181,7 +183,3 @@ class _Fitter:
         parts = [measure(*batch) for batch in batches]
         order = np.argsort(np.concatenate([rows for _, rows in batches]))
         return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
-
-
-def _whole(notes: Sequence[Note]) -> AnalysedNotes:
-    return AnalysedNotes.of(notes, assertions=False)

@@ -13,11 +13,12 @@ from cascade.console import progress
 from cascade.models.sources.arrays import renumbered
 
 _DIMENSIONS = 64
-_SAMPLED = 768
-# A large batch shares the reading of its terms' vectors, and learns in fewer epochs too.
-_BATCHES, _STEPS_AN_EPOCH = (256, 1024), 128
-_EPOCHS, _FEWEST_STEPS = 3, 300
-_TERM_RATE, _CLASS_RATE = 0.12, 0.06
+_FEWEST_STEPS, _TERM_RATE = 300, 0.15
+# The batch, the classes sampled for it, the epochs, and the classes' learning rate. Among many
+# examples a large batch is as good, and shares the reading of its terms' vectors. A draft's
+# rate makes it as sure as the full fit, which keeps a ranker that learns from it calibrated.
+_USUAL, _LARGE, _DRAFT = (256, 1024, 5, 0.03), (1024, 768, 5, 0.03), (1024, 512, 2, 0.1)
+_MANY_EXAMPLES = 130_000
 # Rare classes are sampled more often than they occur.
 _FLATTENING = 0.6
 
@@ -45,30 +46,36 @@ class _Adagrad:
 
 
 def fit_softmax(
-    features: sparse.csr_matrix, targets: sparse.csr_matrix, groups: sparse.csr_matrix, title: str
+    features: sparse.csr_matrix,
+    targets: sparse.csr_matrix,
+    groups: sparse.csr_matrix,
+    title: str,
+    *,
+    draft: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A vector for each feature, one for each class, and the classes' intercepts.
 
     `groups` has a row for each class. The classes of a group share a part of their vectors.
+    Among many examples, a `draft` takes a third of the time and is a little less accurate.
     """
     random, labelled = np.random.default_rng(0), np.flatnonzero(targets.getnnz(axis=1))
     notes, classes = len(labelled), targets.shape[1]
-    size = int(np.clip(notes // _STEPS_AN_EPOCH, *_BATCHES))
+    size, samples, epochs, rate = _USUAL if notes < _MANY_EXAMPLES else _DRAFT if draft else _LARGE
     start = random.standard_normal((features.shape[1], _DIMENSIONS), np.float32) / 10
     terms = _Adagrad(start, _TERM_RATE)
     parts_of = sparse.hstack([sparse.identity(classes), groups], "csr", np.float32)
-    parts = _Adagrad(np.zeros((parts_of.shape[1], _DIMENSIONS), np.float32), _CLASS_RATE)
+    parts = _Adagrad(np.zeros((parts_of.shape[1], _DIMENSIONS), np.float32), rate)
 
     sizes = np.asarray(targets.sum(axis=0)).ravel() + 0.5
     intercepts = np.log(sizes / sizes.sum()).astype(np.float32)
     draws = sizes**_FLATTENING / (sizes**_FLATTENING).sum()
     # A class that is seldom in a step stands for the many like it that are not.
-    chances = -np.expm1(-_SAMPLED * draws - size * sizes / notes)
+    chances = -np.expm1(-samples * draws - size * sizes / notes)
     allowances = -np.log(chances).astype(np.float32)
 
-    steps = max(_EPOCHS * notes // size, _FEWEST_STEPS)
+    steps = max(epochs * notes // size, _FEWEST_STEPS)
     order = np.concatenate([random.permutation(labelled) for _ in range(steps * size // notes + 1)])
-    sampled = random.choice(classes, (steps, _SAMPLED), p=draws)
+    sampled = random.choice(classes, (steps, samples), p=draws)
     for step in progress(range(steps), title):
         rows = order[step * size : (step + 1) * size]
         (own_terms, batch), truth = _in_use(features[rows]), targets[rows].tocoo()

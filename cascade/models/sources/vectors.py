@@ -59,15 +59,15 @@ class TermVectors(Terms):
         targets: sparse.csr_matrix,
         patients: np.ndarray,
         catalogue: CatalogueExamples,
+        *,
+        draft: bool = False,
     ) -> Self:
         buckets, counts = public_terms(words, patients, catalogue.terms)
         weights = inverse_frequencies(counts)
         columns = np.flatnonzero(catalogue.targets.getnnz(axis=0))
         targets = sparse.vstack([targets, catalogue.targets], "csr", np.float32)[:, columns]
-        groups = catalogue.groups
-        terms, *codes = fit_softmax(
-            weigh(counts, buckets, weights), targets, groups[columns], "Learning vectors"
-        )
+        features, groups = weigh(counts, buckets, weights), catalogue.groups[columns]
+        terms, *codes = fit_softmax(features, targets, groups, "Learning vectors", draft=draft)
         return cls(buckets, weights, terms.astype(np.float16), columns, *codes)
 
     def of_terms(self, counts: sparse.csr_matrix) -> np.ndarray:
@@ -117,15 +117,19 @@ class Vectors(Source):
         return examples.are_many
 
     @classmethod
-    def fit(cls, examples: Examples, codes: Codes) -> Self:
+    def fit(cls, examples: Examples, codes: Codes, *, draft: bool = False) -> Self:
         words = public_words(examples.notes.affirmed, examples, codes.knows)
         catalogue = _catalogue_examples(codes, examples.targets.getnnz(axis=0) > 0)
-        vectors = TermVectors.learn(words, examples.targets, examples.patients, catalogue)
+        learn = partial(TermVectors.learn, catalogue=catalogue, draft=draft)
+        vectors = learn(words, examples.targets, examples.patients)
         if by_sentence := not examples.are_simple:
             targets = _by_sentence(vectors, words, examples.targets)
             patients = examples.patients[words.note_of_sentence]
-            vectors = TermVectors.learn(words.sentences, targets, patients, catalogue)
+            vectors = learn(words.sentences, targets, patients)
         return cls(_SETTINGS | {"by_sentence": by_sentence}, codes.groups, vectors)
+
+    def refit(self, examples: Examples, codes: Codes) -> Self:
+        return self.fit(examples, codes, draft=True)
 
     def evidence(self, notes: AnalysedNotes) -> list[Evidence]:
         words, least = notes.affirmed, self.settings["least"]
