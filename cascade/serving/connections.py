@@ -24,7 +24,7 @@ class Connection(HttpToolsProtocol):
         self._clock.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._credit(len(data))
         super().data_received(data)
 
