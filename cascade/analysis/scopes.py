@@ -91,9 +91,9 @@ def cues_in(plain: PlainText) -> Cues:
 
 def is_idle(text: str, found: Cues) -> bool:
     """Whether a plain text has nothing but its cues and idle words."""
-    for match, _ in reversed(found):
-        text = f"{text[: match.start()]} {text[match.end() :]}"
-    return bool(pattern(_ONLY_IDLE).fullmatch(text))
+    edges = [0, *(edge for match, _ in found for edge in match.span()), len(text)]
+    rest = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return bool(pattern(_ONLY_IDLE).fullmatch(rest))
 
 
 def _of_cues(plain: PlainText, found: Cues, sections: list[Section]) -> Iterator[_Found]:
