@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cascade.models.sources.arrays import Entries, highest
+from cascade.models.sources.arrays import Entries, highest, lookup
 
 # Under each measure's name, its values.
 Measures = dict[str, np.ndarray]
@@ -27,9 +27,8 @@ class Pool:
 
     def cells(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of these pairs of a note and a code it has, and their cells."""
-        at = self._keys[:-1].searchsorted(keys)
-        found = np.flatnonzero(self._keys[at] == keys)
-        return found, self._cells[at[found]]
+        found, at = lookup(self._keys, keys)
+        return found, self._cells[at]
 
 
 class Evidence(Protocol):

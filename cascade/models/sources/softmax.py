@@ -5,6 +5,7 @@ grow with the classes.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,13 +15,23 @@ from cascade.models.sources.arrays import renumbered
 
 _DIMENSIONS = 64
 _FEWEST_STEPS, _TERM_RATE = 300, 0.15
-# The batch, the classes sampled for it, the epochs, and the classes' learning rate. Among many
-# examples a large batch is as good, and shares the reading of its terms' vectors. A draft's
-# rate makes it as sure as the full fit, which keeps a ranker that learns from it calibrated.
-_USUAL, _LARGE, _DRAFT = (256, 1024, 5, 0.03), (1024, 768, 5, 0.03), (1024, 512, 2, 0.1)
 _MANY_EXAMPLES = 130_000
 # Rare classes are sampled more often than they occur.
 _FLATTENING = 0.6
+
+
+class _Schedule(NamedTuple):
+    batch: int
+    sampled_classes: int
+    epochs: int
+    class_rate: float
+
+
+_USUAL = _Schedule(batch=256, sampled_classes=1024, epochs=5, class_rate=0.03)
+# Among many examples a large batch is as good, and shares the reading of its terms' vectors.
+_LARGE = _Schedule(batch=1024, sampled_classes=768, epochs=5, class_rate=0.03)
+# Its rate makes it as sure as the full fit, which keeps a ranker that learns from it calibrated.
+_DRAFT = _Schedule(batch=1024, sampled_classes=512, epochs=2, class_rate=0.1)
 
 
 @dataclass
