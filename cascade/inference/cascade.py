@@ -165,6 +165,12 @@ class Cascade:
         self._is_temporary = True
         weakref.finalize(self, temporary.cleanup)
 
+    def __copy__(self) -> "Cascade":
+        """It shares the weights. A copy by way of the pickle's state would load them again."""
+        twin = object.__new__(Cascade)
+        vars(twin).update(vars(self))
+        return twin
+
     def __getstate__(self) -> tuple[Path, Placement, Path | None, str]:
         if self._is_temporary:
             raise CascadeError(

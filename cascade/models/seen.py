@@ -10,10 +10,13 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from cascade.models.sources.arrays import lookup
+
 
 @dataclass(frozen=True)
 class SeenNotes:
     salt: bytes
+    # Sorted.
     hashes: np.ndarray
 
     @classmethod
@@ -22,7 +25,7 @@ class SeenNotes:
         return cls(salt, np.unique(_hash(texts, salt)))
 
     def contains(self, texts: Iterable[str]) -> list[bool]:
-        return np.isin(_hash(texts, self.salt), self.hashes).tolist()
+        return lookup(self.hashes, _hash(texts, self.salt))[0].tolist()
 
     def save(self, path: Path) -> None:
         path.write_bytes(save({"salt": np.frombuffer(self.salt, np.uint8), "hashes": self.hashes}))

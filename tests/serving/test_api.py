@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import logging
+import shutil
 import threading
 
 import pytest
@@ -11,7 +12,7 @@ from fastapi import HTTPException
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade import CascadeError
+from cascade import Cascade, CascadeError
 from cascade.inference.prediction import Request
 from cascade.note import Note
 from cascade.serving.engine import Engine
@@ -190,6 +191,14 @@ def test_a_long_request_lets_a_short_one_past(model, monkeypatch, count, explain
     monkeypatch.setattr(type(model.scorer), "score", counting)
     asyncio.run(together())
     assert passes[:3] == ["long", "short", "long"]
+
+
+def test_explaining_reads_nothing_from_the_models_folder(model, tmp_path):
+    model.save(tmp_path / "model")
+    with client_of(lambda: Cascade.load(tmp_path / "model")) as client:
+        shutil.rmtree(tmp_path / "model")
+        reply = client.post("/v1/predict", json={"notes": [{"text": TEXT}], "explain": True})
+    assert reply.json()["predictions"][0]["reasons"]
 
 
 def test_a_new_model_takes_over_with_no_failed_request(model, other_model):
