@@ -7,7 +7,13 @@ import pytest
 from scipy import sparse
 
 from cascade.models.sources import arrays
-from cascade.models.sources.arrays import RowsByWord, largest_by_row, lookup, renumbered
+from cascade.models.sources.arrays import (
+    RowsByWord,
+    dense_product,
+    largest_by_row,
+    lookup,
+    renumbered,
+)
 
 
 @pytest.mark.parametrize("width", [5, 80, 96, 1001, 12_566])
@@ -25,6 +31,13 @@ def test_looking_up_and_renumbering_agree_with_numpy(size):
     assert (found == np.isin(wanted, keys)).all()
     assert (keys[places] == wanted[found]).all()
     np.testing.assert_equal(renumbered(wanted, 100), np.unique(wanted, return_inverse=True))
+
+
+@pytest.mark.parametrize("rows", [0, 1, 32, 70])
+def test_a_dense_product_is_the_sparse_one(rows):
+    left = sparse.random(rows, 50, 0.03, "csr", np.float32, random_state=rows)
+    right = sparse.random(50, 9, 0.3, "csr", np.float32, random_state=1)
+    np.testing.assert_allclose(dense_product(left, right), (left @ right).toarray(), rtol=1e-5)
 
 
 def test_a_words_row_is_worked_out_once_and_never_pickled(monkeypatch):

@@ -9,6 +9,7 @@ from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 _TEAM = 8
+_ROWS_AT_A_TIME = 32
 _WORTH_SORTING = 1000
 _MOST_WORDS = 1 << 16
 _ENTRY = np.dtype([("column", np.int32), ("value", np.float32)])
@@ -75,6 +76,18 @@ def top_products(
         product.data[product.data < least] = 0
         product.eliminate_zeros()
     return Entries.of(product)
+
+
+def dense_product(left: sparse.csr_matrix, right: sparse.csr_matrix) -> np.ndarray:
+    """Notes share their commonest terms, so each row of `right` is read once for many of them."""
+    product = np.empty((left.shape[0], right.shape[1]), np.float32)
+    for start in range(0, len(product), _ROWS_AT_A_TIME):
+        own = Entries.of(left[start : start + _ROWS_AT_A_TIME])
+        used, place = np.unique(own.col, return_inverse=True)
+        block = np.zeros((len(used), min(_ROWS_AT_A_TIME, len(product) - start)), np.float32)
+        block[place, own.row] = own.data
+        product[start : start + _ROWS_AT_A_TIME] = (right[used].T @ block).T
+    return product
 
 
 def highest(slots: np.ndarray, values: np.ndarray, size: int, floor: float = 0) -> np.ndarray:

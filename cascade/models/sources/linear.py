@@ -9,7 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from cascade.console import progress
-from cascade.models.sources.arrays import cells_of, count_table, largest, top_products
+from cascade.models.sources.arrays import (
+    cells_of,
+    count_table,
+    dense_product,
+    largest,
+    top_products,
+)
 from cascade.models.sources.base import Located, Source, telling_words
 from cascade.models.sources.evidence import CodeEvidence, Evidence, GroupEvidence
 from cascade.models.sources.findings import findings_by_category
@@ -61,7 +67,7 @@ class LinearModel(Terms):
 
     def of_terms(self, counts: sparse.csr_matrix) -> np.ndarray:
         """Each row's margin for every class."""
-        return (self.features(counts) @ self.table).toarray() + self.intercepts
+        return dense_product(self.features(counts), self.table) + self.intercepts
 
     @cached_property
     def table(self) -> sparse.csr_matrix:
@@ -108,7 +114,7 @@ class Linear(Source):
         best = top_products(features, of_codes, self.settings["most_codes"])
         found = CodeEvidence(best.row, best.col)
         found.intercepts["lexical"] = intercepts[:width]
-        by_value = (features @ of_values).toarray() + intercepts[width:]
+        by_value = dense_product(features, of_values) + intercepts[width:]
         relations = zip(self.groups.relation_names, self.groups.relations.T, strict=True)
         return [
             found.saying(lexical=found.total(best.data)),
