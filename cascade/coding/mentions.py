@@ -62,7 +62,7 @@ def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
     """
     read = note_terms(analysis)
     misspelt = _correct(analysis.text, read, index.speller)
-    matches = longest(find_matches(read, index), _kind)
+    matches = longest([m for m in find_matches(read, index) if _holds(analysis, read, m)], _kind)
     heads = {match.places[0] for match in matches}
     matches = sorted([*matches, *distant(read, index, matches)], key=lambda m: min(m.places))
     return [
@@ -70,6 +70,19 @@ def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
         for match in matches
         for mention in _mentions(analysis, read, match, heads, misspelt, index.clinical)
     ]
+
+
+def _holds(analysis: Analysis, read: NoteTerms, match: Match) -> bool:
+    """A denial inside a name undoes it: "ganglios libres de metástasis" are not metastatic."""
+
+    def is_denied(at: int) -> bool:
+        return analysis.status_of(read.starts[at], read.ends[at]) == "negated"
+
+    head, *others = match.places
+    return not any(
+        at > head and at - 1 not in match.places and is_denied(at) and not is_denied(at - 1)
+        for at in others
+    )
 
 
 def note_terms(analysis: Analysis) -> NoteTerms:

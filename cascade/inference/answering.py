@@ -180,7 +180,7 @@ class Answerer:
             [reading] = self.scorer.rules.names.read(ranked.notes.select([row]))
             if (entry := reading.record.get(code)) and entry.poa:
                 return entry.poa
-        return "S" if spans and note.section_at(min(spans)[0]) != "course" else "D"
+        return "S" if spans and note.section_at(min(s.start for s in spans)) != "course" else "D"
 
     def _filled_up(self, suggestions: list[Suggestion], listed: np.ndarray) -> list[Suggestion]:
         """A `k` beyond the shortlist gets the commonest of the codes that no source proposed."""

@@ -159,3 +159,10 @@ def test_a_pronoun_is_no_acronym_to_what_was_learned(learned):
 def test_years_are_no_site(learned, text, anal):
     (row,) = learned.predict([f"{text} con cáncer"], k=10)
     assert any(each.code.startswith("C21") and each.mentions for each in row.suggestions) == anal
+
+
+def test_words_that_two_names_read_are_one_mention(catalogue_model):
+    text = "La TC muestra imágenes hepáticas hipodensas sugestivas de metástasis."
+    [answer] = catalogue_model.predict([text])
+    [mention] = chosen(answer.suggestions)["C78.7"].mentions
+    assert text[mention.start : mention.end].endswith("metástasis")

@@ -112,7 +112,7 @@ class Names(Source):
         for at, (row, code) in enumerate(zip(rows.tolist(), codes.tolist(), strict=True)):
             if mentions := readings[row].mentions.get(code):
                 merit = partial(_order_of_merit, self.habits.codes[code])
-                found[at] = list(dict.fromkeys(map(_span, sorted(mentions, key=merit))))
+                found[at] = _spans(sorted(mentions, key=merit))
         return found
 
     def read(self, notes: AnalysedNotes) -> Iterator[CodedNote]:
@@ -228,5 +228,11 @@ def _order_of_merit(code: str, mention: Mention) -> tuple[bool, bool, bool, floa
     return is_denied, mention.specified != code, mention.name < 0, -mention.exactness, not is_listed
 
 
-def _span(mention: Mention) -> Span:
-    return Span(mention.start, mention.end, None if mention.status == "present" else mention.status)
+def _spans(mentions: list[Mention]) -> list[Span]:
+    """Where two names read the same words, the first one's status stands."""
+    statuses: dict[tuple[int, int], str | None] = {}
+    for each in mentions:
+        statuses.setdefault(
+            (each.start, each.end), None if each.status == "present" else each.status
+        )
+    return [Span(*place, status) for place, status in statuses.items()]
