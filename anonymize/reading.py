@@ -39,6 +39,11 @@ _ELISION = re.compile(r"\b(?:[dl]´[^\Wı]|[DLO]´[A-Z][a-z]|O´[A-Z])")
 _STRESSED_I = re.compile("i´a(?!n)", re.IGNORECASE)
 _MIDDLE_DOT = re.compile("·(?<=[lL]·)(?=[lL])")
 _LOWER_CASE_WORD = re.compile(r" [a-z]{2}")
+# Not before "i" and a word, which joins two surnames, nor before an age.
+_CATALAN_GRADE = re.compile(
+    r"grau(?= (?:(?:II+|IV|lleu|moderat|greu)\b|[I1-5] ?(?:[.,;)](?!\d)|$|dret|esquerr)))",
+    re.MULTILINE,
+)
 _CAPITALISED_LINK = re.compile(r" (?<=[\w\]] )(?:Con|Por|Que|Se|En|Sin|Para|Una?) ")
 _KIND_MASK = re.compile("|".join(map(re.escape, KIND_MASKS.values())))
 
@@ -87,6 +92,11 @@ def without_idle_capitals(text: str) -> str:
     if _LOWER_CASE_WORD.search(text) or not _CAPITALISED_LINK.search(text):
         return text
     return upper if len(upper := text.upper().replace(MASK.upper(), MASK)) == len(text) else text
+
+
+def without_catalan_grades(text: str) -> str:
+    """Before a grade, a lower-case "grau" is no surname. What stands in has its length."""
+    return _CATALAN_GRADE.sub("tipo", text)
 
 
 def _letters_at(text: str, start: int) -> str:

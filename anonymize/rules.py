@@ -9,7 +9,7 @@ from anonymize.lists import WordLists
 from anonymize.names.finding import find_names
 from anonymize.pieces import spaced_letters
 from anonymize.places import find_places_and_months
-from anonymize.reading import lost_letters, without_idle_capitals
+from anonymize.reading import lost_letters, without_catalan_grades, without_idle_capitals
 from anonymize.signatures import makers, rest_of_signatures
 from anonymize.spans import Found, merge
 from anonymize.tokens import Tokens
@@ -42,7 +42,9 @@ class Rules:
 
     def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
         """The merged spans. Where two rules find the same span, the first one's kind stands."""
-        tokens = Tokens(without_idle_capitals(text), folded, self._vocabulary)
+        tokens = Tokens(
+            without_catalan_grades(without_idle_capitals(text)), folded, self._vocabulary
+        )
         proper = [*find_places_and_months(tokens), *find_names(tokens, known)]
         found = [
             *find_internet_addresses(text, folded),

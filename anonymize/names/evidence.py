@@ -249,6 +249,8 @@ def is_used_as_word(tokens: Tokens, index: int) -> bool:
         return not tokens.is_capitalised(index) and tokens.key(index + 1) != "que"
     before = tokens.words[index - 1]
     is_adjective = before.kind == Kind.CLINICAL and tokens.words[index].kind == Kind.NAME_OR_WORD
+    if before.is_plainly_clinical and tokens.is_adjective(index):  # vértigo paroxístico benigno
+        is_adjective |= not (acts(tokens, index + 1) or tokens.key(index - 2) in cues.ROLES)
     if is_adjective and before.title >= tokens.words[index].title:  # aloe vera, queratosis pilar
         return tokens.key(index + 1) not in cues.PERSON_VERBS
     return before.key in cues.BEFORE_A_WORD
