@@ -58,7 +58,9 @@ def _one_for_each_place(report: Report) -> Iterator[Mention]:
         code = mention.specified
         fits = checks.fits(code, report.analysis.sex, report.analysis.age)
         says_more = len(code) > 3 and not (mention.clinical and is_unspecified(code))
-        return fits, mention.exactness, "rare" not in classes_of(code), says_more, len(mention.code)
+        has_side = mention.clinical and bool(title_terms(code) & SIDES)
+        is_usual = "rare" not in classes_of(code)
+        return fits, mention.exactness, is_usual, has_side, says_more, len(mention.code)
 
     by_place = defaultdict(list)
     for mention in report.mentions:

@@ -163,7 +163,7 @@ def _closeness(read: NoteTerms, places: tuple[int, ...], index: NameIndex) -> tu
         if at in places or (terms[at - 1][0] == DENIED and at - 1 in places):
             if term.isdigit() and joints[at] > OF:
                 return 0.0, 0
-        elif term in terms_listed("qualifiers"):
+        elif term.removeprefix(DENIED) in terms_listed("qualifiers"):
             exactness *= _QUALIFIER
         elif crosses == AND or passed == _MOST_PASSED or _parts_names(term, index):
             return 0.0, 0

@@ -27,6 +27,8 @@ def enter_measures(report: Report, entries: Entries) -> None:
         enter(entries, _bmi_code(int(found[1])), [_mention(report, found)])
     if _has(entries, "I63") and (found := _NIHSS.search(text)) and int(found[1]) <= 42:
         enter(entries, f"R29.7{int(found[1]):02}", [_mention(report, found)])
+    for code in [code for code in entries if within(code, "P07.2 P07.3")]:
+        _give_gestation(report, entries, code)
     if _has(entries, "O09-O9A") and (found := _weeks(report)):
         weeks = int(found[found.lastindex or 1])
         if not _has(entries, "O85-O92") or _has(entries, "Z37"):
@@ -56,6 +58,16 @@ def _weeks(report: Report) -> re.Match[str] | None:
         and 4 <= int(each[each.lastindex or 1]) <= 44
     ]
     return max(found, key=lambda each: int(each[each.lastindex or 1]), default=None)
+
+
+def _give_gestation(report: Report, entries: Entries, code: str) -> None:
+    """A name can't tell a preterm baby's weeks, as it reads any number as a measure."""
+    found = _weeks(report)
+    weeks = int(found[found.lastindex or 1]) if found else 0
+    if 20 <= weeks <= 36:
+        entry = entries.pop(code)
+        entry.code = f"P07.3{weeks - 27}" if weeks >= 28 else f"P07.2{max(weeks - 21, 1)}"
+        entries[entry.code] = entry
 
 
 def _give_trimester(entries: Entries, trimester: str) -> None:

@@ -20,7 +20,8 @@ from ontology.text import unaccented
 # How many terms after a name may still describe it.
 _CONTEXT = 10
 _SHORT = 5
-_MISSPELT, _OTHER_SPELLING, _OTHER_FORM, _AMBIGUOUS = 0.85, 0.9, 0.65, 0.5
+_LIMBS = (("pierna", "miembro inferior"), ("brazo", "miembro superior"))
+_MISSPELT, _OTHER_SPELLING, _OTHER_FORM, AMBIGUOUS = 0.85, 0.9, 0.65, 0.5
 
 
 @dataclass(slots=True, eq=False)
@@ -169,15 +170,14 @@ def _specify(analysis: Analysis, read: NoteTerms, mention: Mention, around: dict
     if specified == mention.code:
         return
     chose = (title_terms(specified) - title_terms(mention.code)) & mention.context
-    words = chose - SIDES
-    if (
-        words
-        and {around[w] for w in words} <= set(mention.place)
-        and cie10es.is_final(mention.code)
-    ):
+    own = chose - SIDES
+    if own and {around[w] for w in own} <= set(mention.place) and cie10es.is_final(mention.code):
         # Whoever gave a name a final code had read its words, so they alone lead nowhere else.
-        mention.context, chose = mention.context - words, chose - words
-        specified = specify_for(analysis, mention.code, mention.context) if chose else mention.code
+        side, context = chose - own, mention.context - own
+        plain = specify_for(analysis, mention.code, context) if side else mention.code
+        # A side may need them: L03.116 is the left leg's, and no code is just the left limb's.
+        if side <= title_terms(plain):
+            specified, mention.context, chose = plain, context, side
     mention.specified, places = specified, {around[term] for term in chose}
     if places:
         mention.start = min(mention.start, read.starts[min(places)])
@@ -188,6 +188,11 @@ def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
     """`specify`, for this patient: the left side is not dominant, and a breast has a sex."""
     if code.startswith(("G81", "G83", "I69")) and term_of("izquierdo") in context:
         context |= {DENIED + term_of("dominante")}
+    if code.startswith(("D17", "I70", "M79.60")):
+        # These titles say leg and arm for the whole limb.
+        context |= {
+            term_of(part) for part, limb in _LIMBS if context.issuperset(terms_of(limb).terms)
+        }
     if code.startswith("C50"):
         is_male = analysis.sex == "M"
         code = code[:5] + "2" + code[6:] if is_male and len(code) > 5 else code
@@ -206,7 +211,7 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     forms |= {folded + "s", folded + "es"} if len(folded) > 3 else set()
     forms |= {f[:-1] + "o" for f in forms if len(f) > 5 and f.endswith(("a", "isme"))}
     forms |= {form[:-1] for form in forms if form.endswith("ora")}
-    worth = _AMBIGUOUS if folded in listed("ambiguous") else 1.0
+    worth = AMBIGUOUS if folded in listed("ambiguous") else 1.0
     exact = [(name, worth) for name in names if not forms.isdisjoint(name.spellings)]
     # One word in another form is often another word: "irradiada", "gangrenada", "alcohol".
     worth *= _OTHER_FORM if folded.isalpha() else _OTHER_SPELLING if exact else 1.0
@@ -252,7 +257,9 @@ def _described_by(
             joints[at] >= BREAK or (joints[at] == AND and _is_next_item(read, at, heads))
         ):
             break
-        is_denied = terms[at][0] == DENIED or (is_denied and joints[at] not in (LINK, AND))
+        # A denied quality, as in "no desplazada de radio", ends with its word.
+        is_denied &= joints[at] not in (LINK, AND) and not _is_denied_quality(terms[at - 2])
+        is_denied |= terms[at][0] == DENIED
         # The type or grade of another diagnosis is not this one's.
         is_another = is_another or (at > last and at in heads)
         if terms[at][0] == DENIED or not (is_denied or (is_another and terms[at][0].isdigit())):
@@ -263,6 +270,10 @@ def _described_by(
             break
         if terms[at] in terms_listed("leading"):
             yield at
+
+
+def _is_denied_quality(term: str) -> bool:
+    return term[0] == DENIED and term[1:] in terms_listed("qualifiers")
 
 
 def _is_next_item(read: NoteTerms, at: int, heads: set[int]) -> bool:

@@ -55,7 +55,9 @@ def _is_done(report: Report, mention: Mention) -> bool:
 
 def _is_part_of_diagnosis(report: Report, mention: Mention) -> bool:
     """A list of diagnoses names transplants, treatments, and "infección de prótesis"."""
-    is_within = any(set(mention.place) < set(other.place) for other in report.item(mention))
+    diagnoses = (other for other in report.item(mention) if other.kind != PROCEDURE)
+    is_within = any(mention.place[0] in other.place[1:] for other in diagnoses)
+    is_within |= any(set(mention.place) < set(other.place) for other in report.item(mention))
     return is_within or mention.code[0] not in "01" or mention.code[2] == _TRANSPLANT
 
 

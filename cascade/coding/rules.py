@@ -143,7 +143,7 @@ def _fire(
             subject.claim = max(entry.claim for entry in reasons) + 0.5
         else:
             entry = _add(sign, code, reasons, report, entries)
-            heir = entry if sign != "+" else heir
+            heir = heir if sign == "+" and heir.kind else entry
             added.append(entry.code)
     return added
 

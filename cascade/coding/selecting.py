@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from cascade.coding.lexicon import terms_listed
-from cascade.coding.mentions import Mention, note_terms
+from cascade.coding.mentions import AMBIGUOUS, Mention, note_terms
 from cascade.coding.ranges import classes_of, mapped, within
 from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
 
@@ -58,7 +58,7 @@ def without_echoes(report: Report, mentions: Iterable[Mention]) -> Iterator[Ment
     for mention in mentions:
         if len(mention.place) > 1:
             if mention.status == "present":
-                fuller[terms[min(mention.place)]] = mention
+                fuller |= dict.fromkeys((terms[at] for at in mention.place), mention)
         elif (
             (told := fuller.get(terms[mention.place[0]]))
             and told.specified[:3] != mention.specified[:3]
@@ -94,6 +94,8 @@ def is_reported(report: Report, mention: Mention) -> bool:
 def _is_listed(report: Report, mention: Mention, classes: frozenset[str]) -> bool:
     """The list of diagnoses is believed, but for a symptom whose cause it gives."""
     if mention.exactness < EXACT and any(m.exactness >= EXACT for m in report.item(mention)):
+        return False
+    if mention.exactness <= AMBIGUOUS and report.before(mention, "placed"):
         return False
     if "symptom" not in classes or "notable" in classes:
         return True

@@ -17,7 +17,8 @@ from ontology import cie10es
 
 # The parts of a title that say what is absent or unknown.
 _UNSAID = re.compile(
-    r"\bsin (?:especificar si|alteraci[oó]n conductual).*|\bsin (?:(?!\bcon\b|\bpero\b)[^,])*"
+    r"\bsin (?:cuerpo extraño|fractura intercondílea|entropión|complicaciones)(?= de )"
+    r"|\bsin (?:especificar si|alteraci[oó]n conductual).*|\bsin (?:(?!\bcon\b|\bpero\b)[^,])*"
     r"|\([^()]*\)|\[[^][]*\]|\b\w+ o no especificad[oa]s?|\bexcepto[^,]*|\bno clasificad[^,]*"
     r"|\bno (?:especificad[oa]s? (?:si|como)|se especifica|aplicable)[^,]*|\bno especificad[oa]s?",
     re.IGNORECASE,
@@ -28,6 +29,7 @@ _DEFAULT = re.compile(
     r"unspecified|without|uncomplicated|\bnot\b|initial|^Other and", re.IGNORECASE
 )
 _OTHER = re.compile(r"\bother\b(?! (?:and|or) unspecified)|with unspecified comp", re.IGNORECASE)
+_NO_SITE = re.compile(r"unspecified (?:joint|limb|finger|toe|bone|muscle)|limb, unspecified")
 # What a step costs that the note gives no reason for. A word that it has is worth 1.
 _UNMARKED_COST, _OTHER_COST, _GUESS_COST = 0.01, 0.1, 3.0
 
@@ -80,12 +82,11 @@ def _descend(code: str, said: Words, path: Words, kept: Words) -> tuple[float, s
     branches = _branches(code)
     if not branches:
         return (0.0, code) if kept <= title_terms(code) else None
-    steps = [(gain, b.code) for b in branches if (gain := _gain(b, said, path)) is not None]
-    if not steps:
-        steps = [(-_GUESS_COST, min(branches, key=partial(_unlikeness, said)).code)]
+    steps = [(gain, b) for b in branches if (gain := _gain(b, said, path)) is not None]
     best = None
-    for gain, child in steps:
-        below = _descend(child, said, path, kept)
+    for gain, step in steps or [(-_GUESS_COST, min(branches, key=partial(_unlikeness, said)))]:
+        # All that lies below one of the code's own ancestors says what that does.
+        below = _descend(step.code, said, path, kept - step.words if step.code in path else kept)
         if below and (best is None or gain + below[0] > best[0] + 1e-6):
             best = (gain + below[0], below[1])
     return best
@@ -119,7 +120,9 @@ def _origin(code: str) -> tuple[str, Words, Words]:
         branch = next(b for b in _branches(parent) if b.code == code)
         if branch.cost >= _OTHER_COST:
             break
-        kept |= {term for term in branch.words if term[0] != DENIED or branch.cost}
+        # An "unspecified joint" or "limb" gives way to the knee or the armpit beside it.
+        if branch.cost or not _NO_SITE.search(cie10es.english(code)):
+            kept |= {term for term in branch.words if term[0] != DENIED or branch.cost}
         path.add(code := parent)
     return code, frozenset(path), frozenset(kept & own)
 
@@ -155,7 +158,10 @@ def _branch(code: str, parent: str, given: Words, counts: Counter[str]) -> _Bran
     # Several grades in one title are choices, and an open fracture is of "tipo I o II" by default.
     grades = {term for term in needed if term[0].isdigit()}
     needed -= grades if grades == {"1", "2"} else set()
-    shared = frozenset(t for t in needed if counts[t] > 1 and (len(grades) < 2 or t not in grades))
+    optional = grades if len(grades) > 1 else set()
+    # Nor does "mano y dedos" need the fingers, though "pie y dedos" stands beside it.
+    optional = optional.union(*(c for group in _groups(code) for c in group[1:] if len(c) == 1))
+    shared = frozenset(t for t in needed - optional if counts[t] > 1)
     choices = ([own for c in group if (own := c & needed - shared)] for group in _groups(code))
     groups = tuple(tuple(group) for group in choices if group)
     is_other = len(_OTHER.findall(english)) > (is_default and bool(_OTHER.search(above)))

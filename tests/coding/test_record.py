@@ -76,6 +76,49 @@ RECORDS = {
     "Gota. No precisó colecistectomía.": "M10.9",
     "JC: acúfenos. Celulitis en ambas piernas.": "H93.19 L03.115 L03.116",
     "Neumonía. No cumplió criterios de sepsis, y no hemos visto fibrilación auricular.": "J18.9",
+    "JC: Ganglios libres de metástasis. Adenocarcinoma de sigma.": "C18.7",
+    "JC: Isquemia crónica de miembro inferior derecho con gangrena por arteriosclerosis.": (
+        "I70.261"
+    ),
+    "Diagnòstic: Grip A amb pneumònia.": "J10.00",
+    "JC: Colitis por Clostridioides difficile, primera recurrencia.": "A04.71",
+    "JC: SCASEST tipo angina inestable. Enfermedad coronaria de un vaso.": "I25.110",
+    "JC: SCASEST tipo IAM sin elevación del ST.": "I21.4",
+    "JC: Endocarditis sobre válvula protésica aórtica por Staphylococcus epidermidis.": (
+        "T82.6XXA I33.0 B95.7"
+    ),
+    "JC: Hipoglucemia en diabético tipo 2 tratado con insulina.": "E11.649 Z79.4",
+    "JC: Artritis séptica de rodilla derecha por Staphylococcus aureus.": "M00.061 B95.61",
+    "JC: Celulitis de pierna izquierda.": "L03.116",
+    "JC: Bacteriemia asociada a catéter venoso central por S. epidermidis.": "T80.211A B95.7",
+    "Recién nacido. JC: Ictericia neonatal por incompatibilidad ABO.": "P55.1",
+    "JC: Neumonía por Pneumocystis en paciente con VIH.": "B20 B59",
+    "JC: Retinopatía diabética no proliferativa moderada de ojo izquierdo.": "E11.3392",
+    "JC: Fractura sin desplazamiento de escafoides derecho.": "S62.001A",
+    "JC: Úlcera no infectada de talón derecho.": "L97.419",
+    "JC: Absceso axilar izquierdo.": "L02.412",
+    "JC: Fractura del quinto metacarpiano derecho.": "S62.306A",
+    "JC: Fractura de falange proximal de tercer dedo de mano derecha.": "S62.612A",
+    "JC: Herida incisa en tercer dedo de mano derecha.": "S61.212A",
+    "JC: Isquemia crítica de MII con dolor de reposo.": "I70.222",
+    "JC: Trombosis yugular interna derecha.": "I82.C11",
+    "JC: Hemiparesia izquierda como secuela de ictus.": "I69.354",
+    "JC: Hemiparesia derecha residual de ACV antiguo.": "I69.351",
+    "JC: Fractura abierta de tibia y peroné derechos Gustilo II.": "S82.201B S82.401B",
+    "JC: Rotura de menisco interno de rodilla derecha.": "M23.203",
+    "JC: Úlcera por presión trocantérea derecha grado II.": "L89.212",
+    "JC: Pseudoartrosis de fractura de tibia derecha.": "S82.201K",
+    "JC: Luxación recidivante de tobillo derecho.": "M24.471",
+    "JC: Cardiopatía isquémica crónica. Portador de stent en DA.": "I25.10 Z95.5",
+    "JC: Hernia inguinal bilateral.\nProcedimientos: Hernioplastia laparoscópica bilateral TEP.": (
+        "K40.20 0YUA4JZ"
+    ),
+    "JC: Enfermedad renal crónica terminal en hemodiálisis. Trombosis de FAV.": (
+        "N18.6 T82.868A Z99.2"
+    ),
+    "JC: Crisis vasooclusiva en anemia falciforme.": "D57.00",
+    "JC: Trastorno psicótico inducido por cannabis.": "F12.959",
+    "Recién nacido. JC: Prematuro de 32 semanas. Enfermedad de membrana hialina.": "P07.35 P22.0",
 }
 
 
