@@ -226,7 +226,8 @@ def _standard(written: str, system: str) -> str | None:
 
 def _system_for(written: str, system: str) -> str:
     """ICD-10's procedures come among its diagnoses, and keep their own spelling and tree."""
-    return PCS if system == ICD10 and system_by_shape(written) == PCS else system
+    is_mixed = system == ICD10 and "." not in written
+    return PCS if is_mixed and system_by_shape(written) == PCS else system
 
 
 def _dotted(head: str, detail: str) -> str:
