@@ -4,6 +4,7 @@ import fnmatch
 import functools
 import itertools
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -63,8 +64,7 @@ def check_record(
     if diagnoses and diagnoses[0] in real and not can_be_principal(diagnoses[0], flags):
         found.append(Violation("principal", (diagnoses[0],)))
     diagnoses = [code for code in diagnoses if code in real]
-    pairs = itertools.combinations(diagnoses, 2)
-    found += [Violation("excludes1", pair) for pair in pairs if excludes(*pair)]
+    found += [Violation("excludes1", pair) for pair in _excluded_pairs(diagnoses)]
     return found + list(_missing(diagnoses))
 
 
@@ -90,10 +90,24 @@ def fits(code: str, sex: str | None, age: float | None, flags: Flags | None = No
     return all(first <= age < last + 1 for first, last in ages)
 
 
-@functools.lru_cache(_CACHED)
 def excludes(a: str, b: str) -> bool:
     """Whether an Excludes1 note at or above either diagnosis names the other."""
     return _holds(_excluded_by(a), b) or _holds(_excluded_by(b), a)
+
+
+def _excluded_pairs(diagnoses: Sequence[str]) -> list[tuple[str, str]]:
+    """In the record's order. Ranges are looked up, as a long record has too many pairs to try."""
+    ordered, place = sorted(diagnoses), {code: at for at, code in enumerate(diagnoses)}
+    pairs = {
+        (min(place[code], place[other]), max(place[code], place[other]))
+        for code in (diagnoses if len(diagnoses) > 1 else ())
+        for each in _excluded_by(code)
+        for other in ordered[
+            bisect_left(ordered, each.first) : bisect_left(ordered, each.last + "~")
+        ]
+        if _holds([each], other)
+    }
+    return [(diagnoses[first], diagnoses[second]) for first, second in sorted(pairs)]
 
 
 class _Range(NamedTuple):

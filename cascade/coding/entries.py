@@ -7,6 +7,8 @@ from ontology.codes import DIAGNOSIS
 
 # The claim of a code that only accompanies others.
 NO_CLAIM = -50.0
+# The rules read each of a code's mentions many times, and more than these add nothing.
+_MOST_MENTIONS = 100
 
 
 @dataclass(slots=True, eq=False)
@@ -38,7 +40,7 @@ def enter(
 ) -> Entry:
     """Add a diagnosis, or these mentions to it."""
     entry = entries.setdefault(code, Entry(code, DIAGNOSIS, [], False, poa, claim))
-    entry.mentions = list(dict.fromkeys(entry.mentions + mentions))
+    entry.mentions = list(dict.fromkeys(entry.mentions + mentions))[:_MOST_MENTIONS]
     entry.claim = max(entry.claim, claim)
     entry.poa = "S" if poa == "S" else entry.poa
     return entry

@@ -12,6 +12,8 @@ from ontology.codes import PROCEDURE
 
 _INSPECTION, _TRANSPLANT = "J", "Y"
 _EXACT = 0.6
+# How many sentences about the diagnosis are read for a side, so that a long note stays quick.
+_CONSULTED = 12
 
 
 def read_procedures(report: Report, entries: Entries) -> Entries:
@@ -104,10 +106,9 @@ def _codes(report: Report, mention: Mention, entries: Entries) -> Iterator[str]:
         words += ["laparoscopia"] * any(cue.status == "present" for cue in cues)
     if entries and pcs.lacks_side(mention.code, words):
         main = max(entries.values(), key=lambda entry: entry.claim)
-        for each in sorted(main.mentions, key=lambda each: each.section not in LISTS):
+        told = sorted(main.mentions, key=lambda each: each.section not in LISTS)
+        for each in (*told[:_CONSULTED], *report.cues.get("#lesion", [])[:_CONSULTED]):
             words += procedure_words(report.analysis, each.start)
-        for lesion in report.cues.get("#lesion", ()):
-            words += procedure_words(report.analysis, lesion.start)
         words += [side for side in ("derecho", "izquierdo") if term_of(side) in report.side]
     # PCS has no code for an unknown side, and a record holds no guess.
     if not pcs.lacks_side(mention.code, words):

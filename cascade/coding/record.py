@@ -46,17 +46,23 @@ def code_record(analysis: Analysis, mentions: Sequence[Mention]) -> list[Entry]:
 def _mend(diagnoses: Entries) -> None:
     """Leave no rule of the classification broken."""
     while broken := [v for v in checks.check_record(list(diagnoses)) if v.rule != "principal"]:
-        rule, codes, needs = broken[0]
-        said = diagnoses[codes[0]].mentions[0].context
-        needed = specify(needs.split(", ")[-1], said) if needs else ""
-        is_safe = not any(checks.excludes(needed, code) for code in diagnoses) if needed else False
-        if is_safe and "companion" in classes_of(needed) and cie10es.is_final(needed):
-            enter(diagnoses, needed, diagnoses[codes[0]].mentions)
-            continue
-        loser, *winner = sorted((diagnoses[code] for code in codes), key=_worth)
-        del diagnoses[loser.code]
-        if rule == "excludes1" and "status" not in classes_of(winner[0].code):
-            winner[0].claim = max(winner[0].claim, loser.claim)
+        # One added code may meet several needs, so those are checked again after each.
+        for violation in [v for v in broken if not v.needs] or broken[:1]:
+            if all(code in diagnoses for code in violation.codes):
+                _mend_one(diagnoses, *violation)
+
+
+def _mend_one(diagnoses: Entries, rule: str, codes: tuple[str, ...], needs: str) -> None:
+    said = diagnoses[codes[0]].mentions[0].context
+    needed = specify(needs.split(", ")[-1], said) if needs else ""
+    is_safe = not any(checks.excludes(needed, code) for code in diagnoses) if needed else False
+    if is_safe and "companion" in classes_of(needed) and cie10es.is_final(needed):
+        enter(diagnoses, needed, diagnoses[codes[0]].mentions)
+        return
+    loser, *winner = sorted((diagnoses[code] for code in codes), key=_worth)
+    del diagnoses[loser.code]
+    if rule == "excludes1" and "status" not in classes_of(winner[0].code):
+        winner[0].claim = max(winner[0].claim, loser.claim)
 
 
 def _worth(entry: Entry) -> tuple[bool, bool, float]:

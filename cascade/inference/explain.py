@@ -124,9 +124,10 @@ def without(text: str, spans: Sequence[Stretch]) -> str:
 
 def blanked(text: str, spans: Sequence[Stretch]) -> str:
     """With a dash in each span's place, so that a denial before it reaches no further."""
+    letters = list(text)
     for start, end in spans:
-        text = text[:start] + "—".ljust(end - start) + text[end:]
-    return text
+        letters[start:end] = "—".ljust(end - start)
+    return "".join(letters)
 
 
 def _reason(note: Analysis, weight: float, start: int, end: int) -> Reason:

@@ -193,6 +193,15 @@ def test_no_mixture_of_sentences_gives_a_record_that_breaks_a_rule(record):
         assert all(0 <= m.start < m.end <= len(text) for e in entries for m in e.mentions)
 
 
+def test_a_long_list_is_not_checked_again_for_each_code_that_it_loses(record, monkeypatch):
+    finals = [code for code in cie10es.codes() if code < "O" and cie10es.is_final(code)]
+    listed = map(cie10es.title, random.Random(0).sample(finals, 600))
+    faults, check = [], checks.check_record
+    monkeypatch.setattr(checks, "check_record", lambda c: faults.append(check(c)) or faults[-1])
+    record("Diagnósticos: " + ". ".join(listed))
+    assert len(faults[0]) > 3 * len(faults)
+
+
 def test_the_data_names_only_codes_cues_and_phrases_that_exist():
     cues = {line.partition(":")[0] for line in data_lines("cues.txt")}
     guidelines = table("guidelines")

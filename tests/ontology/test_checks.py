@@ -1,8 +1,10 @@
+import itertools
 import json
+import random
 
 import pytest
 
-from ontology import checks
+from ontology import checks, cie10es
 from ontology.catalogue import Catalogue
 from ontology.editions import exists
 from ontology.resources import read_toml
@@ -58,6 +60,12 @@ def test_a_record_breaks_these_rules(codes, faults):
 )
 def test_sex_and_age(code, sex, age, rules):
     assert [each.rule for each in checks.check_record([code], sex, age)] == rules
+
+
+def test_a_long_record_has_every_pair_that_excludes_itself_in_its_order():
+    codes = random.Random(0).sample([code for code in cie10es.codes() if code < "O"], 250)
+    pairs = [pair for pair in itertools.combinations(codes, 2) if checks.excludes(*pair)]
+    assert pairs == [v.codes for v in checks.check_record(codes) if v.rule == "excludes1"] != []
 
 
 def test_exemption_from_present_on_admission():
