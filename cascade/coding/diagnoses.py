@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from cascade.coding.entries import Entries, enter
-from cascade.coding.lexicon import SIDES
+from cascade.coding.lexicon import SIDES, phrase
 from cascade.coding.mentions import Mention, specify_for
 from cascade.coding.principal import claim_of, last_resort, weight
 from cascade.coding.ranges import classes_of, mapped
@@ -25,6 +26,8 @@ from ontology.codes import DIAGNOSIS
 _TRUST = {"principal": 0, "diagnoses": 1, "tests": 3, "examination": 3}
 # How many of a disease's mentions lend their words to the others, so that a long note stays quick.
 _POOLED = 12
+# Metastasis to no known site.
+_SPREAD = "C79.9"
 
 
 def read_diagnoses(report: Report) -> tuple[Entries, list[Mention]]:
@@ -66,7 +69,15 @@ def _one_for_each_place(report: Report) -> Iterator[Mention]:
     for mention in report.mentions:
         if mention.kind == DIAGNOSIS:
             by_place[mention.place, mention.context & SIDES].append(mention)
-    return (max(own, key=merit) if len(own) > 1 else own[0] for own in by_place.values())
+    best = (max(own, key=merit) if len(own) > 1 else own[0] for own in by_place.values())
+    return (_without_primary_site(report, mention) for mention in best)
+
+
+def _without_primary_site(report: Report, mention: Mention) -> Mention:
+    is_secondary = mention.clinical and "secondary" in classes_of(mention.specified)
+    if is_secondary and phrase("from_primary").search(report.words(mention.start, mention.end)):
+        return replace(mention, code=_SPREAD, specified=_SPREAD, context=frozenset())
+    return mention
 
 
 def _enter_history(entries: Entries, mention: Mention, table: str, own_class: str) -> None:

@@ -213,6 +213,8 @@ def _by_spelling(names: list[Name], written: str) -> list[tuple[Name, float]]:
     forms |= {form[:-1] for form in forms if form.endswith("ora")}
     worth = AMBIGUOUS if folded in listed("ambiguous") else 1.0
     exact = [(name, worth) for name in names if not forms.isdisjoint(name.spellings)]
+    if exact and not any(name.code for name, _ in exact):
+        return []  # "Lesiones diana" are those that a trial measures, and not "en diana".
     # One word in another form is often another word: "irradiada", "gangrenada", "alcohol".
     worth *= _OTHER_FORM if folded.isalpha() else _OTHER_SPELLING if exact else 1.0
     # And a short one nearly always is: "barra" is not "barro", nor "poli" "polio".

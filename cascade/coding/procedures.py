@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from cascade.coding.entries import Entries, Entry, enter
-from cascade.coding.lexicon import term_of
-from cascade.coding.mentions import Mention, procedure_words
+from cascade.coding.lexicon import term_of, terms_listed
+from cascade.coding.mentions import Mention, note_terms, procedure_words
 from cascade.coding.ranges import classes_of, mapped
 from cascade.coding.report import BACKGROUND, LISTS, PLANS, Report
 from ontology import pcs
@@ -49,6 +49,8 @@ def _is_done(report: Report, mention: Mention) -> bool:
         return not report.before(mention, "former")
     if report.before(mention, "done"):
         return mention.section != "history" and not report.after(mention, "elsewhere")
+    if note_terms(report.analysis).terms[mention.place[0]] in terms_listed("also_findings"):
+        return False
     if mention.section in (*PLANS, "family") or report.is_background(mention):
         return False
     is_other_time = report.before(mention, "planned") or report.after(mention, "elsewhere")

@@ -119,6 +119,28 @@ RECORDS = {
     "JC: Crisis vasooclusiva en anemia falciforme.": "D57.00",
     "JC: Trastorno psicótico inducido por cannabis.": "F12.959",
     "Recién nacido. JC: Prematuro de 32 semanas. Enfermedad de membrana hialina.": "P07.35 P22.0",
+    "JC: Metástasis de carcinoma renal de células claras.": "C79.9 C64.9",
+    "JC: Cáncer de páncreas con afectación del tronco celíaco.": "C25.9",
+    "JC: Cáncer de páncreas.\nEvolución: se aprecia dilatación de la vía biliar.": "C25.9",
+    "JC: Cáncer de colon estadio IVC.\nEvolución: crecen las lesiones diana.": "C18.9",
+    "JC: Lesiones en diana en ambas manos.": "L51.9",
+    "JC: Glioblastoma con desviación de la línea media.": "C71.9",
+    "JC: Linfoma de Hodgkin con adenopatías en la ventana aortopulmonar.": "C81.90",
+    "JC: Cáncer de mama derecha.\nEvolución: tratamiento con anastrozol 1 mg.": ("C50.911"),
+    "JC: Carcinoma de laringe tratado con radioterapia.": "C32.9",
+    "JC: Cáncer de pulmón.\nEvolución: dolor intenso secundario a la infiltración tumoral.": (
+        "C34.90 G89.3"
+    ),
+    "JC: Cáncer de pulmón.\nEvolución: consultó por dolor y se halló un tumor.": "C34.90",
+    "Mujer de 50 años. En su historia destacan 3 embarazos y 2 cesáreas. JC: erisipela.": "A46",
+    "AP: bebedor ocasional.\nJC: erisipela.": "A46",
+    "JC: Vólvulo de sigma.\nProcedimientos: Laparotomía exploradora. Sigmoidectomía.": (
+        "K56.2 0DTN0ZZ"
+    ),
+    "JC: Paresia de ambos miembros inferiores.": "G82.20",
+    "JC: Cáncer de mama derecha.\nEvolución: aumento de la densidad mamaria derecha.": "C50.911",
+    "JC: Estenosis de uretra.\nEvolución: se realiza dilatación uretral.": "N35.919 0T7D8ZZ",
+    "JC: Sarcoma de partes blandas. Áreas de necrosis.": "C49.9",
 }
 
 
