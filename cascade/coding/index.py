@@ -131,7 +131,8 @@ class NameIndex:
 
     @cached_property
     def speller(self) -> Speller:
-        return Speller([*self._words.split(), *same_terms(), *terms_listed("qualifiers")])
+        listed_terms = terms_listed("qualifiers", "no_slips")
+        return Speller([*self._words.split(), *same_terms(), *listed_terms])
 
 
 def terms_of(name: str) -> NoteTerms:

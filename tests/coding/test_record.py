@@ -141,6 +141,15 @@ RECORDS = {
     "JC: Cáncer de mama derecha.\nEvolución: aumento de la densidad mamaria derecha.": "C50.911",
     "JC: Estenosis de uretra.\nEvolución: se realiza dilatación uretral.": "N35.919 0T7D8ZZ",
     "JC: Sarcoma de partes blandas. Áreas de necrosis.": "C49.9",
+    "Tratamiento habitual: timolol 1 gota cada 12 horas, Tavanic.\nJC: erisipela.": "A46",
+    "Tratamiento habitual: latanoprost una gota por la noche.\nJC: erisipela.": "A46",
+    "AP: gota, HTA.\nJC: erisipela.": "A46 M10.9 I10",
+    "JC: Celulitis en EII.": "L03.116",
+    "JC: Brote de EII.": "K52.9",
+    "JC: Ca. basocelular en mejilla derecha.": "C44.319",
+    "JC: Neumonía.\nEvolución: TC sin CIV. Alta en 24 hs.": "J18.9",
+    "AP: cáncer de colon operado en 2011, con dolor irradiado.\nJC: erisipela.": "A46 Z85.038",
+    "JC: Linfoma de Hodgkin. Hematotoxicidad.": "C81.90",
 }
 
 
