@@ -78,9 +78,8 @@ class RankingFit:
             )
         system = corpus.split.code_system
         groups = CodeGroups.of(diseases, system)
-        self.codes = Codes(
-            diseases, corpus.names, corpus.catalogue, system, groups, 2 * self.candidates
-        )
+        known = (diseases, corpus.names, corpus.catalogue, system, groups)
+        self.codes = Codes(*known, 2 * self.candidates, task.is_exclusive)
         suited = [source for source in SOURCES.values() if source.suits(self.examples)]
         self.source_types = suited if titles else [Vectors if Vectors in suited else Linear]
 

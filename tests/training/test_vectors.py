@@ -62,6 +62,20 @@ def test_among_many_patients_a_share_shows_how_names_are_coded(monkeypatch):
     assert habits.coded.tolist() == habits.said.tolist() != []
 
 
+@pytest.mark.parametrize(
+    ("words", "diagnoses", "recorded"), [(1, "one", False), (20, "one", True), (1, "several", True)]
+)
+def test_only_many_lines_of_one_diagnosis_go_without_a_record(words, diagnoses, recorded):
+    rows = [
+        {"text": f"{label} desde hace {days} días" + " estable" * words, "label": label}
+        for label in ("melanoma", "psoriasis", "rosácea")
+        for days in range(2, 42)
+    ]
+    model = train(rows, WORDS_ONLY | {"diagnoses": diagnoses})
+    assert ("record" in model.scorer.ranker.network.names) == recorded
+    assert model.predict(["psoriasis en placas"])[0].suggestions[0].label == "psoriasis"
+
+
 def test_a_swapped_label_is_found_among_many():
     rows = toy_notes()
     rows[0]["label"] = next(label for label in DISEASES if label != rows[0]["label"])

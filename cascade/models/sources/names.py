@@ -80,7 +80,9 @@ class Names(Source):
         own = {key: names for key, names in zip(keys, codes.names, strict=True) if names}
         nothing = np.empty(0, np.int64)
         habits = CodingHabits(keys, nothing, nothing, nothing, np.zeros(len(keys)))
-        settings = {"proposal": _PROPOSAL, "system": codes.system}
+        # A ranker that has learned from thousands of lines gains nothing by their records.
+        recorded = not (codes.exclusive and examples.are_many and examples.are_lines)
+        settings = {"proposal": _PROPOSAL, "system": codes.system, "record": recorded}
         index = NameIndex.build({**own, **codes.catalogue})
         return cls(settings, codes.groups, index, habits).refit(examples, codes)
 
@@ -102,7 +104,7 @@ class Names(Source):
         return dataclasses.replace(self, habits=habits)
 
     def evidence(self, notes: AnalysedNotes) -> list[Evidence]:
-        return [self._mentions(notes), self._record(notes)]
+        return [self._mentions(notes), *([self._record(notes)] if self._has_record else [])]
 
     def code_features(self) -> Measures:
         return {"first_share": self.habits.first}
@@ -134,7 +136,7 @@ class Names(Source):
             for column in dict.fromkeys((*columns, *named, *self._short(mention, line))):
                 reading.rows.append((column, *context, column in named, column in line[:1]))
                 reading.mentions.setdefault(column, []).append(mention)
-        for entry in code_record(analysis, mentions):
+        for entry in code_record(analysis, mentions) if self._has_record else ():
             for column in self._line(entry.code)[:1]:
                 if reading.record.setdefault(column, entry) is entry:
                     reading.mentions.setdefault(column, []).extend(entry.mentions)
@@ -205,6 +207,10 @@ class Names(Source):
             record_coded=found.highest(coded),
             record_seen=found.highest(seen),
         )
+
+    @property
+    def _has_record(self) -> bool:
+        return bool(self.settings.get("record", True))
 
     @cached_property
     def _columns(self) -> dict[str, int]:

@@ -23,7 +23,7 @@ Found = TypeVar("Found")
 # The most of a code's names that count as text about it. Some codes have hundreds.
 NAMES_AS_TEXT = 30
 _FEW_NOTES, MANY_NOTES = 30, 3_000
-_SHORT_WORDS = 150
+_LINE_WORDS, _SHORT_WORDS = 12, 150
 
 
 class AnalysedNotes:
@@ -115,6 +115,11 @@ class Examples:
         return len(self.notes) > MANY_NOTES
 
     @property
+    def are_lines(self) -> bool:
+        """Whether they are typed diagnoses, and no prose."""
+        return bool(self.notes and np.median(self.notes.affirmed.lengths) <= _LINE_WORDS)
+
+    @property
     def are_short(self) -> bool:
         return not self.notes or bool(np.median(self.notes.affirmed.lengths) <= _SHORT_WORDS)
 
@@ -152,6 +157,8 @@ class Codes:
     groups: CodeGroups
     # How many codes a source should put forward for a note.
     proposals: int
+    # Whether a note has just one.
+    exclusive: bool = False
 
     @cached_property
     def keys(self) -> list[str]:
