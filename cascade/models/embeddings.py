@@ -34,7 +34,8 @@ class Embeddings(Stored):
         used, tokens = np.unique(np.concatenate(windows), return_inverse=True)
         rows = np.repeat(np.arange(len(windows)), lengths)
         sums = count_table(rows, tokens, (len(windows), len(used))) @ self.words[used].astype("f4")
-        logits = (sums / lengths[:, None]).astype("f4") @ self.vectors.T + self.biases
+        logits = (sums / lengths[:, None]).astype("f4") @ self.vectors.T
+        logits += self.biases
         if len(windows) == len(notes):
             return logits
         by_note = np.split(logits, np.cumsum([len(note) for note in notes])[:-1])

@@ -47,7 +47,8 @@ class CascadeSource:
         """Oracle mode: log-probabilities once the true relations are known."""
         notes = self.architecture.tokenizer.encode(texts)
         with advising_on_batches(self.batch_tokens):
-            return _checked(self.architecture.score_given(notes, prefixes, self.batch_tokens))
+            given = self.architecture.score_given(notes, prefixes, self.batch_tokens)
+        return _checked(given).astype(float)
 
 
 def advising_on_batches(batch_tokens: int) -> AbstractContextManager[None]:
@@ -76,4 +77,4 @@ def _checked(log_probs: np.ndarray) -> np.ndarray:
             f"The encoder's numbers overflowed. Use {option('precision', 'fp32')} (in training, "
             "precision=fp32). If that fails too, the weights are damaged."
         )
-    return log_probs.astype(np.float64)
+    return log_probs

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from cascade.models.groups import CodeGroups
 from cascade.models.logistic import fit_weights
 from cascade.models.ranking.ranker import Logits
+from cascade.models.sources.arrays import largest_by_row
 from cascade.models.sources.evidence import Measures
 from cascade.models.task import Task
 
@@ -47,10 +48,11 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
             return ranked
         width = min(codes, max(log_probs.shape[1], listed + count))
         # The last column takes the shortlist's codes that lie beyond the cascade's.
-        merit = np.full((notes, width + 1), -1e30)
-        merit[:, : log_probs.shape[1]] = log_probs.clip(min=-1e29)
+        merit = np.full((notes, width + 1), -1e30, np.float32)
+        np.maximum(log_probs, -1e29, out=merit[:, : log_probs.shape[1]])
         np.put_along_axis(merit, ranked.codes.clip(max=width), -np.inf, axis=1)
-        more = np.argpartition(-merit[:, :-1], count - 1, axis=1)[:, :count]
+        merit[:, -1] = -np.inf
+        more = largest_by_row(merit, count)
 
         def extended(values: np.ndarray) -> np.ndarray:
             level = np.mean if log_probs.size and self.start == "mean" else np.min
@@ -61,9 +63,10 @@ class EncoderWeights(BaseModel, frozen=True, extra="forbid"):
 
     def evidence(self, log_probs: np.ndarray, groups: CodeGroups, codes: np.ndarray) -> Measures:
         """From its answers, which are for the model's first codes. Relations reach the rest."""
-        probabilities, trained = np.exp(log_probs), log_probs.shape[1]
-        own = np.take_along_axis(probabilities, codes.clip(max=trained - 1), 1) * (codes < trained)
-        by_value = probabilities @ groups.membership[:trained]
+        trained = log_probs.shape[1]
+        own = np.take_along_axis(log_probs, codes.clip(max=trained - 1), 1).astype(float)
+        own = np.exp(own) * (codes < trained)
+        by_value = (np.exp(log_probs) @ groups.membership[:trained]).astype(float)
         relations = zip(groups.relation_names, groups.relations.T, strict=True)
         found = {f"cascade_{n}": np.take_along_axis(by_value, v[codes], 1) for n, v in relations}
         return {name: np.log1p(p / self.floor) / 2 for name, p in {"cascade": own, **found}.items()}
