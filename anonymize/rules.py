@@ -42,9 +42,8 @@ class Rules:
 
     def find(self, text: str, folded: str, known: frozenset[str]) -> list[Found]:
         """The merged spans. Where two rules find the same span, the first one's kind stands."""
-        tokens = Tokens(
-            without_catalan_grades(without_idle_capitals(text)), folded, self._vocabulary
-        )
+        plain = without_catalan_grades(without_idle_capitals(text))
+        tokens = Tokens(plain, folded, self._vocabulary)
         proper = [*find_places_and_months(tokens), *find_names(tokens, known)]
         found = [
             *find_internet_addresses(text, folded),

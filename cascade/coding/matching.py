@@ -141,7 +141,7 @@ def _spelled(
 
 def _closeness(read: NoteTerms, places: tuple[int, ...], index: NameIndex) -> tuple[float, int]:
     """How exactly the terms at `places` make one phrase, and the joint that its name must have."""
-    terms, joints, head = read.terms, read.joints, places[0]
+    terms, joints, head, qualifiers = read.terms, read.joints, places[0], terms_listed("qualifiers")
     exactness, crosses, passed = _INVERTED if min(places) < head else 1.0, 0, 0
     last = max(places)
     if (
@@ -163,7 +163,8 @@ def _closeness(read: NoteTerms, places: tuple[int, ...], index: NameIndex) -> tu
         if at in places or (terms[at - 1][0] == DENIED and at - 1 in places):
             if term.isdigit() and joints[at] > OF:
                 return 0.0, 0
-        elif term.removeprefix(DENIED) in terms_listed("qualifiers"):
+        # A name passes over "no complicada", unless "complicada" is one of its own words.
+        elif (term if at + 1 in places else term.removeprefix(DENIED)) in qualifiers:
             exactness *= _QUALIFIER
         elif crosses == AND or passed == _MOST_PASSED or _parts_names(term, index):
             return 0.0, 0

@@ -17,6 +17,7 @@ _WEEKS = re.compile(
     re.IGNORECASE,
 )
 _ADULT = 20
+_NEAR = 40
 
 
 def enter_measures(report: Report, entries: Entries) -> None:
@@ -62,8 +63,10 @@ def _weeks(report: Report) -> re.Match[str] | None:
 
 def _give_gestation(report: Report, entries: Entries, code: str) -> None:
     """A name can't tell a preterm baby's weeks, as it reads any number as a measure."""
-    found = _weeks(report)
-    weeks = int(found[found.lastindex or 1]) if found else 0
+    # Only those beside the name, since a later age may be the corrected one.
+    text = report.analysis.text
+    near = (_WEEKS.search(text, each.start, each.end + _NEAR) for each in entries[code].mentions)
+    weeks = next((int(found[found.lastindex or 1]) for found in near if found), 0)
     if 20 <= weeks <= 36:
         entry = entries.pop(code)
         entry.code = f"P07.3{weeks - 27}" if weeks >= 28 else f"P07.2{max(weeks - 21, 1)}"

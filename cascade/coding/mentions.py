@@ -190,9 +190,8 @@ def specify_for(analysis: Analysis, code: str, context: frozenset[str]) -> str:
         context |= {DENIED + term_of("dominante")}
     if code.startswith(("D17", "I70", "M79.60")):
         # These titles say leg and arm for the whole limb.
-        context |= {
-            term_of(part) for part, limb in _LIMBS if context.issuperset(terms_of(limb).terms)
-        }
+        said = (part for part, limb in _LIMBS if context.issuperset(terms_of(limb).terms))
+        context |= set(map(term_of, said))
     if code.startswith("C50"):
         is_male = analysis.sex == "M"
         code = code[:5] + "2" + code[6:] if is_male and len(code) > 5 else code

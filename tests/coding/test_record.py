@@ -150,6 +150,9 @@ RECORDS = {
     "JC: Neumonía.\nEvolución: TC sin CIV. Alta en 24 hs.": "J18.9",
     "AP: cáncer de colon operado en 2011, con dolor irradiado.\nJC: erisipela.": "A46 Z85.038",
     "JC: Linfoma de Hodgkin. Hematotoxicidad.": "C81.90",
+    "JC: Insuficiencia renal no aguda.": "N19",
+    "JC: Prematuro de 30 semanas. Alta a las 36 semanas de edad corregida.": "P07.33",
+    "JC: Colitis por Clostridium difficile no recurrente.": "A04.72",
 }
 
 

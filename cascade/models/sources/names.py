@@ -236,9 +236,7 @@ def _order_of_merit(code: str, mention: Mention) -> tuple[bool, bool, bool, floa
 
 def _spans(mentions: list[Mention]) -> list[Span]:
     """Where two names read the same words, the first one's status stands."""
-    statuses: dict[tuple[int, int], str | None] = {}
+    statuses: dict[tuple[int, int], str] = {}
     for each in mentions:
-        statuses.setdefault(
-            (each.start, each.end), None if each.status == "present" else each.status
-        )
-    return [Span(*place, status) for place, status in statuses.items()]
+        statuses.setdefault((each.start, each.end), each.status)
+    return [Span(*place, None if own == "present" else own) for place, own in statuses.items()]
