@@ -17,6 +17,7 @@ _WEEKS = re.compile(
     re.IGNORECASE,
 )
 _ADULT = 20
+# How many characters after "prematuro" its weeks may stand.
 _NEAR = 40
 
 
@@ -31,7 +32,7 @@ def enter_measures(report: Report, entries: Entries) -> None:
     for code in [code for code in entries if within(code, "P07.2 P07.3")]:
         _give_gestation(report, entries, code)
     if _has(entries, "O09-O9A") and (found := _weeks(report)):
-        weeks = int(found[found.lastindex or 1])
+        weeks = _weeks_in(found)
         if not _has(entries, "O85-O92") or _has(entries, "Z37"):
             code = "Z3A.01" if weeks < 8 else "Z3A.49" if weeks > 42 else f"Z3A.{weeks:02}"
             enter(entries, code, [_mention(report, found)])
@@ -56,9 +57,13 @@ def _weeks(report: Report) -> re.Match[str] | None:
         for each in _WEEKS.finditer(analysis.text)
         if analysis.section_at(each.start()) not in ("treatment", "advice")
         and analysis.status_of(*each.span()) != "past"
-        and 4 <= int(each[each.lastindex or 1]) <= 44
+        and 4 <= _weeks_in(each) <= 44
     ]
-    return max(found, key=lambda each: int(each[each.lastindex or 1]), default=None)
+    return max(found, key=_weeks_in, default=None)
+
+
+def _weeks_in(found: re.Match[str]) -> int:
+    return int(found[found.lastindex or 1])
 
 
 def _give_gestation(report: Report, entries: Entries, code: str) -> None:
@@ -66,7 +71,7 @@ def _give_gestation(report: Report, entries: Entries, code: str) -> None:
     # Only those beside the name, since a later age may be the corrected one.
     text = report.analysis.text
     near = (_WEEKS.search(text, each.start, each.end + _NEAR) for each in entries[code].mentions)
-    weeks = next((int(found[found.lastindex or 1]) for found in near if found), 0)
+    weeks = next((_weeks_in(found) for found in near if found), 0)
     if 20 <= weeks <= 36:
         entry = entries.pop(code)
         entry.code = f"P07.3{weeks - 27}" if weeks >= 28 else f"P07.2{max(weeks - 21, 1)}"

@@ -59,9 +59,8 @@ def _is_done(report: Report, mention: Mention) -> bool:
 
 def _is_part_of_diagnosis(report: Report, mention: Mention) -> bool:
     """A list of diagnoses names transplants, treatments, and "infección de prótesis"."""
-    diagnoses = (other for other in report.item(mention) if other.kind != PROCEDURE)
-    is_within = any(mention.place[0] in other.place[1:] for other in diagnoses)
-    is_within |= any(set(mention.place) < set(other.place) for other in report.item(mention))
+    places = (diagnosis.place for diagnosis in report.item(mention))
+    is_within = any(mention.place[0] in own[1:] or set(mention.place) < set(own) for own in places)
     return is_within or mention.code[0] not in "01" or mention.code[2] == _TRANSPLANT
 
 
