@@ -144,7 +144,8 @@ def _lettered() -> frozenset[str]:
 
 @lru_cache(maxsize=200_000)
 def _reading(word: str) -> _Reading:
-    if word.isdigit() or word in listed("measured") or word in ("una", "unas", "ano"):
+    is_counted = word in listed("measured") or word in listed("doses")
+    if word.isdigit() or is_counted or word in ("una", "unas", "ano"):
         depends = _ALWAYS
     elif len(word) == 1:
         depends = _LETTER
@@ -182,6 +183,9 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
     if word in listed("measured"):
         is_value = before.isdigit() or _VALUE.match(text, end)
         return _term(MEASURE) if is_value else _plain_reading(word)
+    if word in listed("doses"):
+        is_dose = before == "1" and start == ends[at - 1] + 1 and text[start - 1] == " "
+        return _term(MEASURE) if is_dose else _plain_reading(word)
     written = text[start:end]
     if "ñ" in written.lower():
         return _term("anyo" if word == "ano" else "ungueal")

@@ -153,6 +153,9 @@ RECORDS = {
     "JC: Insuficiencia renal no aguda.": "N19",
     "JC: Prematuro de 30 semanas. Alta a las 36 semanas de edad corregida.": "P07.33",
     "JC: Colitis por Clostridium difficile no recurrente.": "A04.72",
+    "JC: Gota de 1er dedo del pie.": "M10.9",
+    "JC: Gota: 3 crisis este año.": "M10.9",
+    "Diagnósticos:\n1- Gota\n2- HTA": "M10.9 I10",
 }
 
 
