@@ -180,11 +180,13 @@ def _in_context(text: str, tokens: Tokens, at: int) -> _Reading:
         is_part = at and words[at - 1].isdigit() and text[start - 1] != " "
         is_grade = before in listed("grades") or not (is_measure or is_part)
         return _plain_reading(word) if is_grade else _term(MEASURE)
+    # In "1- FA" the number is an item's, and counts nothing.
+    amount = before if before.isdigit() and "-" not in text[ends[at - 1] : start] else ""
     if word in listed("measured"):
-        is_value = before.isdigit() or _VALUE.match(text, end)
+        is_value = amount or _VALUE.match(text, end)
         return _term(MEASURE) if is_value else _plain_reading(word)
     if word in listed("doses"):
-        is_dose = before == "1" and start == ends[at - 1] + 1 and text[start - 1] == " "
+        is_dose = amount == "1" and text[ends[at - 1] : start] == " "
         return _term(MEASURE) if is_dose else _plain_reading(word)
     written = text[start:end]
     if "ñ" in written.lower():

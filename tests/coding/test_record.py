@@ -156,6 +156,7 @@ RECORDS = {
     "JC: Gota de 1er dedo del pie.": "M10.9",
     "JC: Gota: 3 crisis este año.": "M10.9",
     "Diagnósticos:\n1- Gota\n2- HTA": "M10.9 I10",
+    "Diagnósticos:\n1- FA\n2- HTA": "I48.91 I10",
 }
 
 
