@@ -132,7 +132,7 @@ class NameIndex:
     @cached_property
     def speller(self) -> Speller:
         listed_terms = terms_listed("qualifiers", "no_slips")
-        return Speller([*self._words.split(), *same_terms(), *listed_terms])
+        return Speller(sorted({*self._words.split(), *same_terms(), *listed_terms}))
 
 
 def terms_of(name: str) -> NoteTerms:

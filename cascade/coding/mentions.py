@@ -8,10 +8,20 @@ from functools import cache
 from cascade.analysis import Analysis, SectionKind, Status
 from cascade.coding import typos
 from cascade.coding.index import Name, NameIndex, terms_of
-from cascade.coding.lexicon import BOTH, SIDES, broader_terms, listed, stem, term_of, terms_listed
+from cascade.coding.lexicon import (
+    BOTH,
+    SIDES,
+    broader_terms,
+    listed,
+    same_terms,
+    stem,
+    term_of,
+    terms_listed,
+)
 from cascade.coding.matching import Match, distant, find_matches, longest
 from cascade.coding.morphology import specify_morphology
 from cascade.coding.specifying import specify, title_terms
+from cascade.coding.spread import part_sites
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, NoteTerms, read_terms
 from ontology import cie10es, pcs
 from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE, kind_of
@@ -97,7 +107,8 @@ def note_terms(analysis: Analysis) -> NoteTerms:
             before = bisect_left(starts, start + 1) - 1
             return before > 0 and not any(map(str.isalnum, analysis.text[starts[before] : start]))
 
-        vars(analysis)["terms"] = read_terms(analysis.text, analysis.tokens, opens_sentence)
+        read = vars(analysis)["terms"] = read_terms(analysis.text, analysis.tokens, opens_sentence)
+        part_sites(analysis.text, read)
     return vars(analysis)["terms"]
 
 
@@ -106,7 +117,7 @@ def _correct(text: str, read: NoteTerms, speller: typos.Speller) -> set[int]:
     misspelt, known, (terms, starts, ends, _) = set(), speller.known, read
     for at in [at for at, t in enumerate(terms) if t not in known and len(t) >= typos.SHORTEST]:
         if (meant := speller.corrected(terms[at], text[starts[at] : ends[at]])) != terms[at]:
-            terms[at] = meant
+            terms[at] = same_terms().get(meant, meant)
             misspelt.add(at)
     return misspelt
 

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from anonymize.packaged import packaged_lexicon
-from cascade.coding.lexicon import same_terms
 from ontology.text import unaccented
 
 # Of a known term, and of a word that is taken for one.
@@ -21,11 +20,14 @@ _SOUNDS = re.compile(r"(?P<s>s?c(?=[ei])|z)|(?P<b>v)|(?P<c>k|qu)|(?P<i>y)|(?P<j>
 
 
 class Speller:
-    """A first letter is taken as right, since a prefix is no slip: "afebril", "asintomático"."""
+    """A first letter is taken as right, since a prefix is no slip: "afebril", "asintomático".
 
-    def __init__(self, terms: Iterable[str]) -> None:
-        self.known = frozenset(terms)
-        long = sorted(term for term in self.known if len(term) >= SHORTEST)
+    Of two terms that are as near, the earlier one was meant.
+    """
+
+    def __init__(self, terms: Sequence[str], shortest_word: int = _SHORTEST_WORD) -> None:
+        self.known, self._given, self._shortest_word = frozenset(terms), terms, shortest_word
+        long = (term for term in terms if len(term) >= SHORTEST)
         self._terms = {spelling: term for term in long for spelling in (_sound(term), term)}
         self._alike: dict[tuple[str, int], list[str]] = defaultdict(list)
         for sound in self._terms:
@@ -33,21 +35,21 @@ class Speller:
                 self._alike[sound[0], length].append(sound)
         self.corrected = lru_cache(maxsize=100_000)(self._corrected)
 
-    def __reduce__(self) -> tuple[type, tuple[frozenset[str]]]:
+    def __reduce__(self) -> tuple[type, tuple[Sequence[str], int]]:
         """A copy for another process, without the words that this one has seen."""
-        return Speller, (self.known,)
+        return Speller, (self._given, self._shortest_word)
 
     def _corrected(self, term: str, written: str) -> str:
         """The known term that was meant by this word, or else its own `term`."""
         word = unaccented(written)
-        if len(word) < _SHORTEST_WORD or not word.isalpha():
+        if len(word) < self._shortest_word or not word.isalpha():
             return term
         if _DICTIONARIES & packaged_lexicon().lists_with(word):
             return term
         for sound in dict.fromkeys((word, term, _sound(word), _sound(term))):
             alike = self._alike.get((sound[0], len(sound)), ())
             if near := process.extractOne(sound, alike, scorer=OSA.distance, score_cutoff=1):
-                return same_terms().get(meant := self._terms[near[0]], meant)
+                return self._terms[near[0]]
         return term
 
 

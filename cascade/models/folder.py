@@ -19,6 +19,7 @@ TOKENIZER = "encoder/tokenizer.json"
 # Word embeddings that training left frozen are the same in every stage, and are stored once.
 SHARED_WEIGHTS = "weights/shared.safetensors"
 FUSED_WEIGHTS = "weights/fused.safetensors"
+SPELLING = "weights/spelling.safetensors"
 GROUPS = "groups"
 VOCABULARY = "weights/vocabulary.safetensors"
 RIVAL_TITLES = "weights/rivals.safetensors"
@@ -38,7 +39,7 @@ def stage_weights(depth: int) -> str:
 _INNER_FILES = {ENCODER_CONFIG, TOKENIZER, SHARED_WEIGHTS, FUSED_WEIGHTS}
 _INNER_FILES |= {stage_weights(depth) for depth in range(MAX_RELATIONS + 1)}
 _INNER_FILES |= {int8(name) for name in _INNER_FILES for int8 in (graph_file, words_file)}
-_INNER_FILES |= {VOCABULARY, RIVAL_TITLES}
+_INNER_FILES |= {VOCABULARY, RIVAL_TITLES, SPELLING}
 _INNER_FILES |= {file for source in SOURCES.values() for file in source.files()}
 # Older folders have their groups under the second name.
 _INNER_FILES |= {NETWORK, weights_file(GROUPS), weights_file("kinship")}

@@ -6,11 +6,12 @@ from tokenizers import Tokenizer
 
 from cascade.models.chain import Chain
 from cascade.models.embeddings import Embeddings
-from cascade.models.folder import FUSED_WEIGHTS, TOKENIZER, required_file, stage_weights
+from cascade.models.folder import FUSED_WEIGHTS, SPELLING, TOKENIZER, required_file, stage_weights
 from cascade.models.fused import CodeVectors, Fused
 from cascade.models.manifest import Manifest
 from cascade.models.neural import CascadeSource
 from cascade.models.runtime import Networks, Placement
+from cascade.models.spelling import Spelling
 from cascade.models.tokens import NoteTokenizer
 from cascade.models.tree import RelationTree
 
@@ -19,10 +20,12 @@ def load_networks(folder: Path, manifest: Manifest, placement: Placement) -> Net
     """Every network of a model that has an encoder. Only the runtime in use is imported."""
     components = manifest.components
     assert components.reading
-    tokenizer = NoteTokenizer(_load_tokenizer(folder), components.reading, components.passages)
-    if components.reading.layers == 0:
+    reading = components.reading
+    spelling = Spelling.load(required_file(folder, SPELLING)) if reading.respelt else None
+    tokenizer = NoteTokenizer(_load_tokenizer(folder), reading, components.passages, spelling)
+    if reading.layers == 0:
         embeddings = Embeddings.load(required_file(folder, FUSED_WEIGHTS))
-        return Networks(tokenizer, {FUSED_WEIGHTS: embeddings}, components.reading.window)
+        return Networks(tokenizer, {FUSED_WEIGHTS: embeddings}, reading.window)
     if components.int8:
         from cascade.models.onnx_runtime import load_with_onnx
 

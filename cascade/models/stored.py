@@ -13,7 +13,7 @@ from cascade.errors import CascadeError
 
 
 class Stored:
-    """Its fields are arrays, sparse tables and word lists."""
+    """Its fields are arrays, sparse tables and word lists. A None is left to the default."""
 
     def save(self, path: Path) -> None:
         arrays: dict[str, np.ndarray] = {}
@@ -28,6 +28,8 @@ class Stored:
 
 
 def _flattened(name: str, value: Any) -> dict[str, np.ndarray]:
+    if value is None:
+        return {}
     if sparse.issparse(value):
         parts = {"data": value.data, "indices": value.indices, "indptr": value.indptr}
         return {f"{name}.{part}": array for part, array in parts.items()} | {

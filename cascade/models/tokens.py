@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from tokenizers import Tokenizer
 
 from cascade.errors import CascadeError
+from cascade.models.spelling import Spelling
 from cascade.models.tree import Prefix, describe
 from ontology.text import unaccented
 
@@ -27,6 +28,8 @@ class Reading(BaseModel, frozen=True):
     max_windows: int
     # How many of the encoder's layers were kept, if not all.
     layers: int | None = None
+    # Whether the model has a `Spelling`, by which it corrects typos first.
+    respelt: bool = False
 
 
 class Passages(BaseModel, frozen=True):
@@ -53,13 +56,18 @@ class NoteTokenizer:
     """Tokenizes a note once, then frames it for any stage. Only the note is ever cut."""
 
     def __init__(
-        self, tokenizer: Tokenizer, reading: Reading, passages: Passages | None = None
+        self,
+        tokenizer: Tokenizer,
+        reading: Reading,
+        passages: Passages | None = None,
+        spelling: Spelling | None = None,
     ) -> None:
         tokenizer.no_truncation()
         tokenizer.no_padding()
         self.backend = tokenizer
         self.reading = reading
         self.passages = passages
+        self.spelling = spelling
         added = tokenizer.get_added_tokens_decoder().values()
         self._special = [token.content for token in added if token.special]
         self._frames: dict[Prefix, _Frame] = {}
@@ -117,6 +125,8 @@ class NoteTokenizer:
 
     def _prepare(self, text: str) -> str:
         text = " ".join(unicodedata.normalize("NFC", text).split())
+        if self.spelling:
+            text = self.spelling.in_text(text)
         if self.reading.lowercase and self.reading.layers == 0:
             # No layer is there to learn that "neumonia" is "neumonía".
             text = unaccented(text)

@@ -13,15 +13,17 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from cascade.models.batches import Batch
 from cascade.models.code_network import CodeNetwork
 from cascade.models.encoders import WORD_EMBEDDINGS
 from cascade.models.groups import CodeGroups
 from cascade.models.patients import patient_numbers
 from cascade.models.sources.arrays import count_table
-from cascade.models.sources.notes import NAMES_AS_TEXT, AnalysedNotes, Codes, Examples
+from cascade.models.sources.notes import MANY_NOTES, NAMES_AS_TEXT, AnalysedNotes, Codes, Examples
 from cascade.models.sources.patterns import WORD
 from cascade.models.sources.privacy import public_words
 from cascade.models.sources.words import Words
+from cascade.models.spelling import Spelling
 from cascade.models.tokens import NoteTokenizer
 from cascade.models.tree import Disease
 from cascade.training.corpus import Corpus
@@ -36,6 +38,8 @@ _MOST_CODES = 20_000
 _NAME_SPREAD, _NAMES_AS_NOTES = 0.06, 5
 # A word's embedding is in few batches, so it learns this much faster than the head.
 _WORD_RATE = 10
+# How many of a window's first places have a weight of their own, and how fast those learn.
+_PLACES, _PLACE_RATE = 32, 5
 
 
 class CodeLessons:
@@ -72,6 +76,31 @@ class CodeLessons:
         return np.unique(np.concatenate([np.flatnonzero(patients > 1), *named]))
 
 
+class Pooling(nn.Module):
+    """What stands in for layers: attention by word and place, and then one hidden layer.
+
+    It starts as the mean of the words. `Embeddings` does the same in NumPy.
+    """
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.query = nn.Parameter(torch.zeros(size))
+        self.places = nn.Parameter(torch.zeros(_PLACES))
+        self.hidden = nn.Linear(size, 2 * size)
+        self.output = nn.Parameter(torch.zeros(2 * size, size))
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        places = torch.arange(mask.shape[1], device=mask.device).clamp(max=_PLACES - 1)
+        logits = states @ self.query + _PLACE_RATE * self.places[places]
+        pooled = (states * logits.masked_fill(~mask, -1e4).softmax(dim=1)[..., None]).sum(dim=1)
+        hidden = self.hidden(nn.functional.dropout(pooled, 0.1, self.training))
+        return pooled + hidden.relu() @ self.output
+
+    def finished(self) -> dict[str, Tensor]:
+        own = {"query": self.query, "places": _PLACE_RATE * self.places, "output": self.output}
+        return own | {"hidden": self.hidden.weight, "hidden_biases": self.hidden.bias}
+
+
 class CodeLearner(CodeNetwork):
     """A `CodeNetwork` in training. Its logits are those of the trained codes."""
 
@@ -102,6 +131,8 @@ class CodeLearner(CodeNetwork):
         self.register_buffer("first_vectors", self._from_names(lessons.names), persistent=False)
 
         notes = lessons.notes
+        has_pooling = len(notes) > MANY_NOTES and not self.has_layers
+        self.pooling = Pooling(table.shape[1]) if has_pooling else None
         counts = np.bincount([code for e in notes for code in e.targets], minlength=lessons.trained)
         windows = [window for example in notes for window in example.windows]
         # The attention adds up the odds of all the places that it looks at.
@@ -109,6 +140,11 @@ class CodeLearner(CodeNetwork):
         self.rarest = -float(np.log(places)) if several else 0.0
         biases = torch.from_numpy(np.log(counts.clip(min=1)) + self.rarest)
         self.head.load_state_dict({"weight": self.first_vectors[: len(biases)], "bias": biases})
+
+    def forward(self, batch: Batch) -> Tensor:
+        if not self.pooling:
+            return super().forward(batch)
+        return self.scores(self.pooling(self.standardized(self.words(batch.ids)), batch.mask))
 
     def words(self, ids: Tensor) -> Tensor:
         changes = nn.functional.embedding(self.change_of_token[ids], self.word_changes, 0)
@@ -128,7 +164,8 @@ class CodeLearner(CodeNetwork):
         tokens = torch.arange(len(self.change_of_token))
         words = torch.cat([self.words(ids) for ids in tokens.split(8192)])
         if not self.has_layers:
-            return {"words": self.standardized(words).half(), "vectors": vectors, "biases": biases}
+            own = {"words": self.standardized(words).half(), "vectors": vectors, "biases": biases}
+            return own | (self.pooling.finished() if self.pooling else {})
         weights = {k: p for k, p in self.trained_weights().items() if k.startswith("encoder.")}
         if self.learns_words:
             weights[f"encoder.{WORD_EMBEDDINGS}"] = words
@@ -150,12 +187,13 @@ class CodeLearner(CodeNetwork):
         return _NAME_SPREAD * means.shape[1] ** 0.5 * directions
 
 
-def without_private_words(corpus: Corpus) -> list[str]:
+def without_private_words(corpus: Corpus, spelling: Spelling | None = None) -> list[str]:
     """The training notes, less each word of one patient that no dictionary or catalogue has.
 
     Such a word may be a name that the anonymizer missed, and its pieces' embeddings would tell.
     """
     texts = [unicodedata.normalize("NFC", text) for text in corpus.texts(TRAIN)]
+    texts = list(map(spelling.in_text, texts)) if spelling else texts
     diseases, patients = corpus.diseases + corpus.untrained, patient_numbers(corpus.kept(TRAIN))
     unread = AnalysedNotes([], assertions=False)
     examples = Examples.of(unread, corpus.all_targets(TRAIN), len(diseases), patients)

@@ -40,6 +40,8 @@ def _write_encoder(job: Job, order: Sequence[str], folder: Path) -> None:
     (folder / layout.ENCODER_CONFIG).parent.mkdir()
     job.encoder.config.to_json_file(folder / layout.ENCODER_CONFIG, use_diff=False)
     job.tokenizer.backend.save(str(folder / layout.TOKENIZER), pretty=False)
+    if job.spelling:
+        job.spelling.save(folder / layout.SPELLING)
     if job.config.encoder_layers == 0:
         _write_embeddings(job, order, folder)
         return

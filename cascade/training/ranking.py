@@ -34,6 +34,8 @@ _FOLDS = 5
 # The ranker needs no more than these, so a large corpus holds out one fold alone.
 _MOST_NOTES, _MOST_CANDIDATES = 4_000, 400_000
 _CANDIDATES, _MORE_PER_CODE = (48, 250), 12
+# The sources put forward twice the candidates, but on a line they mostly agree.
+_SPARE_FOR_A_LINE = 8
 # What a record holds, where there are no notes to tell.
 _USUAL_CODES = 8
 # With a catalogue, at least this share of the held-out diagnoses is new to the sources.
@@ -79,7 +81,8 @@ class RankingFit:
         system = corpus.split.code_system
         groups = CodeGroups.of(diseases, system)
         known = (diseases, corpus.names, corpus.catalogue, system, groups)
-        self.codes = Codes(*known, 2 * self.candidates, task.is_exclusive)
+        spare = _SPARE_FOR_A_LINE if self.examples.are_many_lines else self.candidates
+        self.codes = Codes(*known, self.candidates + spare, task.is_exclusive)
         suited = [source for source in SOURCES.values() if source.suits(self.examples)]
         self.source_types = suited if titles else [Vectors if Vectors in suited else Linear]
 

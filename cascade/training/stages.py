@@ -24,6 +24,8 @@ from cascade.models.network import Network
 from cascade.models.neural import advising_on_memory
 from cascade.models.runtime import Placement
 from cascade.models.scores import DISEASE
+from cascade.models.sources.notes import MANY_NOTES
+from cascade.models.spelling import Spelling
 from cascade.models.tokens import NoteTokenizer, Reading
 from cascade.models.tree import Prefix, RelationTree
 from cascade.processes import on_first_process, processes
@@ -72,15 +74,18 @@ class Job:
         self.encoder = encoder.first_layers(config.encoder_layers)
         self.folder = folder
         window = min(config.max_length, longest_window(encoder.config))
+        is_respelt = config.has_code_vectors and len(corpus.kept(TRAIN)) > MANY_NOTES
+        self.spelling = Spelling.of(corpus.names) if is_respelt else None
         reading = Reading(
             lowercase=config.lowercase,
             window=window,
             max_windows=config.max_windows,
             layers=config.encoder_layers,
+            respelt=is_respelt,
         )
         # Whether each code attends to its own part of a note.
         self.attends = config.has_code_vectors and not corpus.split.task.is_exclusive
-        self._in_windows = NoteTokenizer(encoder.tokenizer, reading)
+        self._in_windows = NoteTokenizer(encoder.tokenizer, reading, spelling=self.spelling)
 
     @cached_property
     def tokenizer(self) -> NoteTokenizer:
@@ -90,7 +95,9 @@ class Job:
         passages = PASSAGES if wanted else None
         if self.attends and self.config.encoder_layers == 0:
             passages = PHRASES
-        return NoteTokenizer(self.encoder.tokenizer, self._in_windows.reading, passages)
+        return NoteTokenizer(
+            self.encoder.tokenizer, self._in_windows.reading, passages, self.spelling
+        )
 
     @cached_property
     def guide(self) -> TextClassifier:
@@ -101,7 +108,9 @@ class Job:
     def tokens(self) -> dict[str, list[np.ndarray]]:
         """The train and validation notes, tokenized once for all stages."""
         learns_words = self.config.has_code_vectors and not self.config.freeze_embeddings
-        learned = without_private_words(self.corpus) if learns_words else self.corpus.texts(TRAIN)
+        learned = self.corpus.texts(TRAIN)
+        if learns_words:
+            learned = without_private_words(self.corpus, self.spelling)
         texts = {TRAIN: learned, VALIDATION: self.corpus.texts(VALIDATION)}
         tokens = {part: _tokenize(own, self._in_windows) for part, own in texts.items()}
         capacity = self._in_windows.capacity()

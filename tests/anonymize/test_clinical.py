@@ -94,6 +94,7 @@ BOTH = [
     "Fdo: Dra. {Ana Ruiz}. Servicio de Urología. {Instituto de Medicina Legal}. {C/ Sol 3}.",
     "Dr. {Gil}, DIABETES, HIPERTENSO, vive en {calle Goya 3}. Timolol (Timoftol®, {Merck Sharp}).",
     "Vértigo posicional paroxístico benigno izquierdo.",
+    "VPPB benigno izquierdo.",
     "paciente asintomático {benigno izquierdo} acude hoy",
     "Hidronefrosi grau IV dreta. Retinopatia de grau lleu.",
     "acude {jordi grau i puig}",

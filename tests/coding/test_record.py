@@ -157,6 +157,16 @@ RECORDS = {
     "JC: Gota: 3 crisis este año.": "M10.9",
     "Diagnósticos:\n1- Gota\n2- HTA": "M10.9 I10",
     "Diagnósticos:\n1- FA\n2- HTA": "I48.91 I10",
+    "Metástasis de carcinoma en ganglio axilar.": "C77.3",
+    "Metástasis de melanoma en pulmón derecho.": "C78.01 C43.9",
+    "Metástasis de carcinoma de mama a hueso.": "C79.51 C50.919",
+    "Metástasis de adenocarcinoma de colon en hígado y pulmón.": "C78.7 C18.9 C78.00",
+    "Metástasis de carcinoma renal a nivel cerebral.": "C79.31 C64.9",
+    "Metástasis de melanoma en tratamiento con nivolumab.": "C79.9 C43.9",
+    "Sin metástasis de carcinoma en ganglios axilares. Fibroadenoma de mama.": "D24.9",
+    "JC: Fractura de cadera derecha. Neumonía nosocomial.": ("S72.001A J18.9 Y95"),
+    "JC: Hiponatremia por SIADH.": "E22.2",
+    "JC: Intoxicación voluntaria por benzodiacepinas.": "T42.4X2A",
 }
 
 

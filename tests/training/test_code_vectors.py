@@ -1,5 +1,6 @@
 """The encoder with a vector for each code, with layers and with none."""
 
+import itertools
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
-from cascade import CascadeError, train
+from cascade import Cascade, CascadeError, train
 from cascade.models.embeddings import Embeddings
 from cascade.models.encoders import Pretrained
 from cascade.models.folder import FUSED_WEIGHTS
@@ -117,3 +118,34 @@ def test_long_notes_get_the_same_logits_in_any_batch(monkeypatch):
     together = network.logits(notes, 0)
     monkeypatch.setattr("cascade.models.embeddings._CELLS_AT_A_TIME", 10)
     np.testing.assert_allclose(network.logits(notes, 0), together, rtol=1e-5)
+
+
+@pytest.mark.parametrize("layers", [0, 1])
+def test_among_many_notes_it_reads_a_typo_as_the_word_meant(bare, layers, monkeypatch, tmp_path):
+    for module in ("stages", "code_vectors"):
+        monkeypatch.setattr(f"cascade.training.{module}.MANY_NOTES", 50)
+    settings = {"encoder_layers": layers, "architecture": "fused", "max_queries": 0, "epochs": 2}
+    # The tokenizer has the notes' words, and not the diseases' names.
+    rows = [row | {"label": DISEASES[row["label"]][1]} for row in toy_notes()]
+    _, learner = train_and_spy(rows, bare | settings, out=tmp_path / "model")
+    model = Cascade.load(tmp_path / "model")
+    right, slipped, other = model.scorer.cascade.score(
+        ["comedones", "comdeones", "xomdeones"]
+    ).log_probs
+    np.testing.assert_allclose(slipped, right, atol=1e-5)
+    assert not np.allclose(other, right, atol=1e-3)
+    assert_answers_as_trained(model, learner, ["placas escamas", "", "leve codos " * 400])
+
+
+def test_among_many_notes_embeddings_alone_learn_the_order_of_words(bare, monkeypatch):
+    monkeypatch.setattr("cascade.training.code_vectors.MANY_NOTES", 50)
+    orders = {"primero": "placas comedones", "segundo": "comedones placas"}
+    rows = [
+        {"text": f"{text} {a} {b}", "label": label}
+        for label, text in orders.items()
+        for a, b in itertools.permutations(FILLER[:8], 2)
+    ]
+    model = train(rows, bare | {"epochs": 20, "head_learning_rate": 1e-2})
+    answers = model.predict([f"{text} {FILLER[0]}" for text in orders.values()])
+    assert [each.suggestions[0].label for each in answers] == list(orders)
+    assert min(each.suggestions[0].probability for each in answers) > 0.8

@@ -73,6 +73,7 @@ def test_only_many_lines_of_one_diagnosis_go_without_a_record(words, diagnoses, 
     ]
     model = train(rows, WORDS_ONLY | {"diagnoses": diagnoses})
     assert ("record" in model.scorer.ranker.network.names) == recorded
+    assert ("title_topic" in model.scorer.ranker.network.names) == (words > 1)
     assert model.predict(["psoriasis en placas"])[0].suggestions[0].label == "psoriasis"
 
 
@@ -81,3 +82,13 @@ def test_a_swapped_label_is_found_among_many():
     rows[0]["label"] = next(label for label in DISEASES if label != rows[0]["label"])
     found = doubtful_labels([Note(row["id"], row["text"], row["label"]) for row in rows])
     assert [each.note.id for each in found] == [rows[0]["id"]]
+
+
+def test_stored_vectors_read_a_typo_as_the_word_meant(tmp_path):
+    train(toy_notes(), WORDS_ONLY, out=tmp_path / "model")
+    *_, vectors = Cascade.load(tmp_path / "model").scorer.ranker.sources
+    right, slipped = (
+        vectors.evidence(notes.AnalysedNotes.of([text], assertions=True))[0].measures["vector"]
+        for text in ("parece melanoma", "parece melnaoma")
+    )
+    assert slipped.tolist() == right.tolist() != []

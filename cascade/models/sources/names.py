@@ -81,7 +81,7 @@ class Names(Source):
         nothing = np.empty(0, np.int64)
         habits = CodingHabits(keys, nothing, nothing, nothing, np.zeros(len(keys)))
         # A ranker that has learned from thousands of lines gains nothing by their records.
-        recorded = not (codes.exclusive and examples.are_many and examples.are_lines)
+        recorded = not (codes.exclusive and examples.are_many_lines)
         settings = {"proposal": _PROPOSAL, "system": codes.system, "record": recorded}
         index = NameIndex.build({**own, **codes.catalogue})
         return cls(settings, codes.groups, index, habits).refit(examples, codes)

@@ -115,9 +115,9 @@ class Examples:
         return len(self.notes) > MANY_NOTES
 
     @property
-    def are_lines(self) -> bool:
-        """Whether they are typed diagnoses, and no prose."""
-        return bool(self.notes and np.median(self.notes.affirmed.lengths) <= _LINE_WORDS)
+    def are_many_lines(self) -> bool:
+        """Whether they are thousands of typed diagnoses, and no prose."""
+        return self.are_many and bool(np.median(self.notes.affirmed.lengths) <= _LINE_WORDS)
 
     @property
     def are_short(self) -> bool:

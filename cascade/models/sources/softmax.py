@@ -14,7 +14,9 @@ from cascade.console import progress
 from cascade.models.sources.arrays import renumbered
 
 _DIMENSIONS = 64
-_FEWEST_STEPS, _TERM_RATE = 300, 0.15
+_FEWEST_STEPS, _TERM_RATE = 300, 0.2
+# Each step sees this share of an example's terms, so that no code rests on a few of them.
+_TERMS_SEEN = 0.5
 _MANY_EXAMPLES = 130_000
 # Rare classes are sampled more often than they occur.
 _FLATTENING = 0.6
@@ -27,9 +29,9 @@ class _Schedule(NamedTuple):
     class_rate: float
 
 
-_USUAL = _Schedule(batch=256, sampled_classes=1024, epochs=5, class_rate=0.03)
+_USUAL = _Schedule(batch=256, sampled_classes=1024, epochs=5, class_rate=0.05)
 # Among many examples a large batch is as good, and shares the reading of its terms' vectors.
-_LARGE = _Schedule(batch=1024, sampled_classes=768, epochs=5, class_rate=0.03)
+_LARGE = _Schedule(batch=1024, sampled_classes=768, epochs=5, class_rate=0.05)
 # Its rate makes it as sure as the full fit, which keeps a ranker that learns from it calibrated.
 _DRAFT = _Schedule(batch=1024, sampled_classes=512, epochs=2, class_rate=0.1)
 
@@ -89,7 +91,7 @@ def fit_softmax(
     sampled = random.choice(classes, (steps, samples), p=draws)
     for step in progress(range(steps), title):
         rows = order[step * size : (step + 1) * size]
-        (own_terms, batch), truth = _in_use(features[rows]), targets[rows].tocoo()
+        (own_terms, batch), truth = _in_use(_thinned(features[rows], random)), targets[rows].tocoo()
         scored = np.union1d(truth.col, sampled[step])
         right = (truth.row, np.searchsorted(scored, truth.col))
         own_parts, sums = _in_use(parts_of[scored])
@@ -104,10 +106,17 @@ def fit_softmax(
         errors *= (wanted / errors.sum(axis=1))[:, None]
         errors[right] -= truth.data
 
-        share = min(1.0, 2 * (1 - step / steps))
+        share = 1 - step / steps
         terms.descend(batch.T @ (errors @ vectors), share)
         parts.descend(sums.T @ (errors.T @ hidden), share)
     return terms.vectors, parts_of @ parts.vectors, intercepts
+
+
+def _thinned(table: sparse.csr_matrix, random: np.random.Generator) -> sparse.csr_matrix:
+    """Dropout, in place."""
+    table.data *= (random.random(table.nnz, np.float32) < _TERMS_SEEN) / np.float32(_TERMS_SEEN)
+    table.eliminate_zeros()
+    return table
 
 
 def _in_use(table: sparse.csr_matrix) -> tuple[np.ndarray, sparse.csr_matrix]:

@@ -22,7 +22,7 @@ _PROPOSAL = {
     "mention_record": 0.5,
     "denied_record": 0.3,
 }
-_NAMES_PER_SENTENCE = 48
+_NAMES_PER_SENTENCE, _NAMES_PER_LINE = 48, 16
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,9 @@ class Titles(Source):
         titles = TitleIndex.fit(codes.names, examples.notes.affirmed)
         limits = {"most_names": _NAMES_PER_SENTENCE, "most_codes": codes.proposals}
         settings = {"proposal": _PROPOSAL, "ageless": True, **limits}
+        if examples.are_many_lines:
+            # A line is its own sentence, and the vectors know how its words are coded.
+            settings |= {"sentences_only": True, "most_names": _NAMES_PER_LINE}
         return cls(settings, codes.groups, titles, *_counts(titles, examples))
 
     def refit(self, examples: Examples, codes: Codes) -> Self:
@@ -69,13 +72,16 @@ class Titles(Source):
         words = self._words(notes)
         titles, stems, most = self.titles, words.stems, self.settings["most_codes"]
         alike = titles.alike(stems)
+        in_sentences = titles.in_sentences(stems, alike, self.settings["most_names"])
+        if self.settings.get("sentences_only"):
+            return [in_sentences]
         said = titles.said(stems, alike)
         rows, names, share, _ = titles.matches(said, most)
         spread = CodeEvidence(rows, titles.code_of_name[names])
         topics = titles.topic(said, most)
         topic = CodeEvidence(topics.row, topics.col)
         return [
-            titles.in_sentences(stems, alike, self.settings["most_names"]),
+            in_sentences,
             spread.saying(title_spread=spread.highest(share)),
             topic.saying(title_topic=topic.total(topics.data)),
             self._whole_names(words),

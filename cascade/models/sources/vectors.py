@@ -1,7 +1,7 @@
 """Vectors for terms and for codes, learned together. They need thousands of notes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
@@ -18,6 +18,7 @@ from cascade.models.sources.privacy import public_terms, public_words
 from cascade.models.sources.softmax import fit_softmax
 from cascade.models.sources.terms import Terms, count_terms, inverse_frequencies, weigh
 from cascade.models.sources.words import Words
+from cascade.models.spelling import Spelling
 from ontology.findings import referrals_of
 
 # What a text of the catalogue's counts for, beside a note.
@@ -51,6 +52,8 @@ class TermVectors(Terms):
     columns: np.ndarray
     code_vectors: np.ndarray
     intercepts: np.ndarray
+    # The words of the `Spelling` that its notes were read with.
+    spelling: list[str] = field(default_factory=list)
 
     @classmethod
     def learn(
@@ -118,7 +121,8 @@ class Vectors(Source):
 
     @classmethod
     def fit(cls, examples: Examples, codes: Codes, *, draft: bool = False) -> Self:
-        words = public_words(examples.notes.affirmed, examples, codes.knows)
+        spelling = Spelling.of(codes.names)
+        words = public_words(spelling.in_words(examples.notes.affirmed), examples, codes.knows)
         catalogue = _catalogue_examples(codes, examples.targets.getnnz(axis=0) > 0)
         learn = partial(TermVectors.learn, catalogue=catalogue, draft=draft)
         vectors = learn(words, examples.targets, examples.patients)
@@ -126,18 +130,19 @@ class Vectors(Source):
             targets = _by_sentence(vectors, words, examples.targets)
             patients = examples.patients[words.note_of_sentence]
             vectors = learn(words.sentences, targets, patients)
+        vectors = replace(vectors, spelling=spelling.words)
         return cls(_SETTINGS | {"by_sentence": by_sentence}, codes.groups, vectors)
 
     def refit(self, examples: Examples, codes: Codes) -> Self:
         return self.fit(examples, codes, draft=True)
 
     def evidence(self, notes: AnalysedNotes) -> list[Evidence]:
-        words, least = notes.affirmed, self.settings["least"]
+        words, least = self._spelling.in_words(notes.affirmed), self.settings["least"]
         if self.settings["by_sentence"]:
             filled = np.flatnonzero(words.sentences.lengths)
             terms, owners = count_terms(words.sentences)[filled], words.note_of_sentence[filled]
         else:
-            terms, owners = notes.terms, np.arange(len(notes))
+            terms, owners = count_terms(words), np.arange(len(notes))
         codes, log_probs = self.vectors.best(terms, self.settings["most_codes"])
         kept = log_probs > least
         found = CodeEvidence(owners[np.nonzero(kept)[0]], codes[kept])
@@ -145,8 +150,13 @@ class Vectors(Source):
         return [found.saying(vector=heights, vector_chance=np.exp(least * (1 - heights)))]
 
     def locate(self, notes: AnalysedNotes, rows: np.ndarray, codes: np.ndarray) -> Located:
-        support = partial(self.vectors.support, self.vectors.of_words(notes.affirmed))
-        return telling_words(notes.affirmed, rows, codes, support)
+        words = self._spelling.in_words(notes.affirmed)
+        support = partial(self.vectors.support, self.vectors.of_words(words))
+        return telling_words(words, rows, codes, support)
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling(self.vectors.spelling)
 
 
 def _by_sentence(

@@ -91,8 +91,7 @@ class Words:
     def stems(self) -> "Words":
         """The same notes without stop words, and without the endings of number and gender."""
         content = self.where(~self._among(STOP_WORDS))
-        vocabulary, stem_of = _numbered(map(stem, content.vocabulary))
-        return dataclasses.replace(content, vocabulary=vocabulary, ids=stem_of[content.ids])
+        return content.renamed(map(stem, content.vocabulary))
 
     @cached_property
     def sentences(self) -> "Words":
@@ -108,6 +107,11 @@ class Words:
     @cached_property
     def vocabulary_hashes(self) -> np.ndarray:
         return hashed(self.vocabulary)
+
+    def renamed(self, words: Iterable[str]) -> "Words":
+        """The same notes with each word of the vocabulary replaced by one of these."""
+        vocabulary, ids = _numbered(words)
+        return dataclasses.replace(self, vocabulary=vocabulary, ids=ids[self.ids])
 
     def only(self, allowed: np.ndarray) -> "Words":
         """The same notes with just those words of the vocabulary that are marked."""

@@ -110,7 +110,7 @@ def readable_text(text: str, notices: Notices) -> str:
 
 def encoded_document(text: str) -> bytes | None:
     """The bytes of a text that is a document in base64, and not just one long word."""
-    match = _BASE64.fullmatch(text)
+    match = None if text.isalpha() and text.isupper() else _BASE64.fullmatch(text)
     data = from_base64(match[1]) if match and len(match[1]) >= _SHORTEST_BASE64 else None
     if not data or kind_of(data) or data.startswith(IMAGE_MAGIC) or is_word(io.BytesIO(data)):
         return data
