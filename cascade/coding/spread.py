@@ -17,8 +17,9 @@ def part_sites(text: str, read: NoteTerms) -> None:
     terms, starts, ends, joints = read
     for head in reversed([at for at, term in enumerate(terms[:-2]) if term == _METASTASIS]):
         if site := _site_after_tumour(text, read, head):
-            for own in (terms, starts, ends):
-                own.insert(site, own[head])
+            terms.insert(site, _METASTASIS)
+            starts.insert(site, starts[head])
+            ends.insert(site, ends[head])
             joints.insert(site, BREAK)
 
 

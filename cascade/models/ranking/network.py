@@ -39,7 +39,8 @@ class RankerNetwork(Stored):
         cls, candidates: Candidates, start: np.ndarray, truth: np.ndarray, task: Task, seed: int
     ) -> "RankerNetwork":
         """What to add to the logits in `start`. No source may have learned from these notes."""
-        features = candidates.features
+        # They come feature by feature, and each step gathers whole notes.
+        features = np.ascontiguousarray(candidates.features)
         mean, scale = features.mean(axis=(0, 1)), features.std(axis=(0, 1)) + 0.1
         weights = _descend((features - mean) / scale, start, truth, task, seed)
         # Folded into the weights, so that features are used as they come.
@@ -104,10 +105,10 @@ def _descend(
         logits = (active @ output + inputs @ direct + bias).reshape(len(rows), -1) + start[rows]
         errors = (np.exp(task.log_probs(logits)) - truth[rows]) / len(rows)
         errors = errors.ravel().astype(np.float32)
-        inner = errors[:, None] * output * (active > 0)
+        inner = errors[:, None] * (active > 0)
         gradients = (
-            inputs.T @ inner + decay * hidden,
-            inner.sum(axis=0),
+            inputs.T @ inner * output + decay * hidden,
+            inner.sum(axis=0) * output,
             errors @ active + decay * output,
             errors @ inputs + decay * direct,
             errors.sum(keepdims=True),

@@ -70,8 +70,10 @@ class TermVectors(Terms):
         columns = np.flatnonzero(catalogue.targets.getnnz(axis=0))
         targets = sparse.vstack([targets, catalogue.targets], "csr", np.float32)[:, columns]
         features, groups = weigh(counts, buckets, weights), catalogue.groups[columns]
-        terms, *codes = fit_softmax(features, targets, groups, "Learning vectors", draft=draft)
-        return cls(buckets, weights, terms.astype(np.float16), columns, *codes)
+        terms, codes, intercepts = fit_softmax(
+            features, targets, groups, "Learning vectors", draft=draft
+        )
+        return cls(buckets, weights, terms.astype(np.float16), columns, codes, intercepts)
 
     def of_terms(self, counts: sparse.csr_matrix) -> np.ndarray:
         """Each row's logit for every code that has a vector, on the scale of an SVM's margins."""
