@@ -153,6 +153,7 @@ def _closeness(read: NoteTerms, places: tuple[int, ...], index: NameIndex) -> tu
     shared = _shared_head(read, places, index) or _shared_site(read, places)
     if shared:
         exactness *= _SHARED_HEAD
+        crosses = LINK if LINK in joints[head + 1 : shared] else 0
     for at in range(shared or head + 1, last + 1):
         term = terms[at]
         if term[0].isdigit() and at not in places:

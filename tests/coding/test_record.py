@@ -167,6 +167,11 @@ RECORDS = {
     "JC: Fractura de cadera derecha. Neumonía nosocomial.": ("S72.001A J18.9 Y95"),
     "JC: Hiponatremia por SIADH.": "E22.2",
     "JC: Intoxicación voluntaria por benzodiacepinas.": "T42.4X2A",
+    "JC: Hígado con metástasis de adenocarcinoma de colon.": "C78.7 C18.9",
+    "JC: Adenocarcinoma de recto con metástasis hepáticas y pulmonares.": "C20 C78.7 C78.00",
+    "Cáncer de mama con metástasis de carcinoma lobulillar.": "C50.919 C79.9",
+    "JC: Eventración de laparotomía media.": "K43.2",
+    "JC: Neumonía no nosocomial.": "J18.9",
 }
 
 
