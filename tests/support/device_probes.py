@@ -10,6 +10,7 @@ from cascade.doctor import trial, workload
 from cascade.models import network as networks
 from cascade.models.encoders import Pretrained
 from cascade.models.tokens import NoteTokenizer, Reading
+from cascade.training import code_vectors
 from cascade.training.examples import Example
 from cascade.training.loop import Loop
 
@@ -26,6 +27,10 @@ def seconds_of_finished_children():
 
 def shorten_the_doctors_trial():
     trial._NOTES, workload._MATRIX_SIZE = 8, 32
+
+
+def count_as_many_notes(notes):
+    code_vectors.MANY_NOTES = int(notes)
 
 
 def plant_positions_on_cpu():

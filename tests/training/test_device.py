@@ -7,10 +7,14 @@ and leaves no word of a note on the disk.
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from cascade import Cascade
 from cascade.config import DEFAULT_ENCODER
+from cascade.models.embeddings import Embeddings
+from cascade.models.folder import FUSED_WEIGHTS
+from cascade.models.sources.notes import MANY_NOTES
 from tests.support import device_probes, simulated_device
 from tests.support.hub import default_encoder_replica, local_hub
 from tests.support.machine import MARKER, Machine
@@ -97,6 +101,20 @@ def test_it_trains_on_the_device_and_predicts_as_the_cpu(machine, architecture, 
     model = train(machine, f"{architecture}-{precision}", notes, **settings)
     assert f"training on simulated, in {precision}" in machine.said()
     assert_predicts_as_the_cpu(machine, model, machine.given / f"{notes}.jsonl", precision)
+
+
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_the_pooling_of_embeddings_alone_is_learned_on_the_device(machine, precision):
+    machine.call(device_probes.count_as_many_notes, 10)
+    try:
+        model = train(machine, f"pooled-{precision}", encoder_layers=0, precision=precision)
+    finally:
+        machine.call(device_probes.count_as_many_notes, MANY_NOTES)
+    assert f"training on simulated, in {precision}" in machine.said()
+    embeddings = Embeddings.load(model / FUSED_WEIGHTS)
+    for learned in (embeddings.query, embeddings.places, embeddings.output):
+        assert learned.any()
+        assert np.isfinite(learned).all()
 
 
 def test_workers_feed_the_device_when_there_are_many_notes(machine, first_model):
