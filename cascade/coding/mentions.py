@@ -21,7 +21,7 @@ from cascade.coding.lexicon import (
 from cascade.coding.matching import Match, distant, find_matches, longest
 from cascade.coding.morphology import specify_morphology
 from cascade.coding.specifying import specify, title_terms
-from cascade.coding.spread import join_sites
+from cascade.coding.spread import join_sites, name_primaries
 from cascade.coding.terms import AND, BREAK, DENIED, LINK, NEXT, OF, STOP, NoteTerms, read_terms
 from ontology import cie10es, pcs
 from ontology.codes import DIAGNOSIS, MORPHOLOGY, PROCEDURE, kind_of
@@ -108,6 +108,7 @@ def note_terms(analysis: Analysis) -> NoteTerms:
             return before > 0 and not any(map(str.isalnum, analysis.text[starts[before] : start]))
 
         read = vars(analysis)["terms"] = read_terms(analysis.text, analysis.tokens, opens_sentence)
+        name_primaries(analysis.text, read)
         join_sites(analysis.text, read)
     return vars(analysis)["terms"]
 

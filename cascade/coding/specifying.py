@@ -57,7 +57,9 @@ def specify(code: str, context: Words) -> str:
         return code
     root, path, kept = _origin(code)
     below = (_descend(code, context, path, frozenset()) or (0.0, code))[1]
-    if root != code and (beside := _descend(root, context | title_terms(code), path, kept)):
+    # A default's "no intratable" gives way to the note's "intratable".
+    said = context | (title_terms(code) - {DENIED + term for term in context})
+    if root != code and (beside := _descend(root, said, path, kept)):
         # Only a word of the note's is a reason to leave the code that the name gave.
         new = (title_terms(beside[1]) - title_terms(below)) & context
         is_reason = any(term[0] != DENIED or beside[1][:5] == below[:5] for term in new)
