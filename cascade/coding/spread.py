@@ -47,7 +47,7 @@ def name_primaries(text: str, read: NoteTerms) -> None:
 
 def _end_phrase(read: NoteTerms, start: int) -> None:
     """In "de origen ovárico en sigma", the second site is not the cancer's."""
-    for at in range(start, len(read.joints)):
+    for at in range(start, min(start + _REACH, len(read.joints))):
         if read.joints[at] != NEXT:
             read.joints[at] = max(read.joints[at], BREAK)
             return
