@@ -275,7 +275,7 @@ def _described_by(
         is_denied |= terms[at][0] == DENIED
         # The type or grade of another diagnosis is not this one's.
         is_another = is_another or (at > last and at in heads)
-        if terms[at][0] == DENIED or not (is_denied or (is_another and terms[at][0].isdigit())):
+        if terms[at][0] == DENIED or not (is_denied or (is_another and _is_grade(terms[at]))):
             yield at
     for at in range(first - 1, max(first - 4, -1), -1):
         is_close = joints[at + 1] in (NEXT, OF) or (terms[at] in SIDES and joints[at + 1] < STOP)
@@ -283,6 +283,10 @@ def _described_by(
             break
         if terms[at] in terms_listed("leading"):
             yield at
+
+
+def _is_grade(term: str) -> bool:
+    return term[0].isdigit() or term in terms_listed("resistant")
 
 
 def _is_denied_quality(term: str) -> bool:

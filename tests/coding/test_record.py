@@ -177,6 +177,7 @@ RECORDS = {
     "JC: Migraña con aura refractaria.": "G43.119",
     "JC: Estatus epiléptico intratable.": "G40.911",
     "JC: Epilepsia no refractaria.": "G40.909",
+    "JC: Epilepsia con ascitis refractaria.": "G40.909 R18.8",
     "JC: Migraña sin aura con estatus migrañoso.": "G43.001",
     "JC: Varices de pierna derecha con úlcera.": "I83.019 L97.919",
     "JC: Varices esofágicas con úlcera.": "I85.00",
