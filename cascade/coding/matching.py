@@ -91,7 +91,7 @@ def _outdoes(other: Match, match: Match, name: Name) -> bool:
 def _match_from(
     read: NoteTerms, head: int, trie: dict[str, Any], worth: float, index: NameIndex
 ) -> Iterator[Match]:
-    for places, names in _spelled(trie, _window(read, head), (head,)):
+    for places, names in spelled(trie, _window(read, head), (head,)):
         exactness, crosses = _closeness(read, places, index)
         if exactness and (allowed := [name for name in names if name.crosses >= crosses]):
             yield Match(places, allowed, worth * exactness)
@@ -108,16 +108,11 @@ def _as_cancer(read: NoteTerms, head: int, index: NameIndex) -> Iterator[Match]:
 
 def _window(read: NoteTerms, head: int) -> dict[str, int]:
     """The place of each term that could belong to a name with this head."""
-    terms, joints, broader = read.terms, read.joints, broader_terms("broader")
-    window: dict[str, int] = {}
-    for at in range(head + 1, min(head + 1 + _REACH, len(terms))):
-        term = terms[at]
-        if joints[at] >= BREAK or term == terms[head]:
-            break
-        if term not in window:
-            window[term] = at
-            for other in broader.get(term, ()):
-                window.setdefault(other, at)
+    terms, joints = read.terms, read.joints
+    end, limit = head + 1, min(head + 1 + _REACH, len(terms))
+    while end < limit and joints[end] < BREAK and terms[end] != terms[head]:
+        end += 1
+    window = window_of(terms, range(head + 1, end))
     if (
         joints[head] == NEXT
         and terms[head] in terms_listed("nouns")
@@ -127,7 +122,19 @@ def _window(read: NoteTerms, head: int) -> dict[str, int]:
     return window
 
 
-def _spelled(
+def window_of(terms: list[str], places: range) -> dict[str, int]:
+    """The first place of each of these terms, and of the broader ones that they stand for."""
+    window: dict[str, int] = {}
+    broader = broader_terms("broader")
+    for at in places:
+        if (term := terms[at]) not in window:
+            window[term] = at
+            for other in broader.get(term, ()):
+                window.setdefault(other, at)
+    return window
+
+
+def spelled(
     node: dict[str, Any], window: dict[str, int], places: tuple[int, ...]
 ) -> Iterator[tuple[tuple[int, ...], list[Name]]]:
     for term, at in window.items():
@@ -136,7 +143,7 @@ def _spelled(
             if NAMES in child:
                 yield longer, child[NAMES]
             if len(child) > (NAMES in child):
-                yield from _spelled(child, window, longer)
+                yield from spelled(child, window, longer)
 
 
 def _closeness(read: NoteTerms, places: tuple[int, ...], index: NameIndex) -> tuple[float, int]:

@@ -7,6 +7,7 @@ from functools import cache
 
 from cascade.analysis import Analysis, SectionKind, Status
 from cascade.coding import typos
+from cascade.coding.biopsies import biopsied
 from cascade.coding.index import Name, NameIndex, terms_of
 from cascade.coding.lexicon import (
     BOTH,
@@ -73,7 +74,8 @@ def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
     """
     read = note_terms(analysis)
     misspelt = _correct(analysis.text, read, index.speller)
-    matches = longest([m for m in find_matches(read, index) if _holds(analysis, read, m)], _kind)
+    matches = [m for m in find_matches(read, index) if _holds(analysis, read, m)]
+    matches = longest([*matches, *biopsied(read, index, matches)], _kind)
     heads = {match.places[0] for match in matches}
     matches = sorted([*matches, *distant(read, index, matches)], key=lambda m: min(m.places))
     return [
