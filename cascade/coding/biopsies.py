@@ -10,35 +10,62 @@ from cascade.coding.terms import AND, DENIED, LINK, MEASURE, OF, STOP, NoteTerms
 from ontology.codes import DIAGNOSIS, kind_of
 
 _METASTASIS, _ADENOPATHY, _NODE = map(term_of, ("metastasis", "adenopatia", "ganglio"))
+_SKIN, _NECK, _WOMB = map(term_of, ("piel", "cuello", "utero"))
 # What a cancer's name gives when it tells no site.
 _SITELESS = ("C79.9", "C80")
 # How many terms may stand between a biopsy and its finding, and the exactness of their match.
 _REACH, _EXACTNESS = 14, 0.95
 
 
-def biopsied(read: NoteTerms, index: NameIndex, matches: list[Match]) -> Iterator[Match]:
-    """The names that each finding with no site of its own makes with its sample's."""
+def with_biopsies(read: NoteTerms, index: NameIndex, matches: list[Match]) -> list[Match]:
+    """The matches, and the names that each finding with no site makes with its sample's."""
     terms, findings = read.terms, terms_listed("biopsied")
     if terms_listed("biopsies").isdisjoint(terms):
-        return
-    sited = {m.places[0] for m in matches if terms[m.places[0]] in findings and _has_site(m)}
+        return matches
+    # Alone, "carcinoma escamoso" is presumed the skin's, but it tells no site.
+    told = [m for m in matches if not _is_histology_alone(read, m)]
+    sited = {m.places[0] for m in told if terms[m.places[0]] in findings and _has_site(m)}
     # A carcinoma in the lung of a patient with a cancer of the colon need not be a second one.
-    has_primary = any("C00" <= name.code < "C77" for match in matches for name in match.names)
+    has_primary = any("C00" <= name.code < "C77" for match in told for name in match.names)
     for head in [at for at, term in enumerate(terms) if term in findings and at not in sited]:
         sample = _sample_before(read, head) or _sample_after(read, head)
         if not sample or _has_two_sites(read, sample):
             continue
-        if terms[head] == _METASTASIS or not (has_primary or _may_have_spread(read, head, sample)):
-            yield from filter(_has_site, _names(read, index, head, sample))
+        if terms[head] != _METASTASIS and _may_have_spread(read, head, sample):
+            if _is_squamous(read, head):
+                matches = [m for m in matches if m.places[0] != head or not _has_site(m)]
+        elif terms[head] == _METASTASIS or not has_primary:
+            matches = [*matches, *_names(read, index, head, sample)]
+    return matches
+
+
+def _histology(read: NoteTerms, head: int) -> range:
+    listed = terms_listed("squamous", "histology")
+    words = takewhile(listed.__contains__, read.terms[head + 1 : head + _REACH])
+    return range(head + 1, head + 1 + len(list(words)))
+
+
+def _is_squamous(read: NoteTerms, head: int) -> bool:
+    return any(read.terms[at] in terms_listed("squamous") for at in _histology(read, head))
+
+
+def _is_histology_alone(read: NoteTerms, match: Match) -> bool:
+    head, *others = match.places
+    return bool(others) and set(others) <= set(_histology(read, head))
 
 
 def _names(read: NoteTerms, index: NameIndex, head: int, sample: range) -> Iterator[Match]:
-    window = window_of(read.terms, sample)
+    histology = _histology(read, head)
+    window = window_of(read.terms, sample) | window_of(read.terms, histology)
     if _ADENOPATHY in window:
         window.setdefault(_NODE, window[_ADENOPATHY])
     for opening in index.openings(read.terms[head]):
-        for places, names in spelled(opening.trie, window, (head,)):
-            yield Match(places, names, _EXACTNESS)
+        found = [Match(*name, _EXACTNESS) for name in spelled(opening.trie, window, (head,))]
+        found = [m for m in found if _has_site(m) and any(at in sample for at in m.places)]
+        for match in found:
+            if not any(set(match.places) < set(other.places) for other in found):
+                # It takes in the histology, so that it outdoes what that names alone.
+                yield match._replace(places=tuple(dict.fromkeys((*match.places, *histology))))
 
 
 def _has_site(match: Match) -> bool:
@@ -67,7 +94,7 @@ def _sample_after(read: NoteTerms, head: int) -> range:
     terms, biopsies = read.terms, terms_listed("biopsies")
 
     def goes_on(at: int) -> bool:
-        is_named = terms[at] in terms_listed("biopsies", "biopsied")
+        is_named = terms[at] in terms_listed("biopsies", "biopsied", "squamous", "histology")
         return read.joints[at] <= OF and (is_named or _is_of_sample(terms[at]))
 
     phrase = list(takewhile(goes_on, range(head + 1, len(terms))[:_REACH]))
@@ -90,4 +117,8 @@ def _may_have_spread(read: NoteTerms, head: int, sample: range) -> bool:
 
     after = takewhile(describes, range(head + 1, len(terms))[:_REACH])
     before = range(max(min(head - 1, sample.start), 0), head)
-    return any(terms[at] in terms_listed("secondary") for at in (*before, *after))
+    near = {terms[at] for at in (*before, *after)}
+    # The skin's own carcinoma is squamous, and the womb's neck is no neck.
+    own = {_SKIN} if _is_squamous(read, head) else set()
+    own |= {_NECK} if _WOMB in near else set()
+    return not terms_listed("secondary").isdisjoint(near - own)

@@ -7,7 +7,7 @@ from functools import cache
 
 from cascade.analysis import Analysis, SectionKind, Status
 from cascade.coding import typos
-from cascade.coding.biopsies import biopsied
+from cascade.coding.biopsies import with_biopsies
 from cascade.coding.index import Name, NameIndex, terms_of
 from cascade.coding.lexicon import (
     BOTH,
@@ -75,7 +75,7 @@ def find_mentions(analysis: Analysis, index: NameIndex) -> list[Mention]:
     read = note_terms(analysis)
     misspelt = _correct(analysis.text, read, index.speller)
     matches = [m for m in find_matches(read, index) if _holds(analysis, read, m)]
-    matches = longest([*matches, *biopsied(read, index, matches)], _kind)
+    matches = longest(with_biopsies(read, index, matches), _kind)
     heads = {match.places[0] for match in matches}
     matches = sorted([*matches, *distant(read, index, matches)], key=lambda m: min(m.places))
     return [
