@@ -294,7 +294,14 @@ def test_a_nul_is_named(save, caplog):
     assert "NUL character" in caplog.text
     assert "line 3" in caplog.text
     with pytest.raises(CascadeError, match=r"NUL characters.*--encoding"):
-        read(save("id,text\n1,niño\0 con picor\n".encode("cp1252")))
+        read(save("id,text\n1,niño con picor\n".encode("utf-16-le")), encoding="cp1252")
+
+
+def test_a_nul_that_hides_the_encoding_gets_a_fix_that_works(save):
+    path = save("id,text\n1,niño\0 con picor\n".encode("cp1252"))
+    with pytest.raises(CascadeError, match="--encoding cp1252"):
+        read(path)
+    assert read(path, encoding="cp1252")[0][1] == "niño\0 con picor"
 
 
 @pytest.mark.parametrize("line", ["\0\0\0", '2,"dos"\0'])
