@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from cascade.coding.index import NameIndex
 from cascade.coding.lexicon import term_of, terms_listed
-from cascade.coding.matching import Match, spelled, window_of
+from cascade.coding.matching import Match, longest, spelled, window_of
 from cascade.coding.terms import AND, DENIED, LINK, MEASURE, OF, STOP, NoteTerms
 from ontology.codes import DIAGNOSIS, kind_of
 
@@ -31,11 +31,11 @@ def with_biopsies(read: NoteTerms, index: NameIndex, matches: list[Match]) -> li
         sample = _sample_before(read, head) or _sample_after(read, head)
         if not sample or _has_two_sites(read, sample):
             continue
-        if terms[head] != _METASTASIS and _may_have_spread(read, head, sample):
-            if _is_squamous(read, head):
-                matches = [m for m in matches if m.places[0] != head or not _has_site(m)]
-        elif terms[head] == _METASTASIS or not has_primary:
+        may_have_spread = _may_have_spread(read, head, sample)
+        if terms[head] == _METASTASIS or not (has_primary or may_have_spread):
             matches = [*matches, *_names(read, index, head, sample)]
+        elif may_have_spread and _is_squamous(read, head):
+            matches = [m for m in matches if m.places[0] != head or not _has_site(m)]
     return matches
 
 
@@ -62,10 +62,9 @@ def _names(read: NoteTerms, index: NameIndex, head: int, sample: range) -> Itera
     for opening in index.openings(read.terms[head]):
         found = [Match(*name, _EXACTNESS) for name in spelled(opening.trie, window, (head,))]
         found = [m for m in found if _has_site(m) and any(at in sample for at in m.places)]
-        for match in found:
-            if not any(set(match.places) < set(other.places) for other in found):
-                # It takes in the histology, so that it outdoes what that names alone.
-                yield match._replace(places=tuple(dict.fromkeys((*match.places, *histology))))
+        for match in longest(found, lambda _: DIAGNOSIS):
+            # It takes in the histology, so that it outdoes what that names alone.
+            yield match._replace(places=tuple(dict.fromkeys((*match.places, *histology))))
 
 
 def _has_site(match: Match) -> bool:
