@@ -195,6 +195,7 @@ RECORDS = {
     "Biopsia de cuello uterino: adenocarcinoma.": "C53.9 0UBC7ZX",
     "Biopsia de ganglio: carcinoma escamoso.": "C80.1",
     "Carcinoma epidermoide en biopsia de pulmón.": "C34.90",
+    "Biopsia de cérvix y vagina: carcinoma.": "C80.1 0UBC7ZX 0UBG7ZX",
     "Biopsia de mama y ganglio axilar: metástasis.": "C79.9",
     "Biopsia de mama y estudio de extensión con metástasis.": "C79.9",
     "JC: Metástasis ganglionares. Metástasis en ganglios inguinales.": "C77.4",
