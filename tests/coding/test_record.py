@@ -196,6 +196,8 @@ RECORDS = {
     "Biopsia de ganglio: carcinoma escamoso.": "C80.1",
     "Carcinoma epidermoide en biopsia de pulmón.": "C34.90",
     "Biopsia de cérvix y vagina: carcinoma.": "C80.1 0UBC7ZX 0UBG7ZX",
+    "Metástasis de carcinoma escamoso en pulmón.": "C78.00",
+    "Metástasis pulmonares de carcinoma escamoso cutáneo.": "C78.00 C44.92",
     "Biopsia de mama y ganglio axilar: metástasis.": "C79.9",
     "Biopsia de mama y estudio de extensión con metástasis.": "C79.9",
     "JC: Metástasis ganglionares. Metástasis en ganglios inguinales.": "C77.4",
